@@ -1,0 +1,41 @@
+# Every target does its own set-up, in .venv. `make help` lists them.
+VENV ?= .venv
+PYTHON := $(VENV)/bin/python
+PARGYM := $(PYTHON) -m pargym
+PYTEST := $(PYTHON) -m pytest
+PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
+
+.PHONY: help install install-train demo test lint test-slow
+
+help:
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+$(PYTHON):
+	python3 -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(PYTHON)
+	$(PYTHON) $(PIP_INSTALL) --editable ".[$*]"
+	@touch $@
+
+install: $(VENV)/.has-dev ## Install pargym and the development tools
+
+demo: $(VENV)/.has-train ## Train on Hanoi, compare with the solver, and watch
+	$(PARGYM) train Hanoi --out runs/demo --resume
+	$(PARGYM) compare Hanoi runs/demo recursive random
+	$(PYTHON) tools/show_demo.py runs/demo
+
+# mypy cannot follow the folders' mapping to one package, so it reads a copy laid out as installed.
+lint: install ## Run ruff and mypy
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	@rm -rf build/typed && mkdir -p build/typed
+	@cp -Rp core build/typed/pargym && cp -Rp envs solvers agents scripts build/typed/pargym
+	MYPYPATH=build/typed $(PYTHON) -m mypy build/typed/pargym tools
+
+test: lint ## Run ruff, mypy and the tests
+	$(PYTEST) --numprocesses 2 --dist loadfile
+
+test-slow: install ## Run the tests that take minutes: known answers and integrations
+	$(PYTEST) -m slow
+
+include make/*.mk

@@ -1,0 +1,35 @@
+"""Sets held as the bits of an integer, for code compiled by pargym.compiler."""
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from pargym.compiler import inline
+
+
+@intrinsic
+def count_bits(_context: Any, bits: Any) -> Any:
+    """How many bits of a 64-bit integer are set."""
+    return types.int64(bits), lambda _c, builder, _s, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_context: Any, bits: Any) -> Any:
+    """The index of the lowest set bit of a 64-bit integer, or 64 if there is none."""
+    return types.int64(bits), lambda c, builder, _s, args: builder.cttz(
+        args[0], c.get_constant(types.boolean, False)
+    )
+
+
+@inline
+def has_bit(bits: int, index: int) -> bool:
+    return (bits >> index) & 1 != 0
+
+
+@inline
+def nth_bit(bits: int, n: int) -> int:
+    """The index of the set bit that has `n` set bits below it."""
+    for _ in range(n):
+        bits &= bits - 1  # clears the lowest set bit
+    return lowest_bit(bits)

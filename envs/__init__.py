@@ -1,0 +1,3 @@
+"""The games: a folder each, over one batch with a Gymnasium Env and VectorEnv as its faces."""
+
+__all__: list[str] = []

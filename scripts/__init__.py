@@ -1,0 +1,3 @@
+"""The command line: a thin module for each command."""
+
+__all__: list[str] = []
