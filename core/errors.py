@@ -28,7 +28,7 @@ def refusal(name: str, value: Any, allowed: str) -> UsageError:
 
 
 def is_integer(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, int | Integral) and not isinstance(value, bool)
 
 
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:

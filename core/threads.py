@@ -7,6 +7,9 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def usable_cores() -> int:
@@ -16,18 +19,17 @@ def usable_cores() -> int:
     return max(1, min(cores, int(allowed))) if allowed.isdecimal() else cores
 
 
-def share(work: Callable[[int, int], object], count: int, threads: int) -> None:
+def share(work: Callable[[int, int], T], count: int, threads: int) -> list[T]:
     """Call `work(start, stop)` on up to `threads` parts of `range(count)`, one on this thread."""
     threads = max(1, min(threads, count))
     edges = [count * part // threads for part in range(threads + 1)]
     others = [_pool().submit(work, edges[part], edges[part + 1]) for part in range(1, threads)]
     try:
-        work(0, edges[1])
+        first = work(0, edges[1])
     except BaseException:
         wait(others)  # they write to the caller's arrays
         raise
-    for other in others:
-        other.result()
+    return [first, *(other.result() for other in others)]
 
 
 @cache

@@ -1,0 +1,182 @@
+"""The native Stable-Baselines3 VecEnv."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pargym.envs import saved_state
+from pargym.envs.batch import Batch, Seeds
+from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
+from pargym.envs.game import Game
+from pargym.envs.rendering import METADATA, Renderer
+from pargym.errors import UsageError, integer, refusal, require
+from pargym.hints import Array
+from pargym.registry import make_game
+from pargym.streams import check_seed, consecutive_seeds, entropy
+
+require("train", "stable_baselines3")
+
+from stable_baselines3.common.monitor import Monitor  # noqa: E402
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices  # noqa: E402
+
+_BATCH_SETTINGS = ("render_mode", "max_episode_steps", "num_threads")
+_SHARED_ATTRIBUTES = (
+    "game",
+    "max_steps",
+    "render_mode",
+    "metadata",
+    "spec",
+    "observation_space",
+    "action_space",
+)
+
+
+def make_vec_env(
+    env: Any, *, n_envs: int = 1, seed: int | None = None, env_kwargs: Mapping[str, Any] | None = None
+) -> "GameVecEnv":
+    """A monitored batch for Stable-Baselines3. Slot i plays `seed + i` from its first `reset`.
+
+    Beside the game's options, `env_kwargs` may hold `render_mode`, `max_episode_steps` and `num_threads`.
+    """
+    options = dict(env_kwargs or {})
+    settings = {name: options.pop(name) for name in _BATCH_SETTINGS if name in options}
+    envs = GameVecEnv(make_game(env, options), integer("n_envs", n_envs, 1), **settings)
+    if seed is not None:
+        envs.seed(seed)
+    return envs
+
+
+class GameVecEnv(VecEnv):
+    def __init__(
+        self, game: Game, n_envs: int, *, render_mode: str | None = "rgb_array", **settings: Any
+    ) -> None:
+        self.game = game
+        self.max_steps = game.max_steps
+        self.spec = gym.spec(game.id)
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self._batch = Batch(game, n_envs, **settings)
+        super().__init__(n_envs, game.observation_space(), gym.spaces.Discrete(game.n_actions))
+        self.metadata = dict(METADATA)
+        self._actions: Any = None
+        self._returns = np.zeros(n_envs)
+        self._born = time.time()
+
+    def seed(self, seed: Seeds = None) -> Sequence[int | None]:
+        """Seed the next `reset` with `seed + i`, or with a list that has a seed for each slot."""
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise refusal("seed", seed, f"an integer, or a list of {self.num_envs}")
+            self._seeds = [None if each is None else check_seed(each) for each in seed]
+        else:
+            first = entropy(1).item() if seed is None else seed
+            self._seeds = consecutive_seeds(first, self.num_envs).tolist()
+        return list(self._seeds)
+
+    def reset(self) -> Array:
+        options = self._options
+        self._reset_options()  # first, so that a refused position does not spoil the next reset too
+        if len(options) != self.num_envs:
+            raise refusal("options", options, f"a dict, or a list of {self.num_envs}")
+        outputs = self._batch.reset_each(self._seeds, options)
+        self._reset_seeds()
+        self._returns[:] = 0
+        self.reset_infos = self._infos(outputs)
+        if self.render_mode == "human":
+            self.render()
+        return outputs.observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        outputs = self._batch.step(self._actions)
+        terminated, truncated = outputs.flags[TERMINATED], outputs.flags[TRUNCATED]
+        dones = terminated | truncated
+        infos = self._infos(outputs, {"TimeLimit.truncated": truncated & ~terminated})
+        self._returns += outputs.rewards
+        if self._batch.ended:
+            self._finish_episodes(np.flatnonzero(dones), outputs, infos)
+        if self.render_mode == "human":
+            self.render()
+        return outputs.observations, outputs.rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as booleans, a row for each env."""
+        return self._batch.masks()
+
+    def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            raise UsageError(f"images need render_mode='rgb_array', and this env has {self.render_mode!r}")
+        return self._renderer.render(self._batch)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        chosen = self._get_indices(indices)
+        if attr_name in _SHARED_ATTRIBUTES:
+            return [getattr(self, attr_name) for _ in chosen]
+        if attr_name in ("action_masks", "get_state", "set_state", "render"):
+            return [partial(self._call_one, attr_name, index) for index in chosen]
+        raise AttributeError(f"the envs of a native {self.game.id} batch have no attribute {attr_name!r}")
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: a batch's options are fixed when it is made")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name not in ("action_masks", "render"):
+            return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        results = self.action_masks() if method_name == "action_masks" else self._renderer.render(self._batch)
+        return list(results) if indices is None else [results[index] for index in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
+        """True for `Monitor`, whose `episode` entries this batch writes itself."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _call_one(self, name: str, index: int, *args: Any, **kwargs: Any) -> Any:
+        index = range(self.num_envs)[index]
+        if name == "get_state":
+            return saved_state.get_state(self._batch, index)
+        if name == "set_state":
+            outputs = saved_state.set_state(self._batch, index, *args, **kwargs)
+            self._returns[index] = 0
+            return outputs.observations[0], self._batch.info(outputs, 0)
+        return self.env_method(name, indices=index)[0]
+
+    def _infos(self, outputs: Outputs, more: Mapping[str, Array] = {}) -> list[dict[str, Any]]:
+        columns = {**self._batch.infos(outputs), **more}
+        masks = columns.pop("action_mask")
+        # Most entries are False in most envs, so copying one dict and mending it beats building each.
+        flags = {key: column for key, column in columns.items() if column.dtype == np.bool_}
+        blank = dict.fromkeys(("action_mask", *columns), False)
+        infos: list[dict[str, Any]] = [{**blank, "action_mask": mask} for mask in masks]
+        for key, column in columns.items():
+            if key in flags:
+                for index in column.nonzero()[0].tolist():
+                    infos[index][key] = True
+            else:
+                for info, value in zip(infos, column.tolist(), strict=True):
+                    info[key] = value
+        return infos
+
+    def _finish_episodes(self, ended: Array, outputs: Outputs, infos: list[dict[str, Any]]) -> None:
+        elapsed = round(time.time() - self._born, 6)
+        returns, lengths = self._returns[ended].tolist(), self._batch.slots["steps"][ended].tolist()
+        finals = outputs.observations[ended]
+        self._returns[ended] = 0
+        restarted = self._batch.infos(self._batch.restart_ended(outputs))
+        columns = {key: column[ended] for key, column in restarted.items()}
+        rows = zip(
+            *(column if column.ndim > 1 else column.tolist() for column in columns.values()), strict=True
+        )
+        for k, (index, row) in enumerate(zip(ended.tolist(), rows, strict=True)):
+            infos[index]["terminal_observation"] = finals[k]
+            infos[index]["episode"] = {"r": returns[k], "l": lengths[k], "t": elapsed}
+            self.reset_infos[index] = dict(zip(columns, row, strict=True))

@@ -1,0 +1,259 @@
+"""Many envs of one game: validation, seeds and resets, under all three faces."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from pargym import streams
+from pargym.envs import engine
+from pargym.envs.encoding import offsets_of
+from pargym.envs.engine import DEAL, LOOK, NEVER, SKIP, Outputs
+from pargym.envs.game import Game, Position, Snapshot
+from pargym.errors import UsageError, integer, is_integer, refusal
+from pargym.hints import Array
+from pargym.threads import share, usable_cores
+
+MAX_BYTES = 8 * 2**30
+MAX_THREADS = 256
+
+# A thread pays for waking it once its share of a step touches about this much memory.
+_BYTES_A_THREAD = 2**21
+
+Seeds = int | Sequence[int | None] | Array | None
+Options = Mapping[str, Any] | None
+
+
+class Batch:
+    """The state of `size` envs. Every call checks all its input before it changes any of that."""
+
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        *,
+        autoreset: bool = False,
+        max_episode_steps: int | None = None,
+        num_threads: int | None = None,
+    ) -> None:
+        self.game = game
+        self.size = integer("num_envs", size, 1)
+        self.autoreset = autoreset
+        self._cut = NEVER
+        if max_episode_steps is not None and max_episode_steps != -1:
+            self._cut = integer("max_episode_steps", max_episode_steps, 1, NEVER)
+
+        footprint = bytes_for_each_env(game)
+        if self.size * footprint > MAX_BYTES:
+            raise refusal("num_envs", size, f"at most {MAX_BYTES // footprint:,} with these options (8 GiB)")
+        if num_threads is None:
+            num_threads = max(1, min(usable_cores(), self.size * footprint // _BYTES_A_THREAD))
+        self.num_threads = integer("num_threads", num_threads, 1, MAX_THREADS)
+
+        self.cells = np.zeros((self.size, *game.cell_shape), game.cell_type)
+        self.slots = np.zeros(self.size, _slot_type(game))
+        self.slots["stream"] = streams.entropy(self.size)
+        self._offsets = offsets_of(game.levels)
+        self._onehot_width = _onehot_width(game)
+        self._unstarted = np.ones(self.size, np.bool_)
+        self.started = False
+        self.ended = 0  # how many envs stand at the end of an episode
+
+    def reset(self, seeds: Seeds = None, options: Options = None, chosen: Array | None = None) -> Outputs:
+        """Begin an episode in the `chosen` envs, or in all, and report on all."""
+        if chosen is None:
+            chosen = np.ones(self.size, np.bool_)
+        elif (self._unstarted & ~chosen).any():
+            raise ResetNeeded("reset all the envs once before you reset some of them")
+        return self._begin(chosen, seeds, [(chosen, self._given_position(options))])
+
+    def reset_each(self, seeds: Seeds, options: Sequence[Options]) -> Outputs:
+        """Begin an episode in every env, each with options of its own."""
+        positions = list(enumerate(map(self._given_position, options)))
+        return self._begin(np.ones(self.size, np.bool_), seeds, positions)
+
+    def step(self, actions: Any) -> Outputs:
+        commands = self._checked_actions(actions)
+        self.require_running()
+        return self.run(commands)
+
+    def restart_ended(self, outputs: Outputs) -> Outputs:
+        """Reset the envs whose episodes ended in `outputs`, whose observations are overwritten.
+
+        The rewards, flags, masks and tallies of `outputs` stay those of the step.
+        """
+        ended = outputs.flags[engine.TERMINATED] | outputs.flags[engine.TRUNCATED]
+        after = Outputs(outputs.compact, outputs.onehot, *(array.copy() for array in outputs[2:]))
+        return self.run(np.where(ended, DEAL, SKIP), after)
+
+    def run(self, commands: Array, outputs: Outputs | None = None) -> Outputs:
+        """Carry out a valid command in every slot."""
+        outputs = outputs or self.new_outputs(self.size)
+        work = partial(self.bound_engine(), commands, *outputs)
+        if self.num_threads == 1:
+            self.ended = work(0, self.size)
+        else:
+            self.ended = sum(share(work, self.size, self.num_threads))
+        return outputs
+
+    def bound_engine(self, slots: slice = slice(None)) -> "partial[int]":
+        """The compiled loop on these slots. It still takes commands, outputs, a start and a stop."""
+        game = self.game
+        return partial(
+            game.engine.advance,
+            game.config,
+            self.cells[slots],
+            self.slots[slots],
+            self._offsets,
+            game.max_steps or NEVER,
+            self._cut,
+            self.autoreset,
+        )
+
+    def new_outputs(self, count: int) -> Outputs:
+        return Outputs(
+            np.empty((count, len(self._offsets)), np.int64),
+            np.empty((count, self._onehot_width), np.float32),
+            np.empty((count, self.game.n_actions), np.int8),
+            np.empty(count, np.float64),
+            np.empty((4, count), np.bool_),
+            np.empty((len(self.game.tally_names), count), np.int64),
+        )
+
+    def infos(self, outputs: Outputs) -> dict[str, Array]:
+        """The `info` entries, each with a row for every env."""
+        infos = {
+            "action_mask": outputs.masks,
+            "illegal": outputs.flags[engine.ILLEGAL],
+            "is_success": outputs.flags[engine.SUCCESS],
+        }
+        for row, name in enumerate(self.game.tally_names):
+            infos[name] = outputs.tallies[row]
+        return infos
+
+    def info(self, outputs: Outputs, index: int) -> dict[str, Any]:
+        """One env's `info`, in plain Python values beside the mask."""
+        return {k: v[index].copy() if v.ndim > 1 else v.item(index) for k, v in self.infos(outputs).items()}
+
+    def masks(self) -> Array:
+        self.require_started()
+        legal = np.where(self.slots["terminated"], -1, self.slots["legal"])
+        return legal[:, None] & (1 << np.arange(self.game.n_actions)) != 0
+
+    def look(self, index: int) -> Outputs:
+        """Report on one env alone."""
+        if self._unstarted[index]:
+            raise ResetNeeded("call reset() first")
+        outputs = self.new_outputs(1)
+        self.bound_engine(slice(index, index + 1))(np.array([LOOK], np.int64), *outputs, 0, 1)
+        return outputs
+
+    def snapshot(self, index: int) -> Snapshot:
+        outputs, slot = self.look(index), self.slots[index]
+        return Snapshot(
+            game=self.game,
+            cells=self.cells[index].copy(),
+            scalars={name: int(slot[name]) for name in self.game.scalar_names},
+            compact=outputs.compact[0],
+            info=self.info(outputs, 0),
+            steps=int(slot["steps"]),
+            terminated=bool(slot["terminated"]),
+            truncated=bool(slot["truncated"]),
+        )
+
+    def restore(self, index: int, position: Position, steps: int, stream: int) -> Outputs:
+        """Put one env in the middle of an episode, and report on it alone."""
+        self._place(index, position, steps)
+        self.slots["stream"][index] = stream
+        self._mark_started(index)
+        outputs = self.look(index)
+        self.ended = int(np.count_nonzero(self.slots["terminated"] | self.slots["truncated"]))
+        return outputs
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ResetNeeded("call reset() first")
+
+    def require_running(self) -> None:
+        self.require_started()
+        if self.ended and not self.autoreset:
+            raise ResetNeeded("an episode has ended; call reset() before the next step()")
+
+    def _given_position(self, options: Options) -> Position | None:
+        if options is not None and not isinstance(options, Mapping):
+            raise refusal("options", options, "a dict")
+        if not options or self.game.position_key not in options:
+            return None
+        return self.game.parse_position(options[self.game.position_key])
+
+    def _place(self, where: int | Array, position: Position, steps: int = 0) -> None:
+        self.cells[where] = position.cells
+        self.slots["steps"][where] = steps
+        for name, value in position.scalars.items():
+            self.slots[name][where] = value
+
+    def _begin(self, chosen: Array, seeds: Seeds, given: Sequence[tuple[Any, Position | None]]) -> Outputs:
+        if seeds is not None:
+            seeded, words = self._streams(seeds)
+            np.copyto(self.slots["stream"], words, where=seeded & chosen)
+        commands = np.where(chosen, DEAL, LOOK)
+        for where, position in given:
+            if position is not None:
+                self._place(where, position)
+                commands[where] = LOOK
+        self._mark_started(chosen)
+        return self.run(commands)
+
+    def _mark_started(self, where: int | Array) -> None:
+        self._unstarted[where] = False
+        self.started = self.started or not self._unstarted.any()
+
+    def _streams(self, seeds: Any) -> tuple[Any, Array]:
+        """Which slots get a new stream, and those streams."""
+        if isinstance(seeds, str) or not isinstance(seeds, Sequence | np.ndarray):
+            return True, streams.hashed(streams.consecutive_seeds(seeds, self.size))
+        if np.shape(seeds) != (self.size,):
+            raise refusal("seed", seeds, f"an integer, or a list with one for each of the {self.size} envs")
+        words = np.array([0 if seed is None else streams.check_seed(seed) for seed in seeds], np.uint64)
+        return np.array([seed is not None for seed in seeds]), streams.hashed(words)
+
+    def _checked_actions(self, actions: Any) -> Array:
+        if isinstance(actions, list | tuple):  # one by one, since NumPy would turn True into 1
+            actions = [checked_action(action, self.game) for action in actions]
+        given = np.asarray(actions)
+        if given.dtype.kind not in "iu" or given.shape != (self.size,):
+            raise UsageError(
+                f"actions must be {self.size} integers, one for each env, "
+                f"got {given.dtype} of shape {given.shape}"
+            )
+        commands = given.astype(np.int64)
+        unsigned = commands.view(np.uint64)  # a negative action becomes a huge one
+        if unsigned.max() >= self.game.n_actions:
+            checked_action(given.item(int(unsigned.argmax())), self.game)
+        return commands
+
+
+def checked_action(action: Any, game: Game) -> int:
+    if isinstance(action, np.ndarray) and action.ndim == 0:
+        action = action[()]
+    if not is_integer(action) or not 0 <= action < game.n_actions:
+        raise refusal("action", action, f"an integer from 0 to {game.n_actions - 1}")
+    return int(action)
+
+
+def bytes_for_each_env(game: Game) -> int:
+    """The memory that one env's state and one step's observations take."""
+    state = math.prod(game.cell_shape) * np.dtype(game.cell_type).itemsize + _slot_type(game).itemsize
+    return state + 8 * len(game.levels) + 4 * _onehot_width(game)
+
+
+def _slot_type(game: Game) -> np.dtype[Any]:
+    # The game's fields go first: numba warns when one record type is the beginning of another.
+    return np.dtype([(name, "i8") for name in game.scalar_names] + engine.SLOT_FIELDS, align=True)
+
+
+def _onehot_width(game: Game) -> int:
+    return int(game.levels.sum()) if game.observation == "onehot" else 0

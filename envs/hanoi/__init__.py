@@ -1,0 +1,3 @@
+"""The Tower of Hanoi."""
+
+__all__: list[str] = []

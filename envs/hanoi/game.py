@@ -1,0 +1,94 @@
+"""Hanoi's options, given positions and text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pargym.envs.engine import Engine, build_engine, observe_cells
+from pargym.envs.game import Game, Position, Snapshot, integer_array, make_config
+from pargym.envs.hanoi import rules
+from pargym.errors import integer, one_of, refusal
+from pargym.hints import Array
+
+PEG_NAMES = "ABCDE"
+
+_ENGINE = build_engine(
+    "Hanoi",
+    deal=rules.deal,
+    play=rules.play,
+    assess=rules.assess,
+    observe=observe_cells,
+    legal_actions=rules.legal_actions,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hanoi(Game):
+    disks: int = 4
+    pegs: int = 3
+    start: str = "tower"
+
+    id = "Hanoi-v0"
+    summary = "Move a tower of disks to the last peg, never a larger disk onto a smaller."
+    position_key = "pegs"
+
+    def checked_options(self) -> dict[str, Any]:
+        return {
+            "disks": integer("disks", self.disks, 1, rules.MAX_DISKS),
+            "pegs": integer("pegs", self.pegs, 3, rules.MAX_PEGS),
+            "start": one_of("start", self.start, ("tower", "random")),
+        }
+
+    def default_max_steps(self) -> int:
+        return max(100, 8 * 2**self.disks)
+
+    @property
+    def engine(self) -> Engine:
+        return _ENGINE
+
+    @cached_property
+    def config(self) -> Array:
+        source, target = zip(*rules.peg_pairs(self.pegs), strict=True)
+        return make_config(
+            rules.CONFIG,
+            pegs=self.pegs,
+            random_start=self.has_chance,
+            source=source,
+            target=target,
+            moves=rules.moves_table(self.pegs),
+        )
+
+    @cached_property
+    def levels(self) -> Array:
+        return np.full(self.disks, self.pegs, np.int64)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(PEG_NAMES[source] + PEG_NAMES[target] for source, target in rules.peg_pairs(self.pegs))
+
+    @property
+    def has_chance(self) -> bool:
+        return self.start == "random"
+
+    def parse_position(self, given: Any) -> Position:
+        last = self.pegs - 1
+        allowed = f"a list of {self.disks} pegs from 0 to {last}, one for each disk, not all {last}"
+        pegs = integer_array("pegs", given, (self.disks,), allowed)
+        if pegs.min() < 0 or pegs.max() > last or pegs.min() == last:
+            raise refusal("pegs", given, allowed)
+        return Position(pegs, {})
+
+    def is_valid(self, position: Position) -> bool:
+        return bool(position.cells.max() < self.pegs)
+
+    def stacks(self, position: Array) -> list[list[int]]:
+        """Each peg's disks, from the bottom up. Disk 0 is the smallest."""
+        return [np.flatnonzero(position == peg)[::-1].tolist() for peg in range(self.pegs)]
+
+    def text(self, snapshot: Snapshot) -> str:
+        return "\n".join(
+            " ".join([f"{name} |", *(str(disk + 1) for disk in stack)])
+            for name, stack in zip(PEG_NAMES, self.stacks(snapshot.cells), strict=False)
+        )

@@ -1,0 +1,49 @@
+"""The render modes, for all three faces. pygame loads only when a frame is drawn."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from gymnasium import logger
+
+from pargym.envs.batch import Batch
+from pargym.errors import one_of
+
+if TYPE_CHECKING:
+    from pargym.envs.drawing import EnvWindow
+
+METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}
+
+# A window with more envs than this would show none of them legibly.
+MAX_SHOWN = 16
+
+
+class Renderer:
+    def __init__(self, mode: str | None) -> None:
+        self.mode = None if mode is None else one_of("render_mode", mode, METADATA["render_modes"])
+        self._window: EnvWindow | None = None
+
+    def render(self, batch: Batch) -> tuple[Any, ...]:
+        """A frame, a text or None for each env, by the mode."""
+        if self.mode is None:
+            logger.warn("render() does nothing: make the env with a render_mode, such as 'rgb_array'")
+            return (None,) * batch.size
+        snapshots = map(batch.snapshot, range(batch.size))
+        if self.mode == "ansi":
+            return tuple(map(batch.game.text, snapshots))
+
+        from pargym.envs import drawing
+
+        if self.mode == "rgb_array":
+            return tuple(map(drawing.frame, snapshots))
+        self._window = self._window or drawing.EnvWindow(batch.game.id, METADATA["render_fps"])
+        self._window.show([batch.snapshot(index) for index in range(min(batch.size, MAX_SHOWN))])
+        return (None,) * batch.size
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"mode": self.mode, "_window": None}  # a copy opens a window of its own

@@ -1,0 +1,91 @@
+"""The Gymnasium Env: a batch of one."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pargym.envs import saved_state
+from pargym.envs.batch import Batch, checked_action
+from pargym.envs.rendering import METADATA, Renderer
+from pargym.hints import Array
+from pargym.registry import make_game
+from pargym.streams import check_seed
+
+
+class GameEnv(gym.Env[Array, Any]):
+    """What `gym.make` gives for every pargym id."""
+
+    metadata = METADATA
+
+    def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
+        self.game = make_game(game, options)
+        self._renderer = Renderer(render_mode)
+        self.render_mode = render_mode
+        self.metadata = dict(METADATA)
+        self.observation_space = self.game.observation_space()
+        self.action_space = gym.spaces.Discrete(self.game.n_actions)
+        self._batch = Batch(self.game, 1, num_threads=1)
+        self._bind()
+
+    @property
+    def max_steps(self) -> int | None:
+        return self.game.max_steps
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else check_seed(seed)
+        outputs = self._batch.reset(seed, options)
+        super().reset(seed=seed)
+        if self.render_mode == "human":
+            self.render()
+        return outputs.observations[0], self._batch.info(outputs, 0)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        # Python's overhead is most of a single step, so this reuses its buffers and copies out of them.
+        batch = self._batch
+        self._command[0] = checked_action(action, self.game)
+        batch.require_running()
+        batch.ended = self._advance()
+        terminated, truncated, illegal, success = self._flags.tolist()
+        info = {"action_mask": self._mask.copy(), "illegal": illegal, "is_success": success}
+        info.update(zip(self.game.tally_names, self._tallies.tolist(), strict=True))
+        if self.render_mode == "human":
+            self.render()
+        return self._observation.copy(), self._reward.item(), terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as booleans."""
+        return self._batch.masks()[0]
+
+    def get_state(self) -> dict[str, Any]:
+        """All that decides the future, as a dict that JSON can hold."""
+        return saved_state.get_state(self._batch, 0)
+
+    def set_state(self, state: Mapping[str, Any], seed: int | None = None) -> tuple[Array, dict[str, Any]]:
+        """Restore a state, and return its observation and info. A seed replaces its random stream."""
+        outputs = saved_state.set_state(self._batch, 0, state, seed)
+        return outputs.observations[0], self._batch.info(outputs, 0)
+
+    def render(self) -> Any:
+        return self._renderer.render(self._batch)[0]
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_advance"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind()  # a copy's views no longer share memory with its buffers
+
+    def _bind(self) -> None:
+        outputs = self._batch.new_outputs(1)
+        self._command = np.zeros(1, np.int64)
+        self._advance = partial(self._batch.bound_engine(), self._command, *outputs, 0, 1)
+        self._observation, self._mask = outputs.observations[0], outputs.masks[0]
+        self._reward, self._flags, self._tallies = outputs.rewards, outputs.flags[:, 0], outputs.tallies[:, 0]

@@ -1,0 +1,121 @@
+"""2048's options, given positions and text."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from pargym.compiler import kernel
+from pargym.envs.batch import checked_action
+from pargym.envs.engine import Engine, build_engine, observe_cells
+from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot, integer_array, make_config
+from pargym.envs.slide2048 import fast, packed, rules
+from pargym.errors import integer, refusal
+from pargym.hints import Array
+
+_SHARED: dict[str, Any] = {"deal": rules.deal, "observe": observe_cells, "legal_actions": rules.legal_actions}
+PLAIN_ENGINE = build_engine("Slide2048", play=rules.play, assess=rules.assess, **_SHARED)
+FAST_ENGINE = build_engine("Slide2048_4x4", play=fast.play, assess=fast.assess, **_SHARED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slide2048(Game):
+    rows: int = 4
+    cols: int = 4
+
+    id = "Slide2048-v0"
+    summary = "Slide numbered tiles so that equal ones merge, for as long as a move is left."
+    position_key = "board"
+    scalar_names = ("score", "stalls")
+    tally_names = ("score", "max_tile")
+
+    def checked_options(self) -> dict[str, Any]:
+        return {name: integer(name, getattr(self, name), 2, rules.MAX_SIDE) for name in ("rows", "cols")}
+
+    def default_max_steps(self) -> None:
+        return None
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.cols
+
+    @property
+    def engine(self) -> Engine:
+        return FAST_ENGINE if self.rows == self.cols == packed.SIDE else PLAIN_ENGINE
+
+    @cached_property
+    def config(self) -> Array:
+        return packed.config_for(self.rows, self.cols) if self.engine is FAST_ENGINE else self.plain_config
+
+    @cached_property
+    def plain_config(self) -> Array:
+        return make_config(rules.CONFIG, rows=self.rows, cols=self.cols)
+
+    @cached_property
+    def levels(self) -> Array:
+        return np.full(self.size, self.size + 2, np.int64)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return DIRECTIONS
+
+    def parse_position(self, given: Any) -> Position:
+        position = Position(self.exponents(given), {"score": 0, "stalls": 0})
+        if not _has_move(self.plain_config, position.cells):
+            raise refusal("board", given, "one with a legal move")
+        if not self.is_valid(position):
+            raise refusal("board", given, f"one whose tiles add up to less than {2 ** (self.size + 2):,}")
+        return position
+
+    def is_valid(self, position: Position) -> bool:
+        """Below this sum, no play can make a tile that the observation has no level for."""
+        return (
+            0 < sum(1 << exponent for exponent in position.cells.tolist() if exponent) < 2 ** (self.size + 2)
+        )
+
+    def exponents(self, board: Any) -> Array:
+        """Rows of tile values as a flat board."""
+        allowed = f"{self.rows} rows of {self.cols} tiles, each 0 or a power of two from 2 up"
+        tiles = integer_array("board", board, (self.rows, self.cols), allowed).ravel()
+        if ((tiles < 0) | (tiles == 1) | (tiles > 2**56) | (tiles & (tiles - 1) != 0)).any():
+            raise refusal("board", board, allowed)
+        return np.log2(np.maximum(tiles, 1)).round().astype(np.uint8)
+
+    def tiles(self, exponents: Array) -> Array:
+        """A flat board as rows of tile values."""
+        return np.where(exponents > 0, 1 << exponents.astype(np.int64), 0).reshape(self.rows, self.cols)
+
+    def text(self, snapshot: Snapshot) -> str:
+        width = max(4, len(str(snapshot.info["max_tile"])))
+        rows = self.tiles(snapshot.cells).tolist()
+        lines = (" ".join(f"{tile or '.':>{width}}" for tile in row) for row in rows)
+        return "\n".join([*lines, f"score: {snapshot.info['score']}"])
+
+
+def slide(board: Any, action: int) -> tuple[Array, int]:
+    """Slide rows of tile values. Returns a new board, without the new tile, and the score."""
+    shape = np.array(board, dtype=object).shape
+    if len(shape) != 2 or not all(2 <= side <= rules.MAX_SIDE for side in shape):
+        raise refusal(
+            "board", board, f"2 to {rules.MAX_SIDE} equally long rows of 2 to {rules.MAX_SIDE} tiles"
+        )
+    game = _game_of_shape(*shape)
+    cells = game.exponents(board)
+    score = _slide(game.plain_config, cells, checked_action(action, game))
+    return game.tiles(cells), score
+
+
+@cache
+def _game_of_shape(rows: int, cols: int) -> Slide2048:
+    return Slide2048(rows=rows, cols=cols)
+
+
+@kernel
+def _slide(configs: Array, board: Array, action: int) -> int:
+    return rules.slide_board(configs[0], board, action)
+
+
+@kernel
+def _has_move(configs: Array, board: Array) -> bool:
+    return rules.legal_actions(configs[0], board) != 0

@@ -1,0 +1,120 @@
+"""The native Gymnasium VectorEnv."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from pargym.envs.batch import Batch, Seeds
+from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
+from pargym.envs.rendering import METADATA, Renderer
+from pargym.errors import is_integer, refusal
+from pargym.hints import Array
+from pargym.registry import make_game
+
+
+class GameVectorEnv(VectorEnv):  # type: ignore[type-arg]
+    """What `gym.make_vec` gives for every pargym id."""
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        num_threads: int | None = None,
+        render_mode: str | None = None,
+        disable_env_checker: bool | None = None,  # make_vec passes it on, though a batch has no checker
+        **options: Any,
+    ) -> None:
+        self.game = make_game(game, options)
+        self._renderer = Renderer(render_mode)
+        self.render_mode = render_mode
+        self.autoreset_mode = _checked_mode(autoreset_mode)
+        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self._batch = Batch(
+            self.game,
+            num_envs,
+            autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP,
+            max_episode_steps=max_episode_steps,
+            num_threads=num_threads,
+        )
+        self.num_envs = self._batch.size
+        self.num_threads = self._batch.num_threads
+        self.single_observation_space = self.game.observation_space()
+        self.single_action_space = spaces.Discrete(self.game.n_actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._everyone = np.ones(self.num_envs, np.bool_)
+
+    @property
+    def max_steps(self) -> int | None:
+        return self.game.max_steps
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        chosen = self._reset_mask(options)
+        outputs = self._batch.reset(seed, options, chosen)
+        if is_integer(seed):
+            super().reset(seed=int(seed))  # type: ignore[arg-type]
+        if self.render_mode == "human":
+            self.render()
+        return outputs.observations, self._infos(outputs, chosen)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        outputs = self._batch.step(actions)
+        terminated, truncated = outputs.flags[TERMINATED], outputs.flags[TRUNCATED]
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._batch.ended:
+            infos = self._finals(outputs, terminated | truncated)
+            infos |= self._infos(self._batch.restart_ended(outputs), self._everyone)
+        else:
+            infos = self._infos(outputs, self._everyone)
+        if self.render_mode == "human":
+            self.render()
+        return outputs.observations, outputs.rewards, terminated, truncated, infos
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as booleans, a row for each env."""
+        return self._batch.masks()
+
+    def render(self) -> Any:
+        return self._renderer.render(self._batch)
+
+    def close(self, **kwargs: Any) -> None:
+        self._renderer.close()  # not in close_extras, which runs only once: a reset opens the window again
+        super().close(**kwargs)
+
+    def _infos(self, outputs: Outputs, present: Array) -> dict[str, Any]:
+        infos = self._batch.infos(outputs)
+        return infos | {f"_{key}": present.copy() for key in infos}
+
+    def _finals(self, outputs: Outputs, ended: Array) -> dict[str, Any]:
+        final_obs = np.full(self.num_envs, None, object)
+        for index in np.flatnonzero(ended):
+            final_obs[index] = outputs.observations[index].copy()
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended,
+            "final_info": self._infos(outputs, ended),
+            "_final_info": ended.copy(),
+        }
+
+    def _reset_mask(self, options: dict[str, Any] | None) -> Array:
+        if not isinstance(options, dict) or "reset_mask" not in options:
+            return self._everyone
+        mask = np.asarray(options["reset_mask"])
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+            raise refusal("reset_mask", options["reset_mask"], f"an array of {self.num_envs} booleans")
+        return mask
+
+
+def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        allowed = ", ".join(repr(known.value) for known in AutoresetMode)
+        raise refusal("autoreset_mode", mode, f"an AutoresetMode or one of {allowed}") from None

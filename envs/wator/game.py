@@ -1,0 +1,112 @@
+"""The Wa-Tor env's options, given positions and text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pargym.envs.engine import Engine, build_engine
+from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot
+from pargym.envs.wator import rules
+from pargym.envs.wator.options import SeaOptions
+from pargym.envs.wator.sea import AGE, ENERGY, KIND, PLAYER, SHARK, WATER
+from pargym.envs.wator.text import to_kinds, to_text
+from pargym.errors import UsageError, fraction, integer
+from pargym.hints import Array
+
+_ENGINE = build_engine(
+    "WaTor",
+    deal=rules.deal,
+    play=rules.play,
+    assess=rules.assess,
+    observe=rules.observe,
+    legal_actions=rules.legal_actions,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaTor(SeaOptions, Game):
+    fish_density: float = 0.2
+    shark_density: float = 0.05
+    view_radius: int = 4
+    player_max_energy: int = 30
+
+    id = "WaTor-v0"
+    summary = "Be one shark in a living sea: eat fish, and do not starve."
+    position_key = "world"
+    scalar_names = ("player",)
+    tally_names = ("fish", "sharks", "energy")
+    cell_type = np.int32
+
+    def checked_options(self) -> dict[str, Any]:
+        sea = super().checked_options()
+        SeaOptions(**sea).head_counts(self.fish_density, self.shark_density, sea["width"] * sea["height"])
+        return sea | {
+            "fish_density": fraction("fish_density", self.fish_density),
+            "shark_density": fraction("shark_density", self.shark_density),
+            "view_radius": integer("view_radius", self.view_radius, 1, 15),
+            "player_max_energy": integer("player_max_energy", self.player_max_energy, 1, 1000),
+        }
+
+    def default_max_steps(self) -> int:
+        return 200
+
+    @property
+    def engine(self) -> Engine:
+        return _ENGINE
+
+    @cached_property
+    def config(self) -> Array:
+        fish, sharks = self.head_counts(self.fish_density, self.shark_density, self.width * self.height)
+        return self.sea_config(
+            fish=fish,
+            sharks=sharks,
+            view_radius=self.view_radius,
+            player_max_energy=self.player_max_energy,
+            max_steps=self.max_steps,
+        )
+
+    @property
+    def view_side(self) -> int:
+        return 2 * self.view_radius + 1
+
+    @cached_property
+    def levels(self) -> Array:
+        return np.array([SHARK + 1] * self.view_side**2 + [rules.ENERGY_LEVELS, rules.AGE_LEVELS], np.int64)
+
+    @property
+    def cell_shape(self) -> tuple[int, ...]:
+        return 3, self.width * self.height
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return (*DIRECTIONS, "stay")
+
+    def parse_position(self, given: Any) -> Position:
+        kinds = to_kinds(given, player=True)
+        if kinds.shape != (self.height, self.width):
+            raise UsageError(
+                f"world must be {self.width} wide and {self.height} high, as the env is, "
+                f"got {kinds.shape[1]} by {kinds.shape[0]}"
+            )
+        players = np.flatnonzero(kinds == PLAYER)
+        if len(players) != 1:
+            raise UsageError(f"world must have one @ for the player, got {len(players)}")
+        return Position(self.newborns(kinds), {"player": players.item()})
+
+    def is_valid(self, position: Position) -> bool:
+        sea = position.cells
+        return bool(
+            sea[KIND].max() == PLAYER
+            and np.flatnonzero(sea[KIND] == PLAYER).tolist() == [position.scalars["player"]]
+            and not sea[ENERGY, sea[KIND] < SHARK].any()
+            and not sea[AGE, sea[KIND] == WATER].any()
+        )
+
+    def kinds(self, sea: Array) -> Array:
+        """A sea's kinds as (height, width)."""
+        return sea[KIND].reshape(self.height, self.width)
+
+    def text(self, snapshot: Snapshot) -> str:
+        return to_text(self.kinds(snapshot.cells))

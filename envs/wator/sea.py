@@ -1,0 +1,185 @@
+"""The sea's rules. A sea is three planes, of kinds, ages and energies, each row by row."""
+
+import numpy as np
+
+from pargym.bits import lowest_bit
+from pargym.compiler import inline
+from pargym.hints import Array, Record
+from pargym.streams import draw, pick, pick_again
+
+KIND, AGE, ENERGY = range(3)
+WATER, FISH, SHARK, PLAYER = range(4)  # a PLAYER is a shark that the wild sharks' turn leaves alone
+ACTED = 4  # added to the kind of a creature that is ahead of the scan, until the scan passes it
+STAY = 4
+
+CONFIG = np.dtype(
+    [
+        (name, "i8")
+        for name in (
+            "width",
+            "height",
+            "fish_breed_time",
+            "shark_breed_time",
+            "shark_initial_energy",
+            "energy_from_fish",
+            "shark_max_energy",
+            # The rest concern only the env.
+            "fish",
+            "sharks",
+            "view_radius",
+            "player_max_energy",
+            "max_steps",
+        )
+    ]
+    + [("offsets", "i8", (9, 5))]  # see `offsets_table`
+)
+
+# [a set of directions, a number below 12] -> one of the set, or STAY. Every size of set divides 12.
+_CHOICES = np.array(
+    [np.resize([d for d in range(4) if directions >> d & 1] or [STAY], 12) for directions in range(16)],
+    np.uint8,
+)
+_RUN = 64  # the scan takes this many cells at a time, as the bits of a word
+
+
+def offsets_table(width: int, height: int) -> Array:
+    """[`edge_of` a cell, direction] -> what to add to the cell's index to go that way, wrapping."""
+    moves = ((0, -1), (1, 0), (0, 1), (-1, 0), (0, 0))
+    return np.array(
+        [
+            [((y + dy) % height - y) * width + (x + dx) % width - x for dx, dy in moves]
+            for y in (1, 0, height - 1)
+            for x in (1, 0, width - 1)
+        ]
+    )
+
+
+@inline
+def edge_of(config: Record, x: int, y: int) -> int:
+    """Which of nine zones a cell is in: inside, first or last, by row and by column."""
+    return 3 * (y == 0) + 6 * (y == config.height - 1) + (x == 0) + 2 * (x == config.width - 1)
+
+
+@inline
+def neighbour(config: Record, here: int, edge: int, direction: int) -> int:
+    return np.uint64(np.int64(here) + config.offsets[np.uint64(edge), direction])  # type: ignore[return-value]
+
+
+@inline
+def directions_to(config: Record, sea: Array, here: int, edge: int, kind: int) -> int:
+    """The set of directions in which the next cell holds `kind`."""
+    directions = 0
+    for direction in range(4):
+        directions |= (sea[KIND, neighbour(config, here, edge, direction)] == kind) << direction
+    return directions
+
+
+@inline
+def any_of(directions: int, word: int) -> int:
+    """A uniform choice from a set of directions, or STAY if it is empty."""
+    return _CHOICES[np.uint64(directions), np.uint64(pick(word, 12))]
+
+
+@inline
+def instinct(to_fish: int, to_water: int, word: int) -> int:
+    """A wild shark's choice of direction."""
+    return any_of(to_fish if to_fish else to_water, word)
+
+
+@inline
+def move(sea: Array, here: int, target: int, kind: int, young: int, breed_time: int) -> bool:
+    """Age a creature and move it to `target`, which may be `here`. Says whether it left a newborn."""
+    age = sea[AGE, here] + 1
+    breeds = (target != here) & (age >= breed_time)
+    sea[KIND, here], sea[AGE, here] = young * breeds, 0
+    sea[KIND, target], sea[AGE, target] = kind, age * (not breeds)
+    return breeds
+
+
+@inline
+def move_shark(config: Record, sea: Array, here: int, target: int, kind: int, young: int, store: int) -> bool:
+    """`move` for a shark that stores up to `store`. Says whether it ate."""
+    energy, eats = sea[ENERGY, here], sea[KIND, target] == FISH
+    fed = max(energy, min(energy + config.energy_from_fish, store))  # a meal never costs energy
+    breeds = move(sea, here, target, kind, young, config.shark_breed_time)
+    sea[ENERGY, here] = config.shark_initial_energy * breeds
+    sea[ENERGY, target] = fed if eats else energy - 1
+    return eats
+
+
+@inline
+def put(config: Record, sea: Array, here: int, kind: int) -> None:
+    """Put a newborn, or water, over whatever the cell held."""
+    sea[KIND, here], sea[AGE, here] = kind, 0
+    sea[ENERGY, here] = config.shark_initial_energy * (kind >= SHARK)
+
+
+@inline
+def _fish_acts(config: Record, sea: Array, owner: Record, here: int, edge: int, scanned: int) -> None:
+    direction = any_of(directions_to(config, sea, here, edge, WATER), draw(owner))
+    target = neighbour(config, here, edge, direction)
+    move(sea, here, target, FISH + ACTED * (target >= scanned), FISH, config.fish_breed_time)
+
+
+@inline
+def _shark_acts(config: Record, sea: Array, owner: Record, here: int, edge: int, scanned: int) -> None:
+    if sea[ENERGY, here] == 0:
+        put(config, sea, here, WATER)
+        return
+    to_fish = directions_to(config, sea, here, edge, FISH)
+    to_water = directions_to(config, sea, here, edge, WATER)
+    target = neighbour(config, here, edge, instinct(to_fish, to_water, draw(owner)))
+    move_shark(config, sea, here, target, SHARK + ACTED * (target >= scanned), SHARK, config.shark_max_energy)
+
+
+@inline
+def _waiting(kinds: Array, kind: int) -> int:
+    """The set of these cells whose creature is of `kind` and yet to act. Clears their ACTED marks."""
+    waiting = 0
+    for k in range(len(kinds)):
+        waiting |= (kinds[k] == kind) << k
+        kinds[k] &= ACTED - 1
+    return waiting
+
+
+@inline
+def take_turn(config: Record, sea: Array, owner: Record, kind: int) -> None:
+    """Every creature of `kind` acts once, row by row from the cells that they hold now."""
+    width = config.width
+    for y in range(config.height):
+        for left in range(0, width, _RUN):
+            first, scanned = y * width + left, y * width + min(left + _RUN, width)
+            waiting = _waiting(sea[KIND][first:scanned], kind)
+            while waiting:
+                k = lowest_bit(waiting)
+                waiting &= waiting - 1
+                here, edge = np.uint64(first + k), edge_of(config, left + k, y)
+                if kind == FISH:
+                    _fish_acts(config, sea, owner, here, edge, np.uint64(scanned))
+                else:
+                    _shark_acts(config, sea, owner, here, edge, np.uint64(scanned))
+
+
+@inline
+def populate(config: Record, sea: Array, owner: Record, fish: int, sharks: int, water: int) -> None:
+    """Place exactly this many of each on the `water` free cells, every choice of cells as likely."""
+    for here in range(sea.shape[1]):
+        if sea[KIND, here] == WATER:
+            word = draw(owner)
+            ticket = pick(word, water)  # the first tickets win a fish, the next a shark
+            is_fish, is_shark = ticket < fish, (fish <= ticket) & (ticket < fish + sharks)
+            put(config, sea, here, FISH * is_fish + SHARK * is_shark)
+            sea[AGE, here] = pick_again(
+                word, config.fish_breed_time * is_fish + config.shark_breed_time * is_shark
+            )
+            fish, sharks, water = fish - is_fish, sharks - is_shark, water - 1
+
+
+@inline
+def census(sea: Array) -> tuple[int, int]:
+    """The numbers of fish and of sharks, players included."""
+    fish = sharks = np.int32(0)
+    for here in range(sea.shape[1]):
+        fish = np.int32(fish + (sea[KIND, here] == FISH))  # 32 bits, so that twice as many add at once
+        sharks = np.int32(sharks + (sea[KIND, here] >= SHARK))
+    return fish, sharks  # type: ignore[return-value]
