@@ -1,0 +1,19 @@
+"""Imports pygame quietly, and checks that it is the community edition."""
+
+import os
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL swallows the SIGTERM meant for the program
+
+import pygame
+
+__all__ = ["Point", "Rect", "pygame"]
+
+if not getattr(pygame, "IS_CE", False):
+    raise ImportError(
+        "pargym draws with pygame-ce, which pygame has overwritten; "
+        "run: pip uninstall -y pygame pygame-ce && pip install pygame-ce"
+    )
+
+Point = pygame.Vector2
+Rect = pygame.FRect
