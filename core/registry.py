@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -57,13 +58,10 @@ def _game_of(env: Any) -> Game:
     from pargym.envs.game import Game
 
     inner = getattr(env, "unwrapped", env)
-    try:
-        if hasattr(inner, "get_attr"):  # a batch of separate envs, from either library
+    game = getattr(inner, "game", inner)
+    if game is inner and hasattr(inner, "get_attr"):  # a batch of separate envs, from either library
+        with contextlib.suppress(AttributeError):
             game = inner.get_attr("game")[0]
-        else:
-            game = getattr(inner, "game", inner)
-    except AttributeError:
-        game = None
     if not isinstance(game, Game):
         raise TypeError(f"expected a pargym env or an id such as 'Hanoi-v0', got {env!r}")
     return game

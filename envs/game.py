@@ -57,6 +57,7 @@ class Game(ABC):
     position_key: ClassVar[str]  # in the options of `reset`
     scalar_names: ClassVar[tuple[str, ...]] = ()  # the game's own fields of a slot
     tally_names: ClassVar[tuple[str, ...]] = ()  # the game's own keys of `info`
+    illegal_moves_are_free: ClassVar[bool] = False  # whether one leaves the best return to come as it was
     cell_type: ClassVar[type[np.integer]] = np.uint8
 
     @classmethod
@@ -125,9 +126,23 @@ class Game(ABC):
         return self.levels.shape
 
     @property
+    def folder(self) -> str:
+        """The game's name under `pargym.envs`, by which the other layers find their parts for it."""
+        return type(self).__module__.split(".")[-2]
+
+    @property
+    def step_work(self) -> int:
+        """Roughly what a step costs, in cells, with Python's share of it among a hundred envs."""
+        return 80 + self.cell_shape[-1]
+
+    @property
     def has_chance(self) -> bool:
         """Whether the seed makes any difference to an episode."""
         return True
+
+    def leak_from(self, training: Self) -> str | None:
+        """How training with those options biases a measurement with these, if it does."""
+        return None
 
     @cached_property
     def n_actions(self) -> int:

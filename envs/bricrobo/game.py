@@ -103,6 +103,11 @@ class BricRobo(Game):
     def action_names(self) -> tuple[str, ...]:
         return (*DIRECTIONS, "set down")
 
+    def leak_from(self, training: "BricRobo") -> str | None:
+        if self.split == "test" and training.split != "train":
+            return f"was trained on split={training.split!r}, which holds the test layouts; train on 'train'"
+        return None
+
     def parse_position(self, given: Any) -> Position:
         names = set(given) if isinstance(given, Mapping) else set()
         if "black" not in names or len(names) != self.blocks + 1 or not names <= set(BLOCK_NAMES[1:]):

@@ -1,7 +1,5 @@
 """The 4x4 game's step on packed boards. It plays the same episodes as the plain rules."""
 
-import numpy as np
-
 from pargym.compiler import inline
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.packed import SIDE, TOP_EXPONENT
@@ -15,9 +13,7 @@ def play(config: Record, cells: Array, slot: Record, action: int, legal: bool) -
     if not legal or rules.highest(cells, CELLS) >= TOP_EXPONENT:
         return rules.play(config, cells, slot, action, legal)
     board, score = packed.slide(config, packed.pack(cells, SIDE, SIDE), action)
-    board = packed.add_tile(config, board, slot)
-    for cell in range(CELLS):
-        cells[cell] = np.uint8(packed.exponent_at(board, cell))
+    packed.unpack(packed.add_tile(config, board, slot), cells, CELLS)
     return rules.count_move(slot, score, legal)
 
 

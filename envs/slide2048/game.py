@@ -29,6 +29,7 @@ class Slide2048(Game):
     position_key = "board"
     scalar_names = ("score", "stalls")
     tally_names = ("score", "max_tile")
+    illegal_moves_are_free = True
 
     def checked_options(self) -> dict[str, Any]:
         return {name: integer(name, getattr(self, name), 2, rules.MAX_SIDE) for name in ("rows", "cols")}

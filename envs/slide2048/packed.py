@@ -51,8 +51,7 @@ def _fill_tables(configs: Array) -> None:
         wall, stride = (0, 1) if action in (UP, LEFT) else (length - 1, -1)
         moves = config.column_moves if vertical else config.row_moves
         for line in range(16**length):
-            for k in range(SIDE):
-                cells[k] = (line >> 4 * k) & 15
+            unpack(_U(line), cells, SIDE)
             score = rules.slide_line(cells, wall, stride, length)
             slid = 0
             for k in range(SIDE):
@@ -71,14 +70,10 @@ def pack(cells: Array, rows: int, cols: int) -> Word:
 
 
 @inline
-def exponent_at(board: Word, place: int) -> int:
-    """`place` is 4 * row + column."""
-    return np.int64((board >> _U(4 * place)) & _U(15))  # type: ignore[return-value]
-
-
-@inline
-def with_tile(board: Word, place: int, exponent: int) -> Word:
-    return board | _U(exponent) << _U(4 * place)
+def unpack(board: Word, cells: Array, count: int) -> None:
+    """Write the word's first `count` cells: a line's, or a whole 4x4 board's."""
+    for k in range(count):
+        cells[k] = (board >> _U(4 * k)) & _U(15)
 
 
 @inline

@@ -11,6 +11,7 @@ KIND, AGE, ENERGY = range(3)
 WATER, FISH, SHARK, PLAYER = range(4)  # a PLAYER is a shark that the wild sharks' turn leaves alone
 ACTED = 4  # added to the kind of a creature that is ahead of the scan, until the scan passes it
 STAY = 4
+MOVES = ((0, -1), (1, 0), (0, 1), (-1, 0), (0, 0))  # each direction's (dx, dy), and STAY's
 
 CONFIG = np.dtype(
     [
@@ -44,10 +45,9 @@ _RUN = 64  # the scan takes this many cells at a time, as the bits of a word
 
 def offsets_table(width: int, height: int) -> Array:
     """[`edge_of` a cell, direction] -> what to add to the cell's index to go that way, wrapping."""
-    moves = ((0, -1), (1, 0), (0, 1), (-1, 0), (0, 0))
     return np.array(
         [
-            [((y + dy) % height - y) * width + (x + dx) % width - x for dx, dy in moves]
+            [((y + dy) % height - y) * width + (x + dx) % width - x for dx, dy in MOVES]
             for y in (1, 0, height - 1)
             for x in (1, 0, width - 1)
         ]

@@ -26,9 +26,7 @@ def to_kinds(text: Any, *, player: bool) -> Array:
     lines = text.removeprefix("\N{BYTE ORDER MARK}").splitlines()
     filled = [number for number, line in enumerate(lines) if line.strip()]
     if not filled:
-        raise UsageError(
-            "the world is empty; write a line for each row, of . (water), f (fish) and S (shark)"
-        )
+        raise UsageError("the world is empty; write rows of . (water), f (fish) and S (shark)")
     stranger = re.compile(r"[^.fFsS@]" if player else r"[^.fFsS]")
     width, rows = len(lines[filled[0]].strip()), []
     for number in range(filled[0], filled[-1] + 1):

@@ -1,0 +1,29 @@
+"""Running independent jobs here, in local worker processes, or on a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from pargym.errors import integer
+
+T = TypeVar("T")
+
+MAX_JOBS = 1024
+
+
+def run_jobs(
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], *, jobs: int = 1, ray: str | None = None
+) -> Iterator[tuple[int, T]]:
+    """Yield the index and result of `function(*each)` for each of `arguments`, as they finish."""
+    workers = min(integer("jobs", jobs, 1, MAX_JOBS), len(arguments))
+    if workers <= 1:
+        return (_numbered(index, function, each) for index, each in enumerate(arguments))
+
+    from joblib import Parallel, delayed
+
+    # joblib limits each worker's threads to its share of the cores, through OMP_NUM_THREADS.
+    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    return parallel(delayed(_numbered)(index, function, each) for index, each in enumerate(arguments))
+
+
+def _numbered(index: int, function: Callable[..., T], arguments: tuple[Any, ...]) -> tuple[int, T]:
+    return index, function(*arguments)

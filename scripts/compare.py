@@ -1,0 +1,47 @@
+"""`pargym compare`."""
+
+from argparse import ArgumentParser, Namespace
+
+from pargym.registry import make_game
+from pargym.scripts import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_env(parser)
+    parser.add_argument(
+        "policies",
+        nargs="*",
+        default=[],
+        metavar="POLICY",
+        help=f"{arguments.POLICY_HELP}; where none is a solver, the game's solvers are added",
+    )
+    parser.add_argument(
+        "--episodes", type=int, default=100, metavar="N", help="for each policy (default 100)"
+    )
+    arguments.add_seed(parser)
+    parser.add_argument("--against", metavar="POLICY", help="show differences from this policy, not from par")
+    parser.add_argument("--json", metavar="FILE", help="save everything, for Comparison.load")
+    parser.add_argument("--csv", metavar="FILE", help="save a row for each episode")
+    parser.add_argument("--plot", metavar="FILE", help="draw the returns, as .png, .pdf or .svg")
+    arguments.add_jobs(parser)
+
+
+def run(args: Namespace) -> None:
+    from pargym.agents.comparing import formats, running
+    from pargym.agents.policies import resolve_all
+
+    game = make_game(args.env, arguments.env_kwargs(args))
+    wanted = ((args.json, [".json"]), (args.csv, [".csv"]), (args.plot, formats.PLOT_SUFFIXES))
+    files = [formats.target(path, suffixes) for path, suffixes in wanted if path is not None]
+    lineup, slow = running.line_up(game, args.policies)
+    if args.against is not None and args.against not in lineup:
+        lineup |= resolve_all([args.against], game)
+
+    comparison = running.run(
+        game, lineup, slow, episodes=args.episodes, seed=args.seed, jobs=args.jobs, ray=args.ray
+    )
+    try:
+        print(comparison.table(against=args.against))
+    finally:  # a closed pipe must not cost the files
+        for path in files:
+            comparison.save(path)

@@ -1,0 +1,71 @@
+"""The `pargym` command."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+import pargym
+from pargym.errors import MissingExtraError
+
+# Each has a module of its name here, with `add_arguments(parser)` and `run(args)`.
+COMMANDS = {
+    "list": "Show the games, their options and their solvers.",
+    "train": "Train an agent with the game's preset.",
+    "compare": "Play policies on the same seeds, and measure them against par.",
+    "watch": "Show policies playing, in a window or as a GIF or MP4.",
+    "play": "Play a game by hand.",
+    "simulate": "Run Wa-Tor's sea with no player.",
+    "dataset": "Write a policy's episodes as a Minari dataset.",
+    "bench": "Measure steps a second on this machine.",
+}
+
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_USAGE_ERROR, f"pargym: error: {message}; see '{self.prog} --help'\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else list(argv)
+    command = _overview().parse_args(argv[:1] or ["--help"]).command
+    module = import_module(f"pargym.scripts.{command}")
+    parser = _Parser(prog=f"pargym {command}", description=COMMANDS[command], allow_abbrev=False)
+    module.add_arguments(parser)
+    args = parser.parse_intermixed_args(argv[1:])
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            module.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, TypeError, OSError, MissingExtraError) as error:
+        if os.environ.get("PARGYM_TRACEBACK"):
+            raise
+        print(f"pargym: error: {' '.join(str(error).split())}", file=sys.stderr)
+        return _USAGE_ERROR
+    except KeyboardInterrupt:
+        print("pargym: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    return 0
+
+
+def _overview() -> argparse.ArgumentParser:
+    """Only the chosen command's module is imported, so that help is quick."""
+    parser = _Parser(prog="pargym", description="Reinforcement-learning games, each with a par.")
+    parser.add_argument("--version", action="version", version=f"pargym {pargym.__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
+    print(f"pargym: {message}", file=sys.stderr)

@@ -1,0 +1,202 @@
+"""The fewest steps from any position.
+
+The black block never moves and the colours never change, so each choice of those two is a
+*family* of positions that no move leaves. A family is searched whole when it is first met.
+"""
+
+import math
+import threading
+from functools import lru_cache, partial
+
+import numpy as np
+
+from pargym.bits import count_bits, has_bit
+from pargym.compiler import inline, kernel
+from pargym.envs.bricrobo import rules
+from pargym.envs.bricrobo.game import BricRobo
+from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, YELLOW
+from pargym.errors import UsageError
+from pargym.hints import Array, Record
+from pargym.progress import progress
+from pargym.solvers.base import ExactSolver
+from pargym.solvers.tables import Table, cached
+
+# By the number of blocks. Within these, a family takes seconds at most, and all of them under 300 MB.
+MAX_CIRCLES = {1: 64, 2: 64, 3: 36, 4: 20}
+
+_ACTIONS = 5
+_UNSOLVED = 254
+_COLOUR_SETS = 16  # a family is 16 * the black block's circle + the set of colours
+_NO_FAMILY = -1
+
+
+class Optimal(ExactSolver[BricRobo]):
+    name = "optimal"
+
+    @classmethod
+    def obstacle(cls, game: BricRobo) -> str | None:
+        if game.circles <= (limit := MAX_CIRCLES[game.blocks]):
+            return None
+        return f"with {game.blocks} blocks optimal searches up to {limit} circles, and this field has {game.circles}"
+
+    @classmethod
+    def is_quick(cls, game: BricRobo) -> bool:
+        return min(100, _family_count(game)) * _family_size(game) <= 10**8
+
+    def values(self, compact: Array) -> Array:
+        game = self.game
+        families = _families(game.config, compact)
+        if (families == _NO_FAMILY).any():
+            raise UsageError(
+                f"a position has the black block and {game.blocks} different others; this one has not"
+            )
+        shelf = _shelf(game.field, game.entry_row, game.blocks)
+        return _values(game.config, compact, shelf.rows_of(families), shelf.distances)
+
+
+class _Shelf:
+    """The searched families of one field. Memory is taken only as they are searched."""
+
+    def __init__(self, game: BricRobo) -> None:
+        self._game = game
+        self._rows = np.full(game.circles * _COLOUR_SETS, -1, np.int64)
+        self._lock = threading.Lock()
+        self.distances = np.empty((_family_count(game), _family_size(game)), np.uint8)
+
+    def rows_of(self, families: Array) -> Array:
+        game = self._game
+        with self._lock:
+            missing = families[self._rows[families] < 0]
+            if len(missing):
+                wanted = np.unique(missing).tolist()
+                with progress("Solving BricRobo", len(wanted)) as bar:
+                    for family in wanted:
+                        name = f"bricrobo/{'-'.join(game.field)}-{game.entry_row}/{family}"
+                        row = self._rows.max() + 1
+                        self.distances[row] = cached(name, partial(self._search, family))["distances"]
+                        self._rows[family] = row
+                        bar.advance()
+        return self._rows[families]
+
+    def _search(self, family: int) -> Table:
+        size = self.distances.shape[1]
+        successors = _successors(self._game.config, family, size)
+        distances = np.full(size, _UNSOLVED, np.uint8)
+        distances[self._game.goal :: self._game.goal + 1] = 0
+        while _sweep(successors, distances):
+            pass
+        return {"distances": distances}
+
+
+@lru_cache(maxsize=4)
+def _shelf(field: tuple[str, ...], entry_row: int, blocks: int) -> _Shelf:
+    return _Shelf(BricRobo(field=field, entry_row=entry_row, blocks=blocks))
+
+
+def _family_count(game: BricRobo) -> int:
+    return game.circles * math.comb(4, game.blocks)
+
+
+def _family_size(game: BricRobo) -> int:
+    return (game.circles + 1) ** game.blocks * (game.goal + 1)
+
+
+@inline
+def _index(config: Record, position: Array, places: Array) -> int:
+    """A position's number in its family. The digits are the blocks' circles, then the rover's node."""
+    for block in range(len(places)):
+        places[block] = -1
+    for circle in range(config.circles):
+        places[position[circle]] = circle
+    places[position[LOAD]] = config.circles
+    index = 0
+    for block in range(RED, YELLOW + 1):
+        if places[block] >= 0:
+            index = index * (config.circles + 1) + places[block]
+    return index * (config.goal + 1) + position[ROVER]
+
+
+@inline
+def _lay_out(config: Record, family: int, index: int, position: Array) -> bool:
+    """The inverse of `_index`. Says whether the number is a position at all."""
+    for k in range(len(position)):
+        position[k] = NONE
+    position[family // _COLOUR_SETS] = BLACK
+    index, position[ROVER] = divmod(index, config.goal + 1)
+    for block in range(YELLOW, RED - 1, -1):
+        if has_bit(family, block - RED):
+            index, place = divmod(index, config.circles + 1)
+            place = LOAD if place == config.circles else place
+            if position[place] != NONE:
+                return False
+            position[place] = block
+    return position[LOAD] == NONE or rules.block_on(config, position, position[ROVER]) == NONE
+
+
+@inline
+def _try(config: Record, position: Array, action: int, legal: int, after: Array) -> int:
+    """Write the position after any action, and return its reward."""
+    for k in range(len(position)):
+        after[k] = position[k]
+    return rules.play(config, after, None, action, has_bit(legal, action))
+
+
+@kernel
+def _families(configs: Array, compact: Array) -> Array:
+    config, families = configs[0], np.empty(len(compact), np.int64)
+    for i in range(len(compact)):
+        position, black = compact[i], 0
+        seen, count = 1 << position[LOAD], int(position[LOAD] != NONE)
+        for circle in range(config.circles):
+            seen |= 1 << position[circle]
+            count += position[circle] != NONE
+            black = circle if position[circle] == BLACK else black
+        colours = (seen >> RED) % _COLOUR_SETS
+        whole = has_bit(seen, BLACK) and count_bits(colours) == config.blocks == count - 1
+        families[i] = black * _COLOUR_SETS + colours if whole else _NO_FAMILY
+    return families
+
+
+@kernel
+def _successors(configs: Array, family: int, size: int) -> Array:
+    config, successors = configs[0], np.empty((size, _ACTIONS), np.uint32)
+    position, after = np.empty(config.circles + 2, np.int64), np.empty(config.circles + 2, np.int64)
+    places = np.empty(BLACK + 1, np.int64)
+    for index in range(size):
+        legal = rules.legal_actions(config, position) if _lay_out(config, family, index, position) else 0
+        for action in range(_ACTIONS):
+            successors[index, action] = index
+            if has_bit(legal, action):
+                _try(config, position, action, legal, after)
+                successors[index, action] = _index(config, after, places)
+    return successors
+
+
+@kernel
+def _sweep(successors: Array, distances: Array) -> bool:
+    """Shorten each distance by way of its successors. Says whether any changed."""
+    changed = False
+    for index in range(len(distances)):
+        shortest = np.int64(distances[index])
+        for action in range(_ACTIONS):
+            shortest = min(shortest, np.int64(distances[successors[index, action]]) + 1)
+        changed |= shortest != distances[index]
+        distances[index] = shortest
+    return changed
+
+
+@kernel
+def _values(configs: Array, compact: Array, rows: Array, distances: Array) -> Array:
+    """The bonuses still to come do not depend on the route, so the fewest steps is the best return."""
+    config, values = configs[0], np.zeros((len(compact), _ACTIONS))
+    after, places = np.empty(compact.shape[1], np.int64), np.empty(BLACK + 1, np.int64)
+    for i in range(len(compact)):
+        if compact[i, ROVER] != config.goal:
+            legal = rules.legal_actions(config, compact[i])
+            for action in range(_ACTIONS):
+                reward = _try(config, compact[i], action, legal, after)
+                bonuses = config.blocks - rules.delivered(config, after) + (after[ROVER] != config.goal)
+                values[i, action] = (
+                    reward + BONUS * bonuses - distances[rows[i], _index(config, after, places)]
+                )
+    return values

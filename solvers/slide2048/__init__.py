@@ -1,0 +1,9 @@
+"""2048's solvers."""
+
+from pargym.solvers.slide2048.expectimax import Expectimax
+from pargym.solvers.slide2048.greedy import RootFocused
+from pargym.solvers.slide2048.optimal import Optimal
+
+__all__: list[str] = []
+
+LADDER = (RootFocused, Expectimax, Optimal)

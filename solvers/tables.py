@@ -1,0 +1,42 @@
+"""A disk cache for tables that are slow to build."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from pargym.compiler import source_stamp
+from pargym.errors import UsageError
+from pargym.files import atomic
+from pargym.hints import Array
+
+Table = dict[str, Array]
+
+
+def cached(name: str, build: Callable[[], Table]) -> Table:
+    """Load the table, or build and store it. A cache that is damaged or cannot be used costs only time."""
+    path = Path(os.environ.get("PARGYM_CACHE_DIR") or user_cache_path("pargym")) / f"{name}.npz"
+    stamp = f"{name} {source_stamp(__name__)}"
+    if table := _load(path, stamp):
+        return table
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        if table := _load(path, stamp):  # another process built it while this one waited
+            return table
+        table = build()
+        with contextlib.suppress(OSError, UsageError), atomic(path) as partial:
+            np.savez(partial, stamp=stamp, **table)  # type: ignore[arg-type]
+        return table
+
+
+def _load(path: Path, stamp: str) -> Table | None:
+    # A zip file holds a checksum of each member. Damage shows as any of a dozen kinds of error.
+    with contextlib.suppress(Exception), path.open("rb") as file, np.load(file) as stored:
+        if stored["stamp"] == stamp and stored.zip.testzip() is None:
+            return {key: stored[key] for key in stored.files if key != "stamp"}
+    return None
