@@ -1,0 +1,63 @@
+"""From a run folder, a `.zip` or the word "pretrained" to an agent."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from pargym.agents.agent import Agent
+from pargym.agents.pretrained import load_pretrained
+from pargym.agents.training.learners import algorithm
+from pargym.agents.training.runs import Run, find_runs, reading
+from pargym.agents.zip_agent import ZipAgent
+from pargym.envs.game import Game
+from pargym.errors import UsageError
+from pargym.files import PathLike
+from pargym.registry import make_game
+
+__all__ = ["find_runs", "load_agent"]
+
+
+def load_agent(source: PathLike, *, env: Any = None, **settings: Any) -> Agent:
+    """The agent in a run folder (its best checkpoint), in a Stable-Baselines3 `.zip`, or "pretrained".
+
+    The last two need `env`: an id, with its options as `env_kwargs={...}`, or an env. An agent that
+    does not fit `env` is refused. Loading a `.zip` runs the code in it; load only those that you trust.
+    """
+    game = None if env is None else make_game(env, settings.pop("env_kwargs", None))
+    path = Path(source)
+    if source != "pretrained" and path.is_dir():
+        agent = _load_run(path, settings)
+        return agent if game is None else agent.for_game(game)
+    if source != "pretrained" and not path.exists():
+        raise UsageError(f"there is no {path}; give a run folder, a Stable-Baselines3 .zip or 'pretrained'")
+    if game is None:
+        raise UsageError(f"{source} does not say which game to play; give env= too")
+    _check_settings(settings, [], str(source))
+    return load_pretrained(game) if source == "pretrained" else _load_zip(path, game)
+
+
+def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
+    run = Run.read(folder)
+    learner = algorithm(run.algo)
+    _check_settings(settings, list(inspect.signature(learner.load).parameters)[2:], f"a {run.algo} agent")
+    checkpoint = run.best or run.last
+    if checkpoint is None:
+        raise UsageError(f"{folder} has no checkpoint yet; wait for one, or go on with --resume")
+    try:
+        with reading(folder):
+            return learner.load(run.game, checkpoint.verified(folder), **settings)
+    except UsageError:
+        if Run.read(folder) == run:
+            raise
+    return _load_run(folder, settings)  # it is still training, and has just replaced that checkpoint
+
+
+def _load_zip(path: Path, game: Game) -> Agent:
+    with reading(path, "is not a Stable-Baselines3 model"):
+        return ZipAgent(path.read_bytes(), game)
+
+
+def _check_settings(settings: dict[str, Any], known: list[str], owner: str) -> None:
+    for name in settings:
+        if name not in known:
+            raise UsageError(f"{owner} has no setting {name!r}; it takes {', '.join(known) or 'none'}")

@@ -1,0 +1,1 @@
+"""The presets' network: a game's encoder under plain layers. Only `policies` needs torch."""

@@ -1,0 +1,127 @@
+"""The presets' network in torch, as Stable-Baselines3 policies.
+
+A saved `.zip` names these classes, so they keep their names and their module.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import gymnasium as gym
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import Tensor, nn
+
+from pargym.agents.networks.encoders import make_encoder
+from pargym.hints import Array
+from pargym.registry import make_game
+
+
+class Network(BaseFeaturesExtractor):
+    """The whole network: from an observation to a score for each action, and then the value.
+
+    The scores come from here, not from the policy's own head, because an encoder that turns the
+    board must have them turned back.
+    """
+
+    def __init__(
+        self,
+        observation_space: gym.Space[Any],
+        env: str,
+        env_kwargs: dict[str, Any],
+        encoder: str,
+        net_arch: Sequence[int],
+    ) -> None:
+        game = make_game(env, env_kwargs)
+        super().__init__(observation_space, features_dim=game.n_actions + 1)
+        self.game = game
+        self.encoder = make_encoder(encoder, game)
+        widths = [self.encoder.size, *net_arch, self.features_dim]
+        self.layers = nn.ModuleList(_linear(*pair) for pair in pairwise(widths))
+        *_, head = self.layers
+        with torch.no_grad():
+            head.get_parameter("weight")[:-1] *= 0.01  # every action starts out about equal
+
+    def forward(self, observations: Tensor) -> Tensor:
+        features, order = self.encoder(self.compact(observations))
+        outputs = torch.as_tensor(features, device=observations.device)
+        for depth, layer in enumerate(self.layers):
+            outputs = layer(outputs.relu_() if depth else outputs)
+        if order is None:
+            return outputs
+        scores = outputs.gather(1, torch.as_tensor(order, device=outputs.device))
+        return torch.cat([scores, outputs[:, -1:]], dim=1)
+
+    def compact(self, observations: Tensor) -> Array:
+        onehot = isinstance(self._observation_space, gym.spaces.Box)
+        return self.game.compact((observations if onehot else observations.long()).cpu().numpy())
+
+    def arrays(self) -> list[Array]:
+        """A copy of the layers, as `NetworkAgent` holds them."""
+        pairs = (layer.parameters() for layer in self.layers)
+        return [torch.vstack([weight.T, bias]).detach().cpu().numpy() for weight, bias in pairs]
+
+
+def _linear(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(layer.weight, gain=nn.init.calculate_gain("relu"))
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class _Columns(nn.Module):
+    def __init__(self, columns: slice) -> None:
+        super().__init__()
+        self.columns = columns
+
+    def forward(self, outputs: Tensor) -> Tensor:
+        return outputs[:, self.columns]
+
+
+class _RawObservations(BasePolicy):
+    """Skips Stable-Baselines3's own one-hot step. It must come after the policy among the bases."""
+
+    def extract_features(self, obs: Any, features_extractor: BaseFeaturesExtractor) -> Tensor:
+        return features_extractor(obs)
+
+
+def _use_outputs_as_heads(policy: Any, lr_schedule: Schedule) -> None:
+    policy._build_mlp_extractor()
+    policy.action_net = _Columns(slice(None, -1))
+    policy.value_net = _Columns(slice(-1, None))
+    policy.optimizer = policy.optimizer_class(
+        policy.parameters(), lr=lr_schedule(1), **policy.optimizer_kwargs
+    )
+
+
+class PPOPolicy(ActorCriticPolicy, _RawObservations):  # type: ignore[misc]
+    _build = _use_outputs_as_heads
+
+
+class MaskablePPOPolicy(MaskableActorCriticPolicy, _RawObservations):  # type: ignore[misc]
+    _build = _use_outputs_as_heads
+
+
+class _MaskedQNetwork(QNetwork):
+    features_extractor: Network
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        del self.q_net  # the stock head
+
+    def forward(self, obs: Any) -> Tensor:
+        network = self.features_extractor
+        outputs = network(obs)
+        values = outputs[:, :-1] + outputs[:, -1:]
+        # DQN knows no masks. Ranking an illegal action last keeps it out of both choices and targets.
+        legal = torch.as_tensor(network.game.masks(network.compact(obs)), device=values.device)
+        return values.where(legal, values.detach().amin(dim=1, keepdim=True) - 1)
+
+
+class MaskedDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        return _MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)

@@ -1,0 +1,82 @@
+"""What a job needs from an algorithm, and the algorithms by name."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Protocol
+
+import numpy as np
+
+from pargym.agents.agent import Agent
+from pargym.envs.game import Game
+from pargym.errors import one_of
+from pargym.hints import Array
+from pargym.streams import hashed
+
+# Named by strings, so that none loads its libraries before it is chosen. Presets are in `presets`.
+ALGORITHMS = {
+    "maskable-ppo": "pargym.agents.training.network_algorithm",
+    "ppo": "pargym.agents.training.network_algorithm",
+    "dqn": "pargym.agents.training.network_algorithm",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides what a learner does."""
+
+    game: Game
+    algo: str
+    hyperparams: Mapping[str, Any]
+    seed: int
+    device: str | None
+    threads: int | None
+
+    def env_seeds(self, count: int, steps: int) -> Array:
+        """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""
+        return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(2**63)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """What a call of `learn` did."""
+
+    steps: int
+    returns: list[float]  # of the episodes that ended
+    metrics: dict[str, float] = field(default_factory=dict)  # for TensorBoard
+
+
+class Learner(Protocol):
+    def learn(self, limit: int, progress: float) -> Stretch:
+        """Learn for a fraction of a second, and for as little over `limit` steps as can be.
+
+        `progress` is the share of the budget that is spent, for schedules.
+        """
+
+    def agent(self) -> Agent:
+        """The policy as it stands. It is not used after the next `learn`."""
+
+    def save(self, checkpoint: Path) -> None:
+        """Write all that resuming and loading need into this empty folder."""
+
+
+class Algorithm(Protocol):
+    """A module in `ALGORITHMS`."""
+
+    def check(self, setup: Setup) -> None:
+        """Refuse what `start` could not run, before any folder is touched."""
+
+    def uses(self, setup: Setup) -> list[str]:
+        """What the method relies on beyond the observation and the reward, for `run.json`."""
+
+    def start(self, setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
+        """A learner, new or from the checkpoint made after `steps`, with its compiling done."""
+
+    def load(self, game: Game, checkpoint: Path) -> Agent:
+        """The agent in a checkpoint. Any further keyword parameters are `load_agent`'s settings."""
+
+
+def algorithm(name: str) -> Algorithm:
+    return resolve_name(ALGORITHMS[one_of("algo", name, ALGORITHMS)])

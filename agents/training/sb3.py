@@ -1,0 +1,191 @@
+"""Stable-Baselines3's algorithms as learners."""
+
+import inspect
+import io
+import json
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+from torch.distributions import Distribution
+
+from pargym.agents.agent import Kind
+from pargym.agents.networks.agent import NetworkAgent
+from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
+from pargym.agents.training.learners import Learner, Setup, Stretch
+from pargym.agents.training.network_algorithm import MODEL, WEIGHTS
+from pargym.agents.vec_env import make_vec_env
+from pargym.errors import refusal
+from pargym.streams import hashed
+
+NORMALIZATION = "normalization.json"
+_STATISTICS = ("mean", "var", "count")
+
+
+def check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except Exception as error:  # torch raises four kinds, by the device and the build
+        raise refusal("device", device, "one that this torch can use, such as 'cpu'") from error
+
+
+@contextmanager
+def learning(setup: Setup, steps: int, checkpoint: Path | None) -> Iterator[Learner]:
+    threads, checking = torch.get_num_threads(), Distribution._validate_args
+    Distribution.set_default_validate_args(False)
+    torch.set_num_threads(setup.threads or 1)
+    torch.set_flush_denormal(True)  # Adam's averages for idle units decay into numbers that are slow
+    try:
+        yield (_DQNLearner if setup.algo == "dqn" else _PPOLearner)(setup, steps, checkpoint)
+    finally:
+        Distribution.set_default_validate_args(checking)
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(False)
+
+
+class _Learner(ABC):
+    kind: Kind
+
+    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
+        self.game = setup.game
+        self.params = params = setup.hyperparams
+        envs = make_vec_env(self.game, n_envs=params["n_envs"])
+        self.envs = VecNormalize(
+            envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
+        )
+        self.model = self._build(setup, seed=int(hashed(setup.seed, steps)[0]) % 2**32)
+        self.model.set_logger(Logger(folder=None, output_formats=[]))
+        self.model.num_timesteps = steps
+        if checkpoint is not None:
+            self.model.set_parameters(str(checkpoint / MODEL), device=self.model.device)
+            statistics = json.loads((checkpoint / NORMALIZATION).read_text())
+            for name in _STATISTICS:
+                setattr(self.envs.ret_rms, name, float(statistics[name]))
+        # After the model, which has seeded the slots with seed + i.
+        seeds: Any = setup.env_seeds(envs.num_envs, steps).tolist()
+        envs.seed(seeds)
+        self.model.learn(0, reset_num_timesteps=False)  # resets the envs
+        self.model.ep_info_buffer = deque()  # every episode, not the last hundred
+        self.agent().predict(self.model._last_obs)  # compiles
+
+    def _build(self, setup: Setup, seed: int) -> Any:
+        algorithm, policy = {
+            "maskable-ppo": (MaskablePPO, MaskablePPOPolicy),
+            "ppo": (PPO, PPOPolicy),
+            "dqn": (DQN, MaskedDQNPolicy),
+        }[setup.algo]
+        arguments = inspect.signature(algorithm).parameters
+        network = {name: self.params[name] for name in ("encoder", "net_arch")}
+        return algorithm(
+            policy,
+            self.envs,
+            policy_kwargs={
+                "net_arch": [],
+                "features_extractor_class": Network,
+                "features_extractor_kwargs": {
+                    "env": self.game.id,
+                    "env_kwargs": self.game.options(),
+                    **network,
+                },
+                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+            },
+            seed=seed,
+            device=setup.device or "cpu",
+            **{name: value for name, value in self.params.items() if name in arguments},
+        )
+
+    @abstractmethod
+    def _prepare(self, limit: int, progress: float) -> int:
+        """Set the model up for its next stretch, and give that stretch's steps."""
+
+    def _annealed(self, name: str, progress: float) -> float:
+        return self.params[name] * (1 - progress if self.params["anneal"] else 1)
+
+    def learn(self, limit: int, progress: float) -> Stretch:
+        model, before = self.model, self.model.num_timesteps
+        model.lr_schedule = ConstantSchedule(self._annealed("learning_rate", progress))
+        model.learn(self._prepare(limit, progress), reset_num_timesteps=False, log_interval=None)
+        returns = [float(episode["r"]) for episode in model.ep_info_buffer]
+        model.ep_info_buffer.clear()
+        metrics = {name: float(value) for name, value in model.logger.name_to_value.items()}
+        return Stretch(model.num_timesteps - before, returns, metrics)
+
+    def agent(self) -> NetworkAgent:
+        # DQN has two networks, and the one that plays comes first.
+        network = next(module for module in self.model.policy.modules() if isinstance(module, Network))
+        return NetworkAgent(self.game, self.kind, self.params["encoder"], network.arrays())
+
+    def save(self, checkpoint: Path) -> None:
+        self.agent().save(checkpoint / WEIGHTS)
+        archive = io.BytesIO()  # torch would report a full disk as an error of its own
+        self.model.save(archive, exclude=["_last_obs", "_last_original_obs", "ep_info_buffer"])
+        (checkpoint / MODEL).write_bytes(archive.getvalue())
+        statistics = {name: float(getattr(self.envs.ret_rms, name)) for name in _STATISTICS}
+        (checkpoint / NORMALIZATION).write_text(json.dumps(statistics))
+
+
+class _Bootstrapped(VecEnvWrapper):
+    """Adds the value of what follows a time limit to the last reward, for all envs in one call.
+
+    PPO does the same with a call for each env, which costs more than a whole short episode.
+    """
+
+    def __init__(self, envs: VecEnv, model: Any) -> None:
+        super().__init__(envs)
+        self._policy, self._gamma = model.policy, model.gamma
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        if cut := [index for index in np.flatnonzero(dones) if infos[index].pop("TimeLimit.truncated")]:
+            finals, _ = self._policy.obs_to_tensor(np.stack([infos[i]["terminal_observation"] for i in cut]))
+            with torch.no_grad():
+                rewards[cut] += self._gamma * self._policy.predict_values(finals).cpu().numpy().ravel()
+        return observations, rewards, dones, infos
+
+
+class _PPOLearner(_Learner):
+    kind = "probabilities"
+
+    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
+        super().__init__(setup, steps, checkpoint)
+        self.model.set_env(_Bootstrapped(self.envs, self.model), force_reset=False)
+
+    def _prepare(self, limit: int, progress: float) -> int:
+        model = self.model
+        model.ent_coef = self._annealed("ent_coef", progress)
+        length = min(self.params["n_steps"], -(-limit // model.n_envs))
+        if length * model.n_envs % model.batch_size == 1:  # a minibatch of one has no deviation
+            length += 1
+        model.n_steps = model.rollout_buffer.buffer_size = length
+        return length * model.n_envs
+
+    def save(self, checkpoint: Path) -> None:
+        self.model.n_steps = self.params["n_steps"]  # not a last, short rollout's
+        super().save(checkpoint)
+
+
+class _DQNLearner(_Learner):
+    kind = "values"
+    STRETCH = 16  # steps of each env
+
+    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
+        super().__init__(setup, steps, checkpoint)
+        self._exploration = self.model.exploration_schedule
+        self.model.learning_starts += steps  # the replay buffer is not saved, and has to fill again
+
+    def _prepare(self, limit: int, progress: float) -> int:
+        self.model.exploration_schedule = ConstantSchedule(self._exploration(1 - progress))
+        return min(limit, self.STRETCH * self.model.n_envs)

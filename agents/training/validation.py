@@ -1,0 +1,58 @@
+"""Playing the validation seeds: by the agent, and by `random` and par for the curve."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pargym.agents.episodes import Episodes, Rollout, play, side_by_side
+from pargym.agents.policies import resolve
+from pargym.envs.game import Game
+from pargym.hints import Array, Policy
+from pargym.solvers import is_quick, par_name
+from pargym.streams import consecutive_seeds
+
+FIRST_SEED = 2**62  # far above a comparison's seeds, and below training's
+BASELINE_SECONDS = 10  # of processor time, for each
+FIRST_BATCH = 10
+
+
+def validate(game: Game, policy: Policy, episodes: int) -> Episodes:
+    return play(game, resolve(policy, game), _seeds(episodes))
+
+
+def _seeds(episodes: int) -> Array:
+    return consecutive_seeds(FIRST_SEED, episodes)
+
+
+@contextmanager
+def baselines(game: Game, episodes: int, known: dict[str, float]) -> Iterator[dict[str, float]]:
+    """A dict that a thread fills with the mean returns of `random` and par. Nothing waits for it."""
+    means, over = dict(known), threading.Event()
+    wanted = [name for name in ("random", par_name(game)) if name and name not in known]
+
+    def measure() -> None:
+        for name in wanted:
+            if is_quick(name, game):
+                for mean in _estimates(name, game, _seeds(episodes), over):
+                    means[name] = mean
+
+    threading.Thread(target=measure, name="baselines").start()
+    try:
+        yield means
+    finally:
+        over.set()
+
+
+def _estimates(solver: str, game: Game, seeds: Array, over: threading.Event) -> Iterator[float]:
+    """The mean over ever more of the seeds, so that a slow solver gives one before its time is up."""
+    total, done, deadline = 0.0, 0, time.thread_time() + BASELINE_SECONDS
+    while done < len(seeds) and not over.is_set():
+        count = min(max(done, FIRST_BATCH), side_by_side(game))
+        rollout = Rollout(game, resolve(solver, game), seeds[done : done + count])
+        while len(live := rollout.live):
+            if over.is_set() or time.thread_time() > deadline:
+                return
+            total += rollout.apply(rollout.decide()).rewards[live].sum()
+        done += len(rollout.seeds)
+        yield float(total / done)

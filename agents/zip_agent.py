@@ -1,0 +1,68 @@
+"""A Stable-Baselines3 `.zip` as an agent. It holds pickles, so reading one runs its code."""
+
+import io
+import json
+import zipfile
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+from pargym.agents.agent import Agent
+from pargym.envs.game import Game
+from pargym.errors import UsageError, require
+from pargym.hints import Array
+
+
+class ZipAgent(Agent):
+    def __init__(self, archive: bytes, game: Game) -> None:
+        super().__init__(game)
+        self._archive = archive
+        self.game = None
+        self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
+        spaces = {name: game.replace(observation=name).observation_space() for name in ("compact", "onehot")}
+        seen, actions = self.model.observation_space, self.model.action_space
+        if seen not in spaces.values() or getattr(actions, "n", None) != game.n_actions:
+            raise UsageError(
+                f"the model is for another game or size: it has observations of shape {seen.shape} and "
+                f"actions {actions}, and this {game.id} has {spaces['onehot'].shape} or "
+                f"{spaces['compact'].shape} and Discrete({game.n_actions}); use the options it trained with"
+            )
+        self._onehot = seen == spaces["onehot"]
+
+    @cached_property
+    def model(self) -> Any:
+        return read_model(self._archive)
+
+    def scores(self, compact: Array) -> Array:
+        import torch
+
+        policy = self.model.policy
+        policy.set_training_mode(False)
+        observations, _ = policy.obs_to_tensor(self._playing.onehot(compact) if self._onehot else compact)
+        with torch.no_grad():
+            if self.kind == "values":
+                return policy.q_net(observations).numpy()
+            return policy.get_distribution(observations).distribution.logits.numpy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "model"}
+
+
+def read_model(archive: bytes) -> Any:
+    require("train", "sb3_contrib")
+    with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        saved = json.loads(files.read("data"))
+    return resolve_name(_algorithm(saved)).load(io.BytesIO(archive), device="cpu")
+
+
+def _algorithm(saved: dict[str, Any]) -> str:
+    """A `.zip` does not name its algorithm, so tell it by what was saved."""
+    if "_last_lstm_states" in saved or "qrdqn" in saved["policy_class"].get("__module__", ""):
+        raise UsageError(
+            "only PPO, MaskablePPO, A2C and DQN are read from a .zip; load it and pass the model"
+        )
+    if "exploration_rate" in saved:
+        return "stable_baselines3:DQN"
+    if "Maskable" in json.dumps([saved["policy_class"], saved.get("rollout_buffer_class")]):
+        return "sb3_contrib:MaskablePPO"
+    return "stable_baselines3:PPO" if "clip_range" in saved else "stable_baselines3:A2C"

@@ -1,0 +1,101 @@
+"""`pargym train`."""
+
+import shlex
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from itertools import count
+from pathlib import Path
+
+from pargym.literals import parse_settings
+from pargym.registry import make_game
+from pargym.scripts import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_env(parser)
+    parser.add_argument("--algo", metavar="A", help="maskable-ppo, ppo, dqn, or for 2048 ntuple")
+    parser.add_argument("--steps", type=_steps, metavar="N", help="the run's total, such as 200000 or 2e5")
+    parser.add_argument("--minutes", type=float, metavar="M", help="this call's time spent learning")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        nargs="+",
+        default=[0],
+        metavar="S",
+        help="several give a folder of runs (default 0)",
+    )
+    parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
+    parser.add_argument("--resume", action="store_true", help="go on from the run's last checkpoint")
+    parser.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override one of the preset's entries",
+    )
+    parser.add_argument("--device", metavar="D", help="for torch (default cpu)")
+    parser.add_argument("--threads", type=int, metavar="N", help="for each run")
+    arguments.add_jobs(parser)
+
+
+def _steps(text: str) -> int:
+    try:
+        if float(text).is_integer():
+            return int(float(text))
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected a whole number, got {text!r}")
+
+
+def run(args: Namespace) -> None:
+    from pargym.agents.training import train
+    from pargym.agents.training.planning import run_folders
+
+    options = arguments.env_kwargs(args)
+    name = make_game(args.env).folder
+    out = Path(args.out) if args.out is not None else _default_folder(name, args.resume)
+    seed = args.seed if len(args.seed) > 1 else args.seed[0]
+    try:
+        train(
+            args.env,
+            algo=args.algo,
+            steps=args.steps,
+            minutes=args.minutes,
+            seed=seed,
+            out=out,
+            resume=args.resume,
+            env_kwargs=options,
+            hyperparams=parse_settings(args.param),
+            device=args.device,
+            threads=args.threads,
+            jobs=args.jobs,
+            ray=args.ray,
+        )
+    except KeyboardInterrupt:
+        if out.exists():
+            print(f"pargym: --resume goes on from the last checkpoint in {out}", file=sys.stderr)
+        raise
+    for folder in run_folders(out, seed).values():
+        _summarise(folder)
+    sets = [word for pair in args.set for word in ("--set", pair)]
+    print("Next:", shlex.join(["pargym", "compare", args.env, str(out), *sets]))
+
+
+def _default_folder(name: str, resume: bool) -> Path:
+    """The first of runs/NAME, runs/NAME-2, ... that is not there, or to resume, the one before it."""
+
+    def numbered(number: int) -> Path:
+        return Path("runs", name if number <= 1 else f"{name}-{number}")
+
+    free = next(number for number in count(1) if not numbered(number).exists())
+    return numbered(free - 1 if resume else free)
+
+
+def _summarise(folder: Path) -> None:
+    from pargym.agents.training.job import brief
+    from pargym.agents.training.runs import Run
+
+    run = Run.read(folder)
+    means = {"agent": run.best_return, **run.baselines}
+    figures = ", ".join(f"{name} {brief(mean)}" for name, mean in means.items() if mean is not None)
+    print(f"{folder}: {run.steps:,} steps in {run.seconds:.0f} s. Validation return: {figures}.")
