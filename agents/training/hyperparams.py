@@ -6,6 +6,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
+from pargym.agents.ntuple.tuples import checked_tuples
 from pargym.errors import UsageError, fraction, integer, is_integer, refusal
 
 
@@ -76,4 +77,10 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "target_update_interval": _count,
     "exploration_fraction": positive,
     "exploration_final_eps": fraction,
+    "tuples": checked_tuples,
+    "tile_levels": partial(integer, low=2, high=64),
+    "optimism": _not_negative,
+    "td_lambda": fraction,
+    "coherence_from": fraction,
+    "coherence_rate": fraction,
 }

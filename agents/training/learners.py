@@ -20,6 +20,7 @@ ALGORITHMS = {
     "maskable-ppo": "pargym.agents.training.network_algorithm",
     "ppo": "pargym.agents.training.network_algorithm",
     "dqn": "pargym.agents.training.network_algorithm",
+    "ntuple": "pargym.agents.ntuple.algorithm",
 }
 
 

@@ -7,6 +7,7 @@ A later table overrides an earlier one: `COMMON`, `ALGORITHM_DEFAULTS`, then the
 from dataclasses import dataclass, field
 from typing import Any
 
+from pargym.agents.ntuple.tuples import default_tile_levels, default_tuples
 from pargym.envs.game import Game
 
 Entries = dict[str, Any]
@@ -55,6 +56,22 @@ ALGORITHM_DEFAULTS: dict[str, Entries] = {
         "exploration_final_eps": 0.02,
         "max_grad_norm": 10.0,
     },
+    "ntuple": {},  # only 2048 has it
+}
+# Games on a small board are short, so there is time to explore with optimism first. On a larger one
+# the long games teach more, and temporal coherence from the start reaches them soonest.
+_NTUPLE: Entries = {
+    "steps": lambda game: min(1_000_000_000, 100_000 * 2**game.size),
+    "validations": 5,
+    "validation_episodes": lambda game: 1000 if game.size <= 9 else 250 if game.size <= 16 else 20,
+    "validation_options": lambda game: {} if game.size <= 16 else {"max_steps": game.max_steps or 20_000},
+    "tuples": default_tuples,
+    "tile_levels": default_tile_levels,
+    "optimism": lambda game: 8 * 2**game.size if game.size <= 9 else 0,  # every board's value at first
+    "learning_rate": 0.3,
+    "td_lambda": 0.5,
+    "coherence_from": lambda game: 0.5 if game.size <= 9 else 0,  # a share of the budget
+    "coherence_rate": lambda game: 0.3 if game.size <= 9 else 1,
 }
 
 
@@ -69,29 +86,43 @@ class Preset:
 PRESETS = {
     "Hanoi-v0": Preset(
         shared={
-            "steps": lambda game: min(30_000_000, 100_000 + 4000 * game.pegs**game.disks),
+            "steps": lambda game: min(15_000_000, 100_000 + 3000 * game.pegs**game.disks),
             "encoder": "disk-runs",
-            "training_options": {"start": "random"},
+            # Short episodes from anywhere, so that some begin near the goal.
+            "training_options": lambda game: {"start": "random", "max_steps": min(4 * 2**game.disks, 1024)},
             "validation_options": lambda game: {"max_steps": min(game.max_steps, 4096)},
-            "gamma": 0.98,
-            "ent_coef": 0.1,
+            "validation_episodes": lambda game: 100 if game.has_chance else 1,
+            "n_envs": 256,
+            "batch_size": 512,
+            "gamma": 0.99,
+            "gae_lambda": 0.9,
+            "ent_coef": 0.5,  # any less, and a detour that works is never given up
         },
     ),
     "BricRobo-v0": Preset(
         options={"split": "train"},
         shared={
-            "steps": 10_000_000,
+            "steps": lambda game: 125_000 * game.circles * (game.blocks + 1),
             "encoder": "rover-centred",
-            "validation_episodes": 1000,
-            "gamma": 0.97,
-            "ent_coef": 0.05,
+            "validation_episodes": 2000,
+            "gamma": 0.98,
+            "gae_lambda": 0.85,
+            "ent_coef": 0.1,
         },
     ),
     "WaTor-v0": Preset(
         shared={"steps": 5_000_000, "encoder": "turned-sea", "gamma": 0.95},
     ),
     "Slide2048-v0": Preset(
-        shared={"steps": 15_000_000, "encoder": "tile-pairs", "gae_lambda": 0.5},
+        shared={
+            "steps": lambda game: min(14_000_000, 3500 * game.size**3),
+            "encoder": "tile-pairs",
+            "net_arch": [256, 128],
+            "gamma": 0.997,
+            "gae_lambda": 0.6,
+            "learning_rate": 1.5e-3,
+        },
+        by_algorithm={"ntuple": _NTUPLE},
     ),
 }
 

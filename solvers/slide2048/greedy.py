@@ -1,17 +1,9 @@
 """The slide that scores most."""
 
-from typing import Any
-
-from pargym.compiler import inline
 from pargym.envs.slide2048.game import Slide2048
-from pargym.hints import Array, Record
+from pargym.hints import Array
 from pargym.solvers.base import Solver
-from pargym.solvers.slide2048.search import Leaves, Search
-
-
-@inline
-def nothing(_config: Record, _model: Any, _board: Any) -> float:
-    return 0.0
+from pargym.solvers.slide2048.search import Leaves, Search, nothing
 
 
 _SEARCH = Search(

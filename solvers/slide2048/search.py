@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import kernel_for
+from pargym.compiler import inline, kernel_for
 from pargym.envs.slide2048.game import Slide2048
 from pargym.hints import Array, Record
 from pargym.solvers.slide2048.boards import NEW_TILES, PACKED, PLAIN, Boards, packable
@@ -25,6 +25,11 @@ class Leaves(NamedTuple):
 
     afterstate: Valuation
     game_over: Valuation
+
+
+@inline
+def nothing(_config: Record, _model: Any, _board: Any) -> float:
+    return 0.0
 
 
 class Search:

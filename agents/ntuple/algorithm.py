@@ -1,0 +1,127 @@
+"""The algorithm `ntuple`, as a training job sees it."""
+
+import json
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from pargym.agents.ntuple import td
+from pargym.agents.ntuple.agent import NTupleAgent
+from pargym.agents.ntuple.network import make_network, weight_count
+from pargym.agents.training.learners import Learner, Setup, Stretch
+from pargym.envs.batch import Batch
+from pargym.envs.engine import NEVER
+from pargym.envs.game import Game
+from pargym.envs.slide2048 import packed
+from pargym.envs.slide2048.game import Slide2048
+from pargym.errors import UsageError, refusal
+from pargym.solvers.slide2048.boards import can_pack
+from pargym.threads import share
+
+FORMAT = 1
+LAYOUT = "network.json"
+WEIGHTS = "weights.npy"
+ERRORS = "errors.npy"
+MAX_WEIGHTS = 2**29
+
+_STEPS_A_CALL = 100_000  # for each thread
+
+
+def check(setup: Setup) -> None:
+    if not isinstance(setup.game, Slide2048):
+        raise UsageError(f"ntuple trains only Slide2048-v0, not {setup.game.id}; choose another algorithm")
+    tuples, cells = setup.hyperparams["tuples"], len(setup.game.levels)
+    if not all(0 <= cell < cells for each in tuples for cell in each):
+        raise refusal("tuples", tuples, f"made of this board's cells, 0 to {cells - 1}")
+    if (count := weight_count(tuples, setup.hyperparams["tile_levels"])) > MAX_WEIGHTS:
+        raise UsageError(
+            f"these tuples need {count:,} weights, and the limit is {MAX_WEIGHTS:,}; shorten them"
+        )
+    if setup.device not in (None, "cpu", "auto"):
+        raise refusal("device", setup.device, "'cpu' for ntuple")
+
+
+def uses(setup: Setup) -> list[str]:
+    aids = ["the game's own slide, for afterstates", "weights shared among the board's symmetries"]
+    return aids + ["threads that update without locks, so it cannot be repeated exactly"] * (
+        _threads(setup) > 1
+    )
+
+
+def start(setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
+    return nullcontext(_Learner(setup, steps, checkpoint))
+
+
+def load(game: Game, checkpoint: Path, depth: int = 0) -> NTupleAgent:
+    layout = json.loads((checkpoint / LAYOUT).read_bytes())
+    if layout["format"] != FORMAT:
+        raise UsageError(
+            f"{checkpoint} has format {layout['format']}, and this pargym reads {FORMAT}; upgrade it"
+        )
+    weights = np.load(checkpoint / WEIGHTS, mmap_mode="r")
+    if weights.shape != (weight_count(layout["tuples"], layout["tile_levels"]),):
+        raise ValueError(f"{WEIGHTS} does not fit the tuples")
+    game = cast(Slide2048, game)
+    return NTupleAgent(game, make_network(game, layout["tuples"], layout["tile_levels"], weights), depth)
+
+
+def _threads(setup: Setup) -> int:
+    return setup.threads or 1
+
+
+class _Learner:
+    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
+        self._game, self._params = cast(Slide2048, setup.game), setup.hyperparams
+        self._layout = {name: self._params[name] for name in ("tuples", "tile_levels")}
+        weights = np.empty(weight_count(**self._layout), np.float32)
+        self._network = make_network(self._game, **self._layout, weights=weights)
+        self._errors = np.zeros((0, 2), np.float32)  # until temporal coherence begins
+        if checkpoint is None:
+            weights.fill(self._params["optimism"] / self._network.cell_terms.shape[-1])
+        else:
+            weights[:] = np.load(checkpoint / WEIGHTS, mmap_mode="r")
+            self._errors = np.load(checkpoint / ERRORS)
+
+        # A batch for each thread, so that no two write to the same line of the cache.
+        self._batches = []
+        for seed in setup.env_seeds(_threads(setup), steps).tolist():
+            self._batches.append(Batch(self._game, 1))
+            self._batches[-1].reset(seed)
+        self._play(self._batches[0], 0, 0.0)  # compiles
+
+    def learn(self, limit: int, progress: float) -> Stretch:
+        params, threads = self._params, len(self._batches)
+        if progress >= params["coherence_from"] and not len(self._errors):
+            self._errors = np.zeros((len(self._network.weights), 2), np.float32)
+        rate = params["coherence_rate"] if len(self._errors) else params["learning_rate"]
+        steps = min(limit, _STEPS_A_CALL * threads)
+        parts = share(
+            lambda k, _: self._play(self._batches[k], (steps + k) // threads, rate), threads, threads
+        )
+        return Stretch(steps, [score for scores in parts for score in scores], {"train/learning_rate": rate})
+
+    def agent(self) -> NTupleAgent:
+        return NTupleAgent(self._game, self._network)
+
+    def save(self, checkpoint: Path) -> None:
+        (checkpoint / LAYOUT).write_text(json.dumps({"format": FORMAT, **self._layout}) + "\n")
+        np.save(checkpoint / WEIGHTS, self._network.weights)
+        np.save(checkpoint / ERRORS, self._errors)
+
+    def _play(self, batch: Batch, steps: int, rate: float) -> list[float]:
+        game = self._game
+        shape = (game.rows, game.cols) if can_pack(game) else (2, 2)  # unused, but of the right type
+        return td.learn(
+            packed.config_for(*shape),
+            game.plain_config,
+            self._network,
+            self._errors,
+            batch.cells[0],
+            batch.slots,
+            steps,
+            game.max_steps or NEVER,
+            rate,
+            self._params["td_lambda"],
+        )
