@@ -93,7 +93,7 @@ class Canvas:
     def stamp(self, shape: sprites.Shape, centres: Sequence[XY] | Array, side: float, colour: Colour) -> None:
         """Draw one small shape in many places."""
         sprite = sprites.glyph(shape, self._length(side), colour)
-        corners = np.reshape(centres, (-1, 2)) * self.scale + tuple(self.origin) - sprite.get_width() / 2
+        corners = np.array(centres).reshape(-1, 2) * self.scale + tuple(self.origin) - sprite.get_width() / 2
         self.surface.fblits([(sprite, corner) for corner in corners.round().tolist()])
 
     def image(self, rgb: Array, rect: Rect) -> None:

@@ -81,8 +81,7 @@ class GameView(ABC, Generic[G]):
 
 @lru_cache(maxsize=16)
 def view_of(game: Game) -> GameView[Any]:
-    package = type(game).__module__.rpartition(".")[0]
-    return import_module(f"{package}.view").View(game)
+    return import_module(f"pargym.envs.{game.folder}.view").View(game)
 
 
 def frame(snapshot: Snapshot) -> Array:

@@ -18,7 +18,7 @@ class View(GameView[Hanoi]):
         self.zoom = 1.5 if game.disks > 12 else 1
         self.pitch = self.board.w / game.pegs
         self.floor = self.board.bottom - 60
-        self._thickness = min(34, 228 / game.disks)
+        self._thickness = min(self.pitch / 4.2, 228 / game.disks)
         self.peg_top = self.floor - max(190, game.disks * self._thickness + 14)
 
     @property

@@ -14,6 +14,7 @@ from pargym.envs.wator.sea import FISH, PLAYER, SHARK, WATER
 from pargym.hints import Array
 
 COLOURS = {WATER: (14, 46, 78), FISH: (104, 216, 204), SHARK: (244, 100, 76), PLAYER: (255, 222, 70)}
+INKS = {"fish": (12, 132, 128), "sharks": (204, 66, 44)}  # the same two, for lines on paper
 
 _BACK = ((0.9, 0), (0.6, -0.32), (0.2, -0.45), (-0.15, -0.35), (-0.45, -0.1), (-0.85, -0.45), (-0.75, 0))
 _FIN = (
@@ -90,6 +91,11 @@ class View(GameView[WaTor]):
         self.zoom = zoom_for(game.width, game.height)
         room = Rect(self.board.topleft, (self.board.w, self.board.h - _LEGEND_HEIGHT))
         self.sea = SeaPicture(game.width, game.height, room)
+        # A window that reaches all the way round has no edges in that direction.
+        sides = zip(self.sea.cell, (game.width, game.height), strict=True)
+        self._window = [
+            game.view_side * cell + 2 if game.view_side < n else 5 * n * cell for cell, n in sides
+        ]
 
     def standing(self, snapshot: Snapshot) -> str:
         return f"energy {snapshot.info['energy']:,}"
@@ -109,11 +115,10 @@ class View(GameView[WaTor]):
         if motion:  # the short way round the torus
             way = self.player(motion.after) - place
             place += Point(math.remainder(way.x, span[0]), math.remainder(way.y, span[1])) * motion.eased()
-        window, water = self.sea.cell * self.game.view_side, canvas.within(self.sea.rect)
+        water = canvas.within(self.sea.rect)
         for across, down in product((-span[0], 0, span[0]), (-span[1], 0, span[1])):
             copy = place + Point(across, down)
-            if self.game.view_side < max(self.game.width, self.game.height):
-                water.box(around(copy, *window).inflate(2, 2), WHITE, outline=1.5)
+            water.box(around(copy, *self._window), WHITE, outline=1.5)
             self.sea.draw_player(water, copy)
         labels = {
             FISH: f"fish {snapshot.info['fish']:,}",

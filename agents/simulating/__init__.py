@@ -1,0 +1,3 @@
+"""Wa-Tor's sea with no player, as `pargym simulate` runs it."""
+
+__all__: list[str] = []

@@ -1,0 +1,47 @@
+"""`watch`: from a user's arguments to a window or a file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pargym.agents.comparing.formats import target
+from pargym.agents.seeds import DEFAULT_SEED
+from pargym.agents.watching import recording, theatre
+from pargym.agents.watching.race import Race, line_up
+from pargym.agents.watching.video import SUFFIXES
+from pargym.envs.drawing import has_display
+from pargym.errors import UsageError, integer
+from pargym.files import PathLike
+from pargym.registry import make_game
+from pargym.streams import check_seed
+
+
+def watch(
+    env: Any,
+    policies: Any = None,
+    *,
+    episodes: int = 1,
+    seed: int = DEFAULT_SEED,
+    env_kwargs: Mapping[str, Any] | None = None,
+    record: PathLike | None = None,
+    explain: bool = False,
+    step: int = 0,
+) -> Path | None:
+    """Show policies side by side on the episodes that `compare` plays; with none given, par.
+
+    `record` names a .gif or .mp4 to write instead of opening a window, and its path is returned.
+    `explain` shows each policy's reasoning, and `step` skips that many moves of the first episode.
+    """
+    game = make_game(env, env_kwargs)
+    episodes, seed, step = integer("episodes", episodes, 1), check_seed(seed), integer("step", step, 0)
+    if record is None and not has_display():
+        raise UsageError(
+            'there is no display to show on; write a file with --record out.gif (record="out.gif")'
+        )
+    path = None if record is None else target(record, SUFFIXES)
+    race = Race(game, line_up(policies, game), seed)
+    if path is None:
+        theatre.show(race, episodes, step, explain)
+    else:
+        recording.record(race, episodes, step, explain, path)
+    return path

@@ -1,0 +1,36 @@
+"""`pargym watch`."""
+
+from argparse import ArgumentParser, Namespace
+
+from pargym.scripts import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_env(parser)
+    parser.add_argument(
+        "policies", nargs="*", default=[], metavar="POLICY", help=f"{arguments.POLICY_HELP}; par by default"
+    )
+    arguments.add_seed(parser)
+    parser.add_argument(
+        "--episodes", type=int, default=1, metavar="N", help="on consecutive seeds (default 1)"
+    )
+    parser.add_argument("--record", metavar="FILE", help="write a .gif or .mp4 instead; needs no display")
+    parser.add_argument("--explain", action="store_true", help="show each policy's reasoning and mistakes")
+    parser.add_argument("--step", type=int, default=0, metavar="N", help="start after this many moves")
+
+
+def run(args: Namespace) -> None:
+    from pargym.agents.watching import watch
+
+    path = watch(
+        args.env,
+        args.policies,
+        episodes=args.episodes,
+        seed=args.seed,
+        env_kwargs=arguments.env_kwargs(args),
+        record=args.record,
+        explain=args.explain,
+        step=args.step,
+    )
+    if path is not None:
+        print(f"Wrote {path}")
