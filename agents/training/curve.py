@@ -62,7 +62,7 @@ def draw_curve(axes: Any, points: Sequence[Point], column: str, **style: Any) ->
 
 def draw_baselines(axes: Any, baselines: Mapping[str, float]) -> None:
     for name, value in baselines.items():
-        color, dashes = ("0.5", ":") if name == "random" else ("C2", "--")
+        color, dashes = ("0.5", ":") if name == "random" else ("0.1", "--")
         axes.axhline(value, label=name, color=color, linestyle=dashes, linewidth=1.2, zorder=1)
 
 

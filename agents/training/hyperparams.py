@@ -55,6 +55,7 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "validation_episodes": partial(integer, low=1, high=1_000_000),
     "validation_options": _options,
     "training_options": _options,
+    "training_options_share": fraction,
     "encoder": _of_type(str, "an encoder's name"),
     "net_arch": _widths,
     "normalize_reward": _switch,

@@ -5,18 +5,16 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from statistics import fmean
 
-from pargym.agents.agent import same_spaces
 from pargym.agents.training import runs
 from pargym.agents.training.curve import Events, Point, plot_curve, read_curve, write_curve
 from pargym.agents.training.learners import Learner, Setup, algorithm
 from pargym.agents.training.runs import Checkpoint, Run
 from pargym.agents.training.validation import baselines, validate
-from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.progress import Bar, progress
 
@@ -29,8 +27,6 @@ LIBRARIES = ("pargym", "gymnasium", "numpy", "numba", "torch", "stable-baselines
 
 @dataclass(frozen=True)
 class Job:
-    """`setup.game` is the run's game here, before the hyperparameters' options are applied."""
-
     folder: Path
     setup: Setup
     steps: int | None
@@ -38,15 +34,10 @@ class Job:
     resume: bool
     quiet: bool = False
 
-    def game_for(self, purpose: str) -> Game:
-        return self.setup.game.replace(**self.setup.hyperparams[f"{purpose}_options"])
-
     def check(self) -> None:
         """Refuse whatever can be known to fail, before any job of the call starts."""
         algorithm(self.setup.algo).check(self.setup)
-        for purpose in ("training", "validation"):
-            if not same_spaces(self.game_for(purpose), self.setup.game):
-                raise UsageError(f"{purpose}_options may not change the observations or the actions")
+        self.setup.game_for("validation")
         self.open_run()
 
     def open_run(self) -> Run:
@@ -60,9 +51,9 @@ class Job:
         run = Run.read(self.folder)
         had, asked = _identity(run), _identity(new)
         for name, value in asked.items():
-            if had.get(name) != value:
+            if had.get(name, value) != value:
                 raise UsageError(
-                    f"{self.folder} was trained with {name}={had.get(name)}, not {value}; "
+                    f"{self.folder} was trained with {name}={had[name]}, not {value}; "
                     "resume it as it began, or use another --out"
                 )
         with runs.reading(self.folder):
@@ -72,9 +63,7 @@ class Job:
 
     def _new_run(self) -> Run:
         setup, game = self.setup, self.setup.game
-        changed = setup.hyperparams["training_options"]
-        uses = [f"training with {name}={value}" for name, value in changed.items()]
-        uses += algorithm(setup.algo).uses(setup)
+        uses = algorithm(setup.algo).uses(setup)
         return Run(
             game.id, game.options(), setup.algo, dict(setup.hyperparams), setup.seed, uses, _versions()
         )
@@ -98,11 +87,10 @@ def run_job(job: Job) -> None:
         run = job.open_run()
         if job.steps is not None and run.steps >= job.steps:
             return
-        setup = replace(job.setup, game=job.game_for("training"))
         last = job.folder / run.last.path if run.last else None
         with ExitStack() as stack:
             with runs.reading(job.folder) if last else nullcontext():
-                learner = stack.enter_context(algorithm(run.algo).start(setup, run.steps, last))
+                learner = stack.enter_context(algorithm(run.algo).start(job.setup, run.steps, last))
             bar = None if job.quiet else stack.enter_context(progress(f"{run.env}, seed {run.seed}", 1))
             try:
                 _Session(job, run, learner, bar).train()
@@ -123,7 +111,7 @@ class _Session:
     def __init__(self, job: Job, run: Run, learner: Learner, bar: Bar | None) -> None:
         self.job, self.run, self.learner, self.bar = job, run, learner, bar
         self.folder = job.folder
-        self.validation_game = job.game_for("validation")
+        self.validation_game = job.setup.game_for("validation")
         self.validation_episodes = run.hyperparams["validation_episodes"]
         self.points = read_curve(self.folder, run)
         self.returns: list[float] = []  # since the last point

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pargym.agents.agent import Agent
+from pargym.agents.agent import Agent, same_spaces
 from pargym.envs.game import Game
-from pargym.errors import one_of
+from pargym.errors import UsageError, one_of
 from pargym.hints import Array
 from pargym.streams import hashed
 
@@ -34,6 +34,13 @@ class Setup:
     seed: int
     device: str | None
     threads: int | None
+
+    def game_for(self, purpose: str) -> Game:
+        """The run's game, with the options that a hyperparameter changes for that purpose."""
+        game = self.game.replace(**self.hyperparams[f"{purpose}_options"])
+        if not same_spaces(game, self.game) or game.observation != self.game.observation:
+            raise UsageError(f"{purpose}_options may not change the observations or the actions")
+        return game
 
     def env_seeds(self, count: int, steps: int) -> Array:
         """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""

@@ -16,6 +16,7 @@ MODEL = "model.zip"
 def check(setup: Setup) -> None:
     require("train", "sb3_contrib")
     make_encoder(setup.hyperparams["encoder"], setup.game)
+    setup.game_for("training")
     if setup.device not in (None, "cpu", "auto"):
         from pargym.agents.training.sb3 import check_device
 
@@ -24,7 +25,9 @@ def check(setup: Setup) -> None:
 
 def uses(setup: Setup) -> list[str]:
     params = setup.hyperparams
+    changes = ", ".join(f"{name}={value}" for name, value in params["training_options"].items())
     aids = {
+        f"training with {changes} in {params['training_options_share']:.0%} of the envs": bool(changes),
         "action masks": setup.algo != "ppo",
         "rewards divided by a running deviation of returns": params["normalize_reward"],
         "schedules that fall linearly to 0 over the budget": params["anneal"],

@@ -17,10 +17,11 @@ COMMON: Entries = {
     "validations": 10,  # evenly spaced over the budget
     "validation_episodes": 100,
     "validation_options": {},  # the env's options that differ in validation
-    "training_options": {},  # and those that differ in training
 }
 
 _NETWORK: Entries = {
+    "training_options": {},  # the env's options that differ in training,
+    "training_options_share": 1.0,  # in this share of the envs
     "encoder": "onehot",
     "net_arch": [128, 128],
     "normalize_reward": True,
@@ -83,6 +84,11 @@ class Preset:
     by_algorithm: dict[str, Entries] = field(default_factory=dict)
 
 
+def _default_sea_at_most(game: Any) -> Entries:
+    """A step costs as much as the sea has cells, and the player sees only a window of them."""
+    return {name: 40 for name in ("width", "height") if getattr(game, name) > 40}
+
+
 PRESETS = {
     "Hanoi-v0": Preset(
         shared={
@@ -90,6 +96,7 @@ PRESETS = {
             "encoder": "disk-runs",
             # Short episodes from anywhere, so that some begin near the goal.
             "training_options": lambda game: {"start": "random", "max_steps": min(4 * 2**game.disks, 1024)},
+            "training_options_share": 0.9,
             "validation_options": lambda game: {"max_steps": min(game.max_steps, 4096)},
             "validation_episodes": lambda game: 100 if game.has_chance else 1,
             "n_envs": 256,
@@ -111,7 +118,21 @@ PRESETS = {
         },
     ),
     "WaTor-v0": Preset(
-        shared={"steps": 5_000_000, "encoder": "turned-sea", "gamma": 0.95},
+        shared={
+            "steps": 7_000_000,
+            "encoder": "turned-sea",
+            "training_options": _default_sea_at_most,
+            "validation_options": _default_sea_at_most,
+            "validations": 7,
+            "validation_episodes": 1000,
+            "n_envs": 256,
+            "n_steps": 96,
+            "batch_size": 2048,
+            "n_epochs": 2,
+            "gamma": 0.88,  # what happens further off is mostly luck
+            "gae_lambda": 0.4,
+            "ent_coef": 0.03,
+        },
     ),
     "Slide2048-v0": Preset(
         shared={

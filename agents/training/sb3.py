@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import ConstantSchedule
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch.distributions import Distribution
 
 from pargym.agents.agent import Kind
@@ -24,6 +23,7 @@ from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
 from pargym.agents.training.learners import Learner, Setup, Stretch
 from pargym.agents.training.network_algorithm import MODEL, WEIGHTS
+from pargym.agents.training.wrappers import Bootstrapped, Joined
 from pargym.agents.vec_env import make_vec_env
 from pargym.errors import refusal
 from pargym.streams import hashed
@@ -53,17 +53,28 @@ def learning(setup: Setup, steps: int, checkpoint: Path | None) -> Iterator[Lear
         torch.set_flush_denormal(False)
 
 
+def _make_envs(setup: Setup) -> VecEnv:
+    count, share = setup.hyperparams["n_envs"], setup.hyperparams["training_options_share"]
+    changed = round(count * share)
+    games = [(setup.game_for("training"), changed), (setup.game, count - changed)]
+    batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in games if n_envs]
+    return Joined(*batches) if len(batches) > 1 else batches[0]
+
+
 class _Learner(ABC):
     kind: Kind
 
     def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
         self.game = setup.game
         self.params = params = setup.hyperparams
-        envs = make_vec_env(self.game, n_envs=params["n_envs"])
+        envs = _make_envs(setup)
         self.envs = VecNormalize(
             envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
         )
-        self.model = self._build(setup, seed=int(hashed(setup.seed, steps)[0]) % 2**32)
+        seed = int(hashed(setup.seed, steps)[0]) % 2**32
+        set_random_seed(seed)  # not through the model, which would give the slots seed + i
+        self.model = self._build(setup)
+        self.model.action_space.seed(seed)
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         self.model.num_timesteps = steps
         if checkpoint is not None:
@@ -71,14 +82,13 @@ class _Learner(ABC):
             statistics = json.loads((checkpoint / NORMALIZATION).read_text())
             for name in _STATISTICS:
                 setattr(self.envs.ret_rms, name, float(statistics[name]))
-        # After the model, which has seeded the slots with seed + i.
         seeds: Any = setup.env_seeds(envs.num_envs, steps).tolist()
         envs.seed(seeds)
         self.model.learn(0, reset_num_timesteps=False)  # resets the envs
         self.model.ep_info_buffer = deque()  # every episode, not the last hundred
         self.agent().predict(self.model._last_obs)  # compiles
 
-    def _build(self, setup: Setup, seed: int) -> Any:
+    def _build(self, setup: Setup) -> Any:
         algorithm, policy = {
             "maskable-ppo": (MaskablePPO, MaskablePPOPolicy),
             "ppo": (PPO, PPOPolicy),
@@ -99,7 +109,6 @@ class _Learner(ABC):
                 },
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
-            seed=seed,
             device=setup.device or "cpu",
             **{name: value for name, value in self.params.items() if name in arguments},
         )
@@ -134,34 +143,12 @@ class _Learner(ABC):
         (checkpoint / NORMALIZATION).write_text(json.dumps(statistics))
 
 
-class _Bootstrapped(VecEnvWrapper):
-    """Adds the value of what follows a time limit to the last reward, for all envs in one call.
-
-    PPO does the same with a call for each env, which costs more than a whole short episode.
-    """
-
-    def __init__(self, envs: VecEnv, model: Any) -> None:
-        super().__init__(envs)
-        self._policy, self._gamma = model.policy, model.gamma
-
-    def reset(self) -> Any:
-        return self.venv.reset()
-
-    def step_wait(self) -> Any:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        if cut := [index for index in np.flatnonzero(dones) if infos[index].pop("TimeLimit.truncated")]:
-            finals, _ = self._policy.obs_to_tensor(np.stack([infos[i]["terminal_observation"] for i in cut]))
-            with torch.no_grad():
-                rewards[cut] += self._gamma * self._policy.predict_values(finals).cpu().numpy().ravel()
-        return observations, rewards, dones, infos
-
-
 class _PPOLearner(_Learner):
     kind = "probabilities"
 
     def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
         super().__init__(setup, steps, checkpoint)
-        self.model.set_env(_Bootstrapped(self.envs, self.model), force_reset=False)
+        self.model.set_env(Bootstrapped(self.envs, self.model), force_reset=False)
 
     def _prepare(self, limit: int, progress: float) -> int:
         model = self.model

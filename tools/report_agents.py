@@ -1,0 +1,73 @@
+"""Print the table in docs/agents.md and draw its curves: report_agents.py RUNS PICTURE."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from pargym.agents import Comparison, compare
+from pargym.agents.training.curve import draw_baselines, draw_curve, read_curve
+from pargym.agents.training.job import brief
+from pargym.agents.training.runs import Run, find_runs
+from pargym.solvers import par_name
+
+# Each folder of runs: its title, the options it is measured with, and any other solver to measure.
+GROUPS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
+    "hanoi": ("Hanoi, 4 disks", {}, []),
+    "hanoi-5": ("Hanoi, 5 disks", {}, []),
+    "hanoi-6": ("Hanoi, 6 disks", {}, []),
+    "bricrobo": ("BricRobo", {"split": "test"}, ["maze"]),
+    "wator": ("Wa-Tor", {}, []),
+    "slide2048": ("2048", {}, []),
+}
+HEADER = ("Game", "Steps", "CPU time", "Each seed", "Mean (95% interval)", "Par", "Random", "Score")
+
+
+def measure(folder: Path, options: dict[str, Any], others: list[str]) -> Comparison:
+    game = Run.read(find_runs(folder)[0]).game.replace(**options)
+    solvers = {name: name for name in ("random", *others, par_name(game)) if name}
+    return compare(game, {"agent": folder, **solvers})
+
+
+def table_row(title: str, runs: list[Run], result: Comparison) -> tuple[str, ...]:
+    agent, par = result["agent"], result[str(result.par)]
+    interval = " ({} to {})".format(*map(brief, agent.interval)) if agent.interval else ""
+    return (
+        title,
+        f"{runs[0].steps / 1e6:.1f}M",
+        f"{max(run.cpu_seconds for run in runs):.0f} s",
+        "; ".join(map(brief, agent.returns.mean(axis=1))),
+        brief(agent.mean) + interval,
+        f"{brief(par.mean)} (`{par.name}`)",
+        brief(result["random"].mean),
+        f"{agent.score:.2f}",
+    )
+
+
+def draw(axes: Any, title: str, folder: Path, result: Comparison) -> None:
+    for run_folder in find_runs(folder):
+        run = Run.read(run_folder)
+        style = {"label": f"seed {run.seed}", "marker": "o", "markersize": 3, "linewidth": 1.2}
+        draw_curve(axes, read_curve(run_folder, run), "validation_return", **style)
+    draw_baselines(axes, {"par": result[str(result.par)].mean, "random": result["random"].mean})
+    axes.set_title(title)
+
+
+def report(root: Path, picture: Path) -> None:
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    rows = [HEADER, ("---",) * len(HEADER)]
+    for axes, (name, (title, options, others)) in zip(
+        figure.subplots(2, 3).flat, GROUPS.items(), strict=True
+    ):
+        result = measure(root / name, options, others)
+        print(result, end="\n\n")
+        rows.append(table_row(title, list(map(Run.read, find_runs(root / name))), result))
+        draw(axes, title, root / name, result)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+    figure.savefig(picture, dpi=100)
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+
+if __name__ == "__main__":
+    report(Path(sys.argv[1]), Path(sys.argv[2]))
