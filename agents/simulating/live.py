@@ -12,7 +12,7 @@ from pargym.agents.watching.games.wator import draw_populations
 from pargym.agents.watching.widgets import FAREWELL, FPS, LINE, QUIT_KEYS, ZOOM
 from pargym.agents.watching.worker import Worker
 from pargym.envs.drawing import Canvas, Point, Rect, Window
-from pargym.envs.drawing.colours import BACKDROP, INK, MUTED, PAPER
+from pargym.envs.drawing.colours import ACCENT, BACKDROP, MUTED, PAPER
 from pargym.envs.wator.sea import FISH, SHARK
 from pargym.envs.wator.view import SeaPicture, draw_legend
 from pargym.envs.wator.world import Stats
@@ -91,6 +91,6 @@ def _draw(canvas: Canvas, moment: _Moment, status: str) -> None:
     plane = Rect(room.left, room.top + 274, room.w, room.h - 290)
     canvas.box(plane, BACKDROP, 4)
     shares = np.transpose(moment.counts) / np.maximum(np.max(moment.counts, axis=0), 1)[:, None]
-    widgets.draw_path(canvas, plane, shares[0], shares[1], INK)
+    widgets.draw_path(canvas, plane, shares[0], shares[1], ACCENT)
     canvas.text("↑ sharks", plane.move(0, -2).topleft, 13, MUTED, anchor="bottomleft")
     canvas.text("fish →", plane.move(0, 2).bottomright, 13, MUTED, anchor="topright")

@@ -19,7 +19,7 @@ class Controls(Generic[V]):
     The mouse swipes, or clicks to one side of the `anchor`; a click on it is the space bar.
     """
 
-    reach = 60.0  # the length of a hint's arrow
+    reach = 120.0  # the length of a hint's arrow
 
     def __init__(self, view: V) -> None:
         self.view, self.names = view, view.game.action_names
@@ -55,7 +55,7 @@ class Controls(Generic[V]):
             return
         anchor = self.anchor(snapshot)
         if heading := _HEADINGS.get(self.names[hint]):
-            ends = [anchor + heading * share * self.reach for share in (0.35, 1)]
-            canvas.arrow(ends, NOTICE, max(3.5, self.reach / 10))
+            ends = [anchor + heading * share * self.reach for share in (0.5, 1.05)]
+            canvas.arrow(ends, NOTICE, max(3.5, self.reach / 11))
         else:
             canvas.disc(anchor, 0.5 * self.reach, NOTICE, 3)

@@ -31,19 +31,10 @@ class Playhead:
         return self.scene.is_last and not self._seeking
 
     def advance(self, elapsed: float) -> None:
-        if self.is_waiting:
-            if self._coming.done():
-                self._enter(self._coming.result())
-        elif self.is_at_end:
-            self._steps_owed = 0
-        elif not self.paused:
-            self.seconds = min(self.seconds + elapsed * self.speed, self.scene.seconds)
-        elif self._steps_owed:
-            stop = next((stop for stop in self._stops if stop > self.seconds), self.scene.seconds)
-            self.seconds = min(
-                self.seconds + elapsed * self.speed * _CATCH_UP ** (self._steps_owed > 1), stop
-            )
-            self._steps_owed -= self.seconds == stop
+        if not (self.is_waiting or self.is_at_end):
+            self._play(elapsed)
+        if self.is_waiting and self._coming.done():
+            self._enter(self._coming.result())
 
     def pause(self, paused: bool) -> None:
         self.paused, self._steps_owed = paused, 0
@@ -78,6 +69,16 @@ class Playhead:
     def _stops(self) -> list[float]:
         return self.scene.beats[:-1] or [0.0]
 
+    def _play(self, elapsed: float) -> None:
+        if not self.paused:
+            self.seconds = min(self.seconds + elapsed * self.speed, self.scene.seconds)
+        elif self._steps_owed:
+            stop = next((stop for stop in self._stops if stop > self.seconds), self.scene.seconds)
+            self.seconds = min(
+                self.seconds + elapsed * self.speed * _CATCH_UP ** (self._steps_owed > 1), stop
+            )
+            self._steps_owed -= self.seconds == stop
+
     def _seek(self, step: int, to_last_beat: bool = False) -> None:
         self._seeking, self._to_last_beat, self._steps_owed = True, to_last_beat, 0
         self._ask(step)
@@ -91,7 +92,7 @@ class Playhead:
     def _look_ahead(self) -> None:
         """Ask for the next scene: several steps on, if more than one passes in a frame."""
         if not self._seeking:
-            stride = 1 if self.paused else max(1, round(2 * self.speed / FPS / self.scene.seconds))
+            stride = 1 if self.paused else max(1, round(self.speed / FPS / self.scene.seconds))
             self._ask(self.scene.step + stride)
 
     def _ask(self, step: int) -> None:

@@ -13,6 +13,7 @@ from pargym.agents.watching.hand import Hand, Par
 from pargym.agents.watching.stage import draw_turn
 from pargym.agents.watching.widgets import (
     FPS,
+    IDLE_FPS,
     LINE,
     QUIT_KEYS,
     ZOOM,
@@ -46,7 +47,7 @@ def play(env: Any, *, seed: int = DEFAULT_SEED, env_kwargs: Mapping[str, Any] | 
         table = Table(game, seed, worker)
         while not (window.dismissed or table.is_over):
             table.draw(window.canvas(table.size))
-            table.advance(window.present(FPS))
+            table.advance(window.present(IDLE_FPS if table.is_still else FPS))
             for given in window.inputs():
                 table.receive(given)
         return table.result
@@ -71,6 +72,10 @@ class Table:
         width = self._view.size.x + 2 * GAP
         self._foot = _CARD.y + self._view.size.y
         self.size = Point(width, self._foot + LINE + GAP + keys_height(width, self._keys))
+
+    @property
+    def is_still(self) -> bool:
+        return self._progress >= 1
 
     @property
     def result(self) -> str:
@@ -110,7 +115,7 @@ class Table:
         draw_status(canvas, width, f"{self._game.id} · seed {self._seed}", "")
         hint = self._hint.result() if self._hint and self._hint.done() else None
         draw_turn(canvas.at(_NAMEPLATE), "You", hand.last_move or hand.turn, self._progress)
-        if self._progress >= 1:
+        if self.is_still:
             self._controls.draw(canvas.at(_CARD), hand.turn.snapshot, hint)
         place, colour = (width / 2, self._foot + (LINE + GAP) / 2), INK if hand.turn.is_last else NOTICE
         canvas.text(self._message(hint), place, 16, colour, bold=True, width=width - 2 * GAP)

@@ -5,7 +5,16 @@ from contextlib import closing
 from pargym.agents.watching.playhead import Playhead
 from pargym.agents.watching.race import Race
 from pargym.agents.watching.stage import Stage
-from pargym.agents.watching.widgets import FAREWELL, FPS, QUIT_KEYS, ZOOM, end_label, pace_label, speed_after
+from pargym.agents.watching.widgets import (
+    FAREWELL,
+    FPS,
+    IDLE_FPS,
+    QUIT_KEYS,
+    ZOOM,
+    end_label,
+    pace_label,
+    speed_after,
+)
 from pargym.envs.drawing import Window
 
 _KEYS = {
@@ -29,7 +38,7 @@ def show(race: Race, episodes: int, step: int, explain: bool) -> None:
         while not (window.dismissed or theatre.is_over):
             stage = Stage(playhead.scene, playhead.explain, _KEYS)
             stage.draw(window.canvas(stage.size), playhead.scene, playhead.seconds, theatre.status)
-            theatre.advance(window.present(FPS))
+            theatre.advance(window.present(IDLE_FPS if theatre.is_still else FPS))
             for key in window.inputs():
                 theatre.press(key)
 
@@ -43,9 +52,13 @@ class _Theatre:
         self._rest, self._still = _REST, 0.0
 
     @property
+    def is_still(self) -> bool:
+        return self._still > _NOTICEABLE
+
+    @property
     def status(self) -> str:
         playhead = self._playhead
-        if playhead.is_waiting and self._still > _NOTICEABLE:
+        if playhead.is_waiting and self.is_still:
             return "thinking…"
         if playhead.is_at_end and not self._episodes_left:
             return end_label(self._touched, self._still)

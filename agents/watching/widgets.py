@@ -10,6 +10,7 @@ from pargym.envs.drawing.colours import ACCENT, BACKDROP, INK, MUTED, PAPER, Col
 from pargym.hints import Array
 
 FPS = 60
+IDLE_FPS = 20  # while nothing moves
 ZOOM = 1.4  # pixels to a unit in a new window, if the screen has room
 FAREWELL = 5  # seconds from the end until a window that nobody has touched closes
 QUIT_KEYS = ("q", "escape")

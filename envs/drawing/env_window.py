@@ -18,7 +18,7 @@ class EnvWindow:
         if self._window.dismissed:  # the program goes on unseen, and at full speed
             self.close()
             return
-        view = view_of(snapshots[0].game)
+        view = view_of(snapshots[0].game, snapshots[0].view)
         grid = Grid(len(snapshots), view.size)
         canvas = self._window.canvas(grid.size)
         for index, snapshot in enumerate(snapshots):

@@ -80,13 +80,13 @@ class GameView(ABC, Generic[G]):
 
 
 @lru_cache(maxsize=16)
-def view_of(game: Game) -> GameView[Any]:
-    return import_module(f"pargym.envs.{game.folder}.view").View(game)
+def view_of(game: Game, module: str = "view") -> GameView[Any]:
+    return import_module(f"pargym.envs.{game.folder}.{module}").View(game)
 
 
 def frame(snapshot: Snapshot) -> Array:
     """The position as (height, width, 3) bytes, of a size that the game's options fix."""
-    view = view_of(snapshot.game)
+    view = view_of(snapshot.game, snapshot.view)
     canvas = Canvas.blank(view.size, view.zoom)
     view.draw(canvas, snapshot)
     return canvas.pixels()

@@ -1,6 +1,7 @@
 """A resizable window. Any number can be open, and each outlives another package's `pygame.quit()`."""
 
 import contextlib
+import os
 from typing import NamedTuple
 from weakref import WeakSet
 
@@ -84,7 +85,7 @@ class Window:
 
     def _natural(self, size: XY) -> Point:
         room = Point(pygame.display.get_desktop_sizes()[0]) * _SHARE_OF_DESKTOP
-        return round(Point(size) * min(self._zoom, fitting_scale(size, room)))
+        return round(Point(size) * min(self._zoom, fitting_scale(size), fitting_scale(size, room)))
 
 
 def has_display() -> bool:
@@ -98,10 +99,18 @@ def has_display() -> bool:
 
 def _start_video() -> None:
     _forget_lost_windows()
+    if pygame.display.get_init():
+        return
+    # Where there is no screen, SDL tries Wayland, whose library prints an error unless this is set.
+    if lent := "XDG_RUNTIME_DIR" not in os.environ:
+        os.environ["XDG_RUNTIME_DIR"] = os.devnull
     try:
         pygame.display.init()
     except pygame.error as error:
         raise UsageError(f"cannot open a window ({error}); use render_mode='rgb_array'") from error
+    finally:
+        if lent:
+            del os.environ["XDG_RUNTIME_DIR"]
 
 
 def _forget_lost_windows() -> None:
