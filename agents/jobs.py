@@ -15,6 +15,10 @@ def run_jobs(
 ) -> Iterator[tuple[int, T]]:
     """Yield the index and result of `function(*each)` for each of `arguments`, as they finish."""
     workers = min(integer("jobs", jobs, 1, MAX_JOBS), len(arguments))
+    if ray is not None:
+        from pargym.agents.cluster import run_tasks
+
+        return run_tasks(function, arguments, ray, cores=1)
     if workers <= 1:
         return (_numbered(index, function, each) for index, each in enumerate(arguments))
 

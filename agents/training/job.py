@@ -33,6 +33,10 @@ class Job:
     minutes: float | None
     resume: bool
     quiet: bool = False
+    spare_core: bool = True  # whether the baselines may be played beside the learning, and not before it
+
+    def is_done(self, run: Run) -> bool:
+        return self.steps is not None and run.steps >= self.steps
 
     def check(self) -> None:
         """Refuse whatever can be known to fail, before any job of the call starts."""
@@ -85,7 +89,7 @@ def run_job(job: Job) -> None:
     """Train one seed into `job.folder`. The job pickles, so this can run in another process."""
     with runs.locked(job.folder):
         run = job.open_run()
-        if job.steps is not None and run.steps >= job.steps:
+        if job.is_done(run):
             return
         last = job.folder / run.last.path if run.last else None
         with ExitStack() as stack:
@@ -126,7 +130,8 @@ class _Session:
         self.events = Events(self.folder, run.steps)
 
     def train(self) -> None:
-        with baselines(self.validation_game, self.validation_episodes, self.run.baselines) as means:
+        game, episodes = self.validation_game, self.validation_episodes
+        with baselines(game, episodes, self.run.baselines, wait=not self.job.spare_core) as means:
             while not self.is_over():
                 self.advance(means)
 

@@ -1,6 +1,6 @@
 """`train`: from its arguments and the preset to a job for each seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -103,6 +103,14 @@ def _run_all(planned: list[Job], jobs: int, ray: str | None) -> None:
         for job in planned:
             run_job(job)
         return
+    planned = [replace(job, quiet=True) for job in planned]
+    finished: Iterable[object]
+    if ray is None:
+        finished = run_jobs(run_job, [(job,) for job in planned], jobs=jobs)
+    else:
+        from pargym.agents.training.remote import run_remotely
+
+        finished = run_remotely(planned, ray)
     with progress(f"{len(planned)} runs", len(planned)) as bar:
-        for _ in run_jobs(run_job, [(replace(job, quiet=True),) for job in planned], jobs=jobs, ray=ray):
+        for _ in finished:
             bar.advance()

@@ -26,8 +26,10 @@ def _seeds(episodes: int) -> Array:
 
 
 @contextmanager
-def baselines(game: Game, episodes: int, known: dict[str, float]) -> Iterator[dict[str, float]]:
-    """A dict that a thread fills with the mean returns of `random` and par. Nothing waits for it."""
+def baselines(
+    game: Game, episodes: int, known: dict[str, float], *, wait: bool
+) -> Iterator[dict[str, float]]:
+    """A dict that a thread fills with the mean returns of `random` and par. With `wait`, it is full."""
     means, over = dict(known), threading.Event()
     wanted = [name for name in ("random", par_name(game)) if name and name not in known]
 
@@ -37,8 +39,11 @@ def baselines(game: Game, episodes: int, known: dict[str, float]) -> Iterator[di
                 for mean in _estimates(name, game, _seeds(episodes), over):
                     means[name] = mean
 
-    threading.Thread(target=measure, name="baselines").start()
+    thread = threading.Thread(target=measure, name="baselines")
+    thread.start()
     try:
+        if wait:
+            thread.join()
         yield means
     finally:
         over.set()
