@@ -1,6 +1,10 @@
 """Running independent jobs here, in local worker processes, or on a cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from pargym.errors import integer
@@ -26,7 +30,29 @@ def run_jobs(
 
     # joblib limits each worker's threads to its share of the cores, through OMP_NUM_THREADS.
     parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    return parallel(delayed(_numbered)(index, function, each) for index, each in enumerate(arguments))
+    caller = os.getpid()
+    return parallel(delayed(_in_worker)(caller, i, function, each) for i, each in enumerate(arguments))
+
+
+def _in_worker(
+    caller: int, index: int, function: Callable[..., T], arguments: tuple[Any, ...]
+) -> tuple[int, T]:
+    if os.getpid() != caller:  # joblib uses threads where it cannot start processes
+        _end_with_parent()
+    return _numbered(index, function, arguments)
+
+
+@cache
+def _end_with_parent() -> None:
+    """A worker whose caller was killed would go on for nobody, and keep its run folder locked."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _numbered(index: int, function: Callable[..., T], arguments: tuple[Any, ...]) -> tuple[int, T]:
