@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+
+settings.register_profile("seeded", deadline=None, derandomize=True, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_table_cache(tmp_path_factory):
+    """Tests neither trust nor touch the user's cached tables."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PARGYM_CACHE_DIR", str(tmp_path_factory.mktemp("tables")))
+        yield
