@@ -43,6 +43,7 @@ class Snapshot:
     steps: int
     terminated: bool
     truncated: bool
+    view: str = "view"  # the module beside the game that draws it
 
 
 @dataclass(frozen=True, kw_only=True)

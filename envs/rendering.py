@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from gymnasium import logger
 
-from pargym.envs.batch import Batch
+from pargym.envs.game import Game, Snapshot
 from pargym.errors import one_of
 
 if TYPE_CHECKING:
@@ -18,12 +18,24 @@ METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "ren
 MAX_SHOWN = 16
 
 
+class Shown(Protocol):
+    """What drawing needs of a batch."""
+
+    @property
+    def game(self) -> Game: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def snapshot(self, index: int) -> Snapshot: ...
+
+
 class Renderer:
     def __init__(self, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, METADATA["render_modes"])
         self._window: EnvWindow | None = None
 
-    def render(self, batch: Batch) -> tuple[Any, ...]:
+    def render(self, batch: Shown) -> tuple[Any, ...]:
         """A frame, a text or None for each env, by the mode."""
         if self.mode is None:
             logger.warn("render() does nothing: make the env with a render_mode, such as 'rgb_array'")

@@ -1,3 +1,5 @@
 """The Tower of Hanoi."""
 
-__all__: list[str] = []
+from pargym.envs.hanoi.tabular import Tabular
+
+__all__ = ["Tabular"]

@@ -83,13 +83,17 @@ class WaTor(SeaOptions, Game):
     def action_names(self) -> tuple[str, ...]:
         return (*DIRECTIONS, "stay")
 
-    def parse_position(self, given: Any) -> Position:
+    def parse_kinds(self, given: Any) -> Array:
         kinds = to_kinds(given, player=True)
         if kinds.shape != (self.height, self.width):
             raise UsageError(
                 f"world must be {self.width} wide and {self.height} high, as the env is, "
                 f"got {kinds.shape[1]} by {kinds.shape[0]}"
             )
+        return kinds
+
+    def parse_position(self, given: Any) -> Position:
+        kinds = self.parse_kinds(given)
         players = np.flatnonzero(kinds == PLAYER)
         if len(players) != 1:
             raise UsageError(f"world must have one @ for the player, got {len(players)}")

@@ -120,9 +120,11 @@ class View(GameView[WaTor]):
             copy = place + Point(across, down)
             water.box(around(copy, *self._window), WHITE, outline=1.5)
             self.sea.draw_player(water, copy)
+        self.draw_census(canvas, snapshot, {PLAYER: "the player"})
+
+    def draw_census(self, canvas: Canvas, snapshot: Snapshot, more: dict[int, str]) -> None:
         labels = {
             FISH: f"fish {snapshot.info['fish']:,}",
             SHARK: f"sharks {snapshot.info['sharks']:,}",
-            PLAYER: "the player",
-        }
+        } | more
         draw_legend(canvas, Rect(self.board.left, self.board.bottom - 24, self.board.w, 24), labels)

@@ -1,0 +1,66 @@
+"""Hanoi with numbered states and a transition table, like Gymnasium's toy-text envs."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pargym.envs.batch import Batch
+from pargym.envs.engine import LOOK, TERMINATED
+from pargym.envs.hanoi.game import Hanoi
+from pargym.errors import UsageError, integer
+from pargym.hints import Array
+
+MAX_STATES = 2**16
+
+Transition = tuple[float, int, float, bool]  # probability, next state, reward, terminated
+
+
+class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstructorArgs):
+    """`Discrete` observations, and `P[state][action]`, a list of (probability, next state, reward, done).
+
+    A state is the disks' pegs as the digits of a number, the smallest disk's lowest. So the tower is 0
+    and the goal is the last state, which leads only to itself and pays 0.
+    """
+
+    def __init__(self, env: gym.Env[Array, Any]) -> None:
+        game = getattr(getattr(env, "unwrapped", None), "game", None)
+        if not isinstance(env, gym.Env) or not isinstance(game, Hanoi):
+            raise TypeError(f"Tabular wraps a single env from gym.make('Hanoi-v0'), got {env!r}")
+        self._game, self._states = game, game.pegs**game.disks
+        if self._states > MAX_STATES:
+            raise UsageError(
+                f"Tabular holds up to {MAX_STATES:,} states, and disks={game.disks} on pegs={game.pegs} "
+                f"make {self._states:,}; use fewer"
+            )
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.ObservationWrapper.__init__(self, env)
+        self._digit_values = game.pegs ** np.arange(game.disks)
+        self.observation_space = gym.spaces.Discrete(self._states)  # type: ignore[assignment]
+        self.P = self._transitions()
+        env.unwrapped.P = self.P  # type: ignore[attr-defined]  # where code for the toy-text envs looks
+
+    def observation(self, observation: Array) -> int:
+        """The state of one observation in either encoding."""
+        return (self._game.compact(observation) @ self._digit_values).item()
+
+    def decode(self, state: int) -> Array:
+        """A state's compact observation, which solvers and `reset(options={"pegs": ...})` take."""
+        return self._pegs(integer("state", state, 0, self._states - 1))
+
+    def _pegs(self, states: int | Array) -> Array:
+        return np.asarray(states)[..., None] // self._digit_values % self._game.pegs
+
+    def _transitions(self) -> dict[int, dict[int, list[Transition]]]:
+        """Plays every action in every state, in one batch of the real env."""
+        batch = Batch(self._game.replace(observation="compact"), self._states)
+        positions = self._pegs(np.arange(self._states))
+        table: dict[int, dict[int, list[Transition]]] = {state: {} for state in range(self._states)}
+        for action in range(self._game.n_actions):
+            batch.cells[:] = positions
+            solved = batch.run(np.full(self._states, LOOK)).flags[TERMINATED]
+            outputs = batch.run(np.where(solved, LOOK, action))
+            columns = outputs.compact @ self._digit_values, outputs.rewards, outputs.flags[TERMINATED]
+            for state, outcome in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+                table[state][action] = [(1.0, *outcome)]
+        return table
