@@ -1,0 +1,105 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import minari
+import numpy as np
+import pytest
+
+from pargym.agents import compare
+from pargym.agents.datasets import write_dataset
+from pargym.scripts.main import main
+from pargym.solvers import make_solver
+
+SMALL = {
+    "Hanoi-v0": {"disks": 3, "start": "random"},
+    "BricRobo-v0": {"blocks": 1, "split": "train", "observation": "compact"},
+    "WaTor-v0": {"width": 9, "height": 9, "max_steps": 12},
+    "Slide2048-v0": {"rows": 2, "cols": 2},
+}
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def seeds_of(dataset):
+    return [episode["seed"] for episode in dataset.storage.get_episode_metadata(dataset.episode_indices)]
+
+
+@pytest.mark.parametrize("env_id", SMALL)
+def test_replaying_the_seed_and_actions_gives_the_episode(env_id):
+    write_dataset(
+        env_id, "random", "a/b/c-v0", episodes=3, seed=2**64 - 2, epsilon=0.5, env_kwargs=SMALL[env_id]
+    )
+    dataset = minari.load_dataset("a/b/c-v0")
+    env = dataset.recover_environment()
+    assert dataset.observation_space == env.observation_space
+    assert seeds_of(dataset) == [2**64 - 2, 2**64 - 1, 0]
+    for episode, seed in zip(dataset, seeds_of(dataset), strict=True):
+        first, first_info = env.reset(seed=seed)
+        observations, *outcomes, infos = zip(*map(env.step, episode.actions), strict=True)
+        np.testing.assert_array_equal(episode.observations, [first, *observations], strict=True)
+        np.testing.assert_array_equal([episode.rewards, episode.terminations, episode.truncations], outcomes)
+        assert episode.terminations[-1] or episode.truncations[-1]
+        expected = {key: np.array([info[key] for info in (first_info, *infos)]) for key in first_info}
+        np.testing.assert_equal(episode.infos, expected)
+
+
+def test_the_command_writes_compares_episodes_and_scores(capsys):
+    assert main(["dataset", "hanoi", "random", "--id", "hanoi/random-v0", "--episodes", "5", "--set", "disks=2"]) == 0
+    assert "5 episodes" in capsys.readouterr().out
+    assert list(minari.list_local_datasets()) == ["hanoi/random-v0"]
+    dataset = minari.load_dataset("hanoi/random-v0")
+    returns = np.array([episode.rewards.sum() for episode in dataset])
+    played = compare("Hanoi-v0", ["random"], episodes=5, seed=2_000_000_000, env_kwargs={"disks": 2})
+    np.testing.assert_array_equal(returns, played["random"].returns)
+    assert minari.get_normalized_score(dataset, np.array([returns.mean(), -3])).tolist() == [0, 1]
+
+
+def test_epsilon_is_the_share_of_random_legal_actions():
+    def written(name, episodes):
+        return write_dataset("Hanoi-v0", "recursive", name, episodes=episodes, epsilon=0.3)
+
+    episodes, solver = list(written("long-v0", 60)), make_solver("recursive", "Hanoi-v0")
+    slips = np.concatenate([e.actions != solver.predict(e.observations[:-1])[0] for e in episodes])
+    choices = np.concatenate([e.infos["action_mask"][:-1].sum(axis=1) for e in episodes])
+    assert slips.mean() == pytest.approx(0.3 * np.mean(1 - 1 / choices), abs=0.03)
+    assert not any(episode.infos["illegal"].any() for episode in episodes)
+    np.testing.assert_array_equal(written("short-v0", 2)[1].actions, episodes[1].actions)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--id taken-v0", "already exists"),
+        ("--id unversioned", "NAME-vN"),
+        ("--id ../outside-v0", "NAME-vN"),
+        ("--id new-v0 --epsilon 2", "epsilon must be"),
+        ("--id new-v0 --episodes 0", "episodes must be"),
+    ],
+)
+def test_a_mistake_is_one_line_and_loses_nothing(arguments, message, capsys):
+    write_dataset("Hanoi-v0", "recursive", "taken-v0", episodes=1)
+    assert main(f"dataset hanoi random {arguments}".split()) == 2
+    assert message in capsys.readouterr().err
+    assert os.listdir("datasets") == ["taken-v0"]
+    assert minari.load_dataset("taken-v0").total_steps == 15
+
+
+def test_an_interrupted_run_leaves_nothing():
+    def impatient(observation):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_dataset("Hanoi-v0", impatient, "hanoi/half-v0")
+    assert os.listdir("datasets") == []
+
+
+@pytest.mark.slow
+def test_a_killed_run_leaves_no_dataset_and_its_id_free():
+    Path("fatal.py").write_text("import os\ndef act(observation): os.kill(os.getpid(), 9)")
+    command = [sys.executable, "-m", "pargym", "dataset", "hanoi", "fatal:act", "--id", "half-v0"]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert minari.list_local_datasets() == {}
+    assert write_dataset("Hanoi-v0", "recursive", "half-v0", episodes=1).total_episodes == 1
