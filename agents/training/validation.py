@@ -27,7 +27,7 @@ def _seeds(episodes: int) -> Array:
 
 @contextmanager
 def baselines(
-    game: Game, episodes: int, known: dict[str, float], *, wait: bool
+    game: Game, episodes: int, known: dict[str, float], *, wait: bool = False
 ) -> Iterator[dict[str, float]]:
     """A dict that a thread fills with the mean returns of `random` and par. With `wait`, it is full."""
     means, over = dict(known), threading.Event()
