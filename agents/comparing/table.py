@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 WIDTH = 80
 
 _MISTAKES_SHOWN = 2
+_FEW_EPISODES = 20
 _NOTHING = "-"
 _RULED_HEAD = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
@@ -173,6 +174,8 @@ def _notes(comparison: Comparison, against: str | None) -> list[str]:
         notes.append(f"A single run says nothing about training variance: {', '.join(single)}.")
     if any(result.runs > 1 for result in results):
         notes.append("A group's intervals are Student's t over its runs' means.")
+    if len(comparison.seeds) < _FEW_EPISODES and not all(result.deterministic for result in results):
+        notes.append(f"With fewer than {_FEW_EPISODES} episodes, a bootstrap interval is too narrow.")
     if any(result.mistakes for result in results):
         notes.append("To see a mistake: pargym watch ENV POLICY --seed SEED --step STEP --explain")
     return [printable(note) for note in (*notes, *comparison.notes)]

@@ -1,0 +1,3 @@
+"""Measuring speed, as ratios within one run."""
+
+__all__: list[str] = []
