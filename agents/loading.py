@@ -8,7 +8,7 @@ from pargym.agents.agent import Agent
 from pargym.agents.pretrained import load_pretrained
 from pargym.agents.training.learners import algorithm
 from pargym.agents.training.runs import Run, find_runs, reading
-from pargym.agents.zip_agent import ZipAgent
+from pargym.agents.zip_agent import ZipAgent, statistics_path
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.files import PathLike
@@ -53,8 +53,11 @@ def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
 
 
 def _load_zip(path: Path, game: Game) -> Agent:
-    with reading(path, "is not a Stable-Baselines3 model"):
-        return ZipAgent(path.read_bytes(), game)
+    saved = statistics_path(path.parent, game)
+    statistics = saved.read_bytes() if saved.is_file() else None
+    fault = "is not a Stable-Baselines3 model" + (f", or {saved} is damaged" if saved.is_file() else "")
+    with reading(path, fault):
+        return ZipAgent(path.read_bytes(), game, statistics)
 
 
 def _check_settings(settings: dict[str, Any], known: list[str], owner: str) -> None:

@@ -2,8 +2,10 @@
 
 import io
 import json
+import pickle
 import zipfile
 from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,9 +16,11 @@ from pargym.hints import Array
 
 
 class ZipAgent(Agent):
-    def __init__(self, archive: bytes, game: Game) -> None:
+    """`statistics` is the saved `VecNormalize` that the model trained under, if there was one."""
+
+    def __init__(self, archive: bytes, game: Game, statistics: bytes | None = None) -> None:
         super().__init__(game)
-        self._archive = archive
+        self._archive, self._statistics = archive, statistics
         self.game = None
         self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
         spaces = {name: game.replace(observation=name).observation_space() for name in ("compact", "onehot")}
@@ -28,24 +32,47 @@ class ZipAgent(Agent):
                 f"{spaces['compact'].shape} and Discrete({game.n_actions}); use the options it trained with"
             )
         self._onehot = seen == spaces["onehot"]
+        if self._normalizer is None and _saw_normalized(self.model):
+            raise UsageError(
+                "the model trained on normalised observations, and their statistics are missing; "
+                f"put its saved VecNormalize beside the .zip, as {statistics_path(Path(), game)}"
+            )
 
     @cached_property
     def model(self) -> Any:
         return read_model(self._archive)
+
+    @cached_property
+    def _normalizer(self) -> Any:
+        return None if self._statistics is None else pickle.loads(self._statistics)
 
     def scores(self, compact: Array) -> Array:
         import torch
 
         policy = self.model.policy
         policy.set_training_mode(False)
-        observations, _ = policy.obs_to_tensor(self._playing.onehot(compact) if self._onehot else compact)
+        seen = self._playing.onehot(compact) if self._onehot else compact
+        if self._normalizer is not None:
+            seen = self._normalizer.normalize_obs(seen)
+        observations, _ = policy.obs_to_tensor(seen)
         with torch.no_grad():
             if self.kind == "values":
                 return policy.q_net(observations).numpy()
             return policy.get_distribution(observations).distribution.logits.numpy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "model"}
+        return {name: value for name, value in vars(self).items() if name not in ("model", "_normalizer")}
+
+
+def statistics_path(folder: Path, game: Game) -> Path:
+    """Where the RL Zoo keeps the normalisation of the models in `folder`."""
+    return folder / game.id / "vecnormalize.pkl"
+
+
+def _saw_normalized(model: Any) -> bool:
+    """A model is saved with its last observations, which only normalising takes out of their space."""
+    last = model._last_obs
+    return last is not None and not all(map(model.observation_space.contains, last))
 
 
 def read_model(archive: bytes) -> Any:

@@ -105,6 +105,17 @@ PRESETS = {
             "gae_lambda": 0.9,
             "ent_coef": 0.5,  # any less, and a detour that works is never given up
         },
+        by_algorithm={
+            "ppo": {"ent_coef": 0.2},
+            "dqn": {
+                "n_envs": 64,
+                "batch_size": 128,
+                "gamma": lambda game: 1 - 2 ** -min(game.disks, 10),
+                "normalize_reward": False,
+                "target_update_interval": 1024,
+                "exploration_final_eps": 0.2,
+            },
+        },
     ),
     "BricRobo-v0": Preset(
         options={"split": "train"},
@@ -115,6 +126,9 @@ PRESETS = {
             "gamma": 0.98,
             "gae_lambda": 0.85,
             "ent_coef": 0.1,
+        },
+        by_algorithm={
+            "dqn": {"steps": lambda game: 50_000 * game.circles * (game.blocks + 1), "gamma": 0.95}
         },
     ),
     "WaTor-v0": Preset(
@@ -133,6 +147,7 @@ PRESETS = {
             "gae_lambda": 0.4,
             "ent_coef": 0.03,
         },
+        by_algorithm={"dqn": {"steps": 3_000_000, "batch_size": 512, "target_update_interval": 8192}},
     ),
     "Slide2048-v0": Preset(
         shared={
@@ -143,7 +158,10 @@ PRESETS = {
             "gae_lambda": 0.6,
             "learning_rate": 1.5e-3,
         },
-        by_algorithm={"ntuple": _NTUPLE},
+        by_algorithm={
+            "dqn": {"steps": lambda game: min(4_000_000, 1000 * game.size**3), "gamma": 0.99},
+            "ntuple": _NTUPLE,
+        },
     ),
 }
 

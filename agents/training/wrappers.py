@@ -27,8 +27,9 @@ class Joined(VecEnvWrapper):
         self._second.step_async(actions[self.venv.num_envs :])
 
     def step_wait(self) -> Any:
-        *arrays, (infos, more_infos) = zip(self.venv.step_wait(), self._second.step_wait(), strict=True)
-        return *map(np.concatenate, arrays), infos + more_infos
+        steps: list[Any] = [self.venv.step_wait(), self._second.step_wait()]
+        *arrays, (infos, more_infos) = zip(*steps, strict=True)
+        return *(np.concatenate(pair) for pair in arrays), infos + more_infos
 
     def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
         return self.venv.env_method(method_name) + self._second.env_method(method_name)
