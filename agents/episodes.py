@@ -45,7 +45,9 @@ class Rollout:
             noise = streams.hashed(self.seeds[self.live], self.step + 1) if solver.samples else self.seeds[:0]
             return solver.choose(self.outputs.compact[self.live], noise)
         if not hasattr(self.player.policy, "predict"):
-            return np.array(list(map(self._ask_function, self.live, self._observations(self.live))), np.int64)
+            return np.array(
+                list(map(self._ask_function, self.live.tolist(), self._observations(self.live))), np.int64
+            )
         # A recurrent state has a row for every episode, so the ended ones stay in its batch.
         rows = self.live if self._memory is None else np.arange(len(self.seeds))
         return self._ask_predictor(rows)[np.searchsorted(rows, self.live)]

@@ -1,7 +1,9 @@
-"""Type names that all layers share."""
+"""Type names and casts that all layers share."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -11,6 +13,11 @@ Record: TypeAlias = Any
 
 # A np.uint64, which compiled code must never mix with a signed integer.
 Word: TypeAlias = Any
+
+# Casts for compiled code, where `int()` would keep an unsigned number unsigned. Arithmetic is done
+# signed. An unsigned index spares the test for a negative one.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 
 
 class Policy(Protocol):

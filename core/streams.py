@@ -11,7 +11,7 @@ import numpy as np
 
 from pargym.compiler import inline, kernel
 from pargym.errors import integer
-from pargym.hints import Array, Record, Word
+from pargym.hints import Array, Record, Word, signed
 
 SEED_LIMIT = 2**64
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -60,7 +60,7 @@ def draw(owner: Record) -> Word:
 @inline
 def pick(word: Word, count: int) -> int:
     """A number below `count` from the word's high half. Each chance is within 2^-32 of uniform."""
-    return np.int64(((word >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
+    return signed(((word >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
 @inline

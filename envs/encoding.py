@@ -7,7 +7,7 @@ import numpy as np
 from pargym.compiler import lean_for
 from pargym.envs.engine import write_onehot
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.hints import Array, unsigned
 
 
 def offsets_of(levels: Array) -> Array:
@@ -54,7 +54,7 @@ def _within(compact: Array, levels: Array) -> bool:
     valid = True
     for i in range(len(compact)):
         for k in range(len(levels)):
-            valid &= np.uint64(compact[i, k]) < np.uint64(levels[k])  # a negative number wraps to a huge one
+            valid &= unsigned(compact[i, k]) < unsigned(levels[k])  # a negative number wraps to a huge one
     return valid
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pargym.bits import has_bit
 from pargym.compiler import inline, lean_for
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, unsigned
 
 # A slot's command is an action, or one of these.
 DEAL = -1  # begin an episode on a drawn position
@@ -90,7 +90,7 @@ def build_engine(
     ) -> int:
         config = configs[0]
         ended = 0
-        for i in range(np.uint64(start), np.uint64(stop)):  # unsigned, so no index is tested for wrapping
+        for i in range(unsigned(start), unsigned(stop)):  # unsigned, so no index is tested for wrapping
             slot, position, command = slots[i], cells[i], commands[i]
             if command == SKIP:
                 continue
@@ -141,7 +141,7 @@ def write_onehot(compact: Array, offsets: Array, out: Array) -> None:
     for k in range(len(out)):
         out[k] = 0
     for k in range(len(compact)):
-        out[np.uint64(offsets[k] + compact[k])] = 1
+        out[unsigned(offsets[k] + compact[k])] = 1
 
 
 @inline

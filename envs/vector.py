@@ -15,7 +15,7 @@ from pargym.hints import Array
 from pargym.registry import make_game
 
 
-class GameVectorEnv(VectorEnv):  # type: ignore[type-arg]
+class GameVectorEnv(VectorEnv):
     """What `gym.make_vec` gives for every pargym id."""
 
     def __init__(

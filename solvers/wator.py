@@ -38,7 +38,8 @@ class Nearest(Solver[WaTor]):
 
     def choose(self, compact: Array, noise: Array) -> Array:
         actions = np.empty(len(compact), np.int64)
-        _nearest(self.game.config, compact, *np.empty((2, self.game.view_side**2), np.int64), actions)
+        first_steps, queue = np.empty((2, self.game.view_side**2), np.int64)
+        _nearest(self.game.config, compact, first_steps, queue, actions)
         return actions
 
 

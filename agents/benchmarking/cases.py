@@ -4,7 +4,7 @@ import importlib.util
 import itertools
 import multiprocessing
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
 from typing import Any
@@ -44,7 +44,8 @@ def stepping(envs: Any, *, cells: int = 1, settle: int = _SETTLING_STEPS) -> Met
 
 
 def batch(env_id: str, count: int, **options: Any) -> Any:
-    return gym.make_vec(env_id, count, **{"observation": "compact", "num_threads": 1} | options)
+    options = {"observation": "compact", "num_threads": 1} | options
+    return gym.make_vec(env_id, count, **options)
 
 
 def unit() -> Case:
@@ -121,7 +122,7 @@ def threads(stack: ExitStack) -> Iterator[Case]:
         yield Case(f"{name}, 2 threads", stepping(batch(env_id, count, num_threads=2)), apart.name)
 
 
-def _sum_of_workers(workers: list[Executor], env_id: str, count: int, seconds: float) -> float:
+def _sum_of_workers(workers: list[ProcessPoolExecutor], env_id: str, count: int, seconds: float) -> float:
     return sum(future.result() for future in [w.submit(_in_worker, env_id, count, seconds) for w in workers])
 
 

@@ -84,12 +84,13 @@ def _read_policy(stored: dict[str, Any], episodes: int) -> PolicyResult:
 
 
 def _write_json(comparison: Comparison, path: Path) -> None:
-    policies = [
-        vars(result) | {"mistakes": result.mistakes and [mistake._asdict() for mistake in result.mistakes]}
-        for result in comparison.policies
-    ]
+    policies = [vars(result) | {"mistakes": _as_dicts(result.mistakes)} for result in comparison.policies]
     stored = {"format": FORMAT, **{key: getattr(comparison, key) for key in _HEADER}, "policies": policies}
     path.write_text(json.dumps(stored, default=np.ndarray.tolist) + "\n", encoding="utf-8")
+
+
+def _as_dicts(mistakes: list[Mistake] | None) -> list[dict[str, Any]] | None:
+    return None if mistakes is None else [mistake._asdict() for mistake in mistakes]
 
 
 def _write_csv(comparison: Comparison, path: Path) -> None:

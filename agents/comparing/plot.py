@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
@@ -17,7 +17,7 @@ from pargym.agents.comparing.table import heading, printable
 if TYPE_CHECKING:
     from pargym.agents.comparing.comparison import Comparison
 
-_STYLE = {
+_STYLE: Any = {
     "font.size": 9,
     "text.parse_math": False,  # a name with dollar signs is still a name
     "text.usetex": False,

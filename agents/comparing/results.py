@@ -23,7 +23,7 @@ EPISODE_FIELDS = {
 
 @dataclass(frozen=True, eq=False)
 class PolicyResult:
-    """The arrays have an entry for each seed, and in a group a row for each run. What does not apply is None."""
+    """Arrays have an entry for each seed, in a group a row for each run. What does not apply is None."""
 
     name: str
     returns: Array

@@ -64,7 +64,7 @@ def plain_index(network: Network, board: Array, feature: int) -> Word:
 def packed_value(_config: Record, network: Network, board: Word) -> float:
     value = 0.0
     for feature in range(network.cell_terms.shape[2]):
-        value += network.weights[packed_index(network, board, feature)]
+        value += float(network.weights[packed_index(network, board, feature)])
     return value
 
 
@@ -72,5 +72,5 @@ def packed_value(_config: Record, network: Network, board: Word) -> float:
 def plain_value(_config: Record, network: Network, board: Array) -> float:
     value = 0.0
     for feature in range(network.cell_terms.shape[2]):
-        value += network.weights[plain_index(network, board, feature)]
+        value += float(network.weights[plain_index(network, board, feature)])
     return value

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pargym.compiler import inline
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, unsigned
 from pargym.streams import draw, pick
 
 MAX_DISKS = 20
@@ -45,7 +45,7 @@ def survey(config: Record, position: Array) -> tuple[int, bool]:
     moves = occupied = 0
     for disk in range(len(position)):
         peg = position[disk]
-        moves |= config.moves[peg, np.uint64(occupied)]
+        moves |= config.moves[peg, unsigned(occupied)]
         occupied |= 1 << peg
     return moves, occupied == 1 << (config.pegs - 1)
 

@@ -12,7 +12,7 @@ from pargym.bits import count_bits, lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.game import DOWN, LEFT, RIGHT, UP, make_config
 from pargym.envs.slide2048 import rules
-from pargym.hints import Array, Record, Word
+from pargym.hints import Array, Record, Word, signed
 
 SIDE = 4
 LINES = 2**16
@@ -117,7 +117,7 @@ def slide(config: Record, board: Word, action: int) -> tuple[Word, int]:
     for row in range(SIDE):
         entry = config.slides[_U(action), row_of(lines, row)]
         slid |= (_U(entry) & _LINE) << _U(16 * row)
-        quarters += np.int64(entry) >> 16
+        quarters += signed(entry) >> 16
     return (slid if horizontal else transpose(slid)), 4 * quarters
 
 
@@ -125,7 +125,7 @@ def slide(config: Record, board: Word, action: int) -> tuple[Word, int]:
 def legal_actions(config: Record, board: Word) -> int:
     columns, legal = transpose(board), 0
     for k in range(SIDE):
-        legal |= np.int64(config.row_moves[row_of(board, k)] | config.column_moves[row_of(columns, k)])
+        legal |= signed(config.row_moves[row_of(board, k)] | config.column_moves[row_of(columns, k)])
     return legal
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pargym.bits import lowest_bit
 from pargym.compiler import inline
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, signed, unsigned
 from pargym.streams import draw, pick, pick_again
 
 KIND, AGE, ENERGY = range(3)
@@ -62,7 +62,7 @@ def edge_of(config: Record, x: int, y: int) -> int:
 
 @inline
 def neighbour(config: Record, here: int, edge: int, direction: int) -> int:
-    return np.uint64(np.int64(here) + config.offsets[np.uint64(edge), direction])  # type: ignore[return-value]
+    return unsigned(signed(here) + config.offsets[unsigned(edge), direction])
 
 
 @inline
@@ -77,7 +77,7 @@ def directions_to(config: Record, sea: Array, here: int, edge: int, kind: int) -
 @inline
 def any_of(directions: int, word: int) -> int:
     """A uniform choice from a set of directions, or STAY if it is empty."""
-    return _CHOICES[np.uint64(directions), np.uint64(pick(word, 12))]
+    return _CHOICES[unsigned(directions), unsigned(pick(word, 12))]
 
 
 @inline
@@ -153,11 +153,11 @@ def take_turn(config: Record, sea: Array, owner: Record, kind: int) -> None:
             while waiting:
                 k = lowest_bit(waiting)
                 waiting &= waiting - 1
-                here, edge = np.uint64(first + k), edge_of(config, left + k, y)
+                here, edge = unsigned(first + k), edge_of(config, left + k, y)
                 if kind == FISH:
-                    _fish_acts(config, sea, owner, here, edge, np.uint64(scanned))
+                    _fish_acts(config, sea, owner, here, edge, unsigned(scanned))
                 else:
-                    _shark_acts(config, sea, owner, here, edge, np.uint64(scanned))
+                    _shark_acts(config, sea, owner, here, edge, unsigned(scanned))
 
 
 @inline

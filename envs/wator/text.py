@@ -45,6 +45,6 @@ def to_kinds(text: Any, *, player: bool) -> Array:
         rows.append(row.encode().translate(_KINDS))
     if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= len(rows) <= MAX_SIDE):
         raise UsageError(
-            f"the world is {width:,} wide and {len(rows):,} high; each must be from {MIN_SIDE} to {MAX_SIDE:,}"
+            f"the world is {width:,} wide and {len(rows):,} high; each must be {MIN_SIDE} to {MAX_SIDE:,}"
         )
     return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), width)

@@ -23,7 +23,8 @@ class Maze(Solver[BricRobo]):
 
     def choose(self, compact: Array, noise: Array) -> Array:
         actions = np.empty(len(compact), np.int64)
-        _choose(self.game.config, compact, *np.empty((2, MAX_NODES), np.int64), actions)
+        numbers, route = np.empty((2, MAX_NODES), np.int64)
+        _choose(self.game.config, compact, numbers, route, actions)
         return actions
 
     def distances(self, observation: Any) -> Array:

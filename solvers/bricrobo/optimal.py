@@ -16,7 +16,7 @@ from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, YELLOW
 from pargym.errors import UsageError
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.tables import Table, cached
@@ -37,7 +37,7 @@ class Optimal(ExactSolver[BricRobo]):
     def obstacle(cls, game: BricRobo) -> str | None:
         if game.circles <= (limit := MAX_CIRCLES[game.blocks]):
             return None
-        return f"with {game.blocks} blocks optimal searches up to {limit} circles, and this field has {game.circles}"
+        return f"optimal searches up to {limit} circles with {game.blocks} blocks, not {game.circles}"
 
     @classmethod
     def is_quick(cls, game: BricRobo) -> bool:
@@ -177,9 +177,9 @@ def _sweep(successors: Array, distances: Array) -> bool:
     """Shorten each distance by way of its successors. Says whether any changed."""
     changed = False
     for index in range(len(distances)):
-        shortest = np.int64(distances[index])
+        shortest = signed(distances[index])
         for action in range(_ACTIONS):
-            shortest = min(shortest, np.int64(distances[successors[index, action]]) + 1)
+            shortest = min(shortest, signed(distances[successors[index, action]]) + 1)
         changed |= shortest != distances[index]
         distances[index] = shortest
     return changed

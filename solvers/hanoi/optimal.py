@@ -8,7 +8,7 @@ from pargym.bits import has_bit, lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.tables import Table, cached
@@ -66,7 +66,7 @@ def _search(game: Hanoi, weights: Array) -> Array:
 
 @inline
 def _index_after(config: Record, position: Array, weights: Array, index: int, action: int) -> int:
-    source, target = np.int64(config.source[action]), np.int64(config.target[action])
+    source, target = signed(config.source[action]), signed(config.target[action])
     return index + (target - source) * weights[rules.top_disk(position, source)]  # type: ignore[arg-type]
 
 
@@ -76,12 +76,12 @@ def _expand(
 ) -> int:
     config, position = configs[0], np.empty(len(weights), np.int64)
     for head in range(start, stop):
-        index = rest = np.int64(queue[head])
+        index = rest = signed(queue[head])
         for disk in range(len(position)):
             rest, position[disk] = divmod(rest, config.pegs)
         moves, _ = rules.survey(config, position)
         while moves:
-            after = _index_after(config, position, weights, index, lowest_bit(moves))  # type: ignore[arg-type]
+            after = _index_after(config, position, weights, index, lowest_bit(moves))
             moves &= moves - 1
             if distances[after] == _UNSEEN:
                 distances[after], queue[found] = distances[index] + 1, after

@@ -10,7 +10,7 @@ from pargym.envs.game import LEFT, UP
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
-from pargym.hints import Array, Record, Word
+from pargym.hints import Array, Record, Word, signed
 from pargym.solvers.base import Solver, shaped_like
 from pargym.solvers.slide2048.boards import can_pack
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search
@@ -58,7 +58,7 @@ def _line_worth(board: Array, first: int, stride: int, length: int) -> int:
     worth = rising = falling = last_tile = 0
     in_run = False
     for k in range(length):
-        tile = np.int64(board[first + k * stride])
+        tile = signed(board[first + k * stride])
         worth -= _BULK[tile]
         if tile == 0:
             worth += _EMPTY

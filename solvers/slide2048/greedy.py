@@ -5,7 +5,6 @@ from pargym.hints import Array
 from pargym.solvers.base import Solver
 from pargym.solvers.slide2048.search import Leaves, Search, nothing
 
-
 _SEARCH = Search(
     "root_focused", packed=Leaves(nothing, nothing), plain=Leaves(nothing, nothing), add_rewards=True
 )

@@ -17,7 +17,7 @@ from pargym.compiler import inline, kernel
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, Word
+from pargym.hints import Array, Record, Word, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.slide2048.boards import NEW_TILES, PACKED, tile_sum
@@ -163,7 +163,7 @@ def _find(boards: Array, board: Word) -> int:
         half = count >> np.uint64(1)
         low += half * np.uint64(boards[low + half] <= board)
         count -= half
-    return np.int64(low) if count and boards[low] == board else -1  # type: ignore[return-value]
+    return signed(low) if count and boards[low] == board else -1
 
 
 @kernel

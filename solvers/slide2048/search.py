@@ -1,6 +1,7 @@
 """Expectimax search, over any value of an afterstate."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,12 +57,14 @@ def _in_parts(
     """Share the boards among the cores, in calls short enough for Ctrl-C. `cost` is about 0.1 µs a unit."""
     threads = usable_cores() if cost * len(compact) > 4000 else 1
     part = threads * max(1, 10**6 // cost)
+
+    def work(boards: Array, start: int, stop: int) -> Array:
+        return search(config, model, boards[start:stop], depth)
+
     results = []
     for first in range(0, len(compact), part):
         boards = compact[first : first + part]
-        results += share(
-            lambda a, b, boards=boards: search(config, model, boards[a:b], depth), len(boards), threads
-        )  # type: ignore[misc]
+        results += share(partial(work, boards), len(boards), threads)
     return np.concatenate(results)
 
 

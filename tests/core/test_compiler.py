@@ -11,7 +11,13 @@ import pytest
 import pargym
 
 CALLEE = "from pargym.compiler import inline\n@inline\ndef answer():\n    return {}\n"
-CALLER = "from pargym.compiler import kernel\nfrom pargym.callee import answer\n@kernel\ndef ask():\n    return answer()\n"
+CALLER = """
+from pargym.callee import answer
+from pargym.compiler import kernel
+@kernel
+def ask():
+    return answer()
+"""
 
 
 @pytest.fixture

@@ -109,7 +109,7 @@ def test_options_are_read_from_any_kind_of_env():
 def test_a_wrong_name_or_setting_says_what_applies():
     with pytest.raises(ValueError, match="no solver 'maze'; choose from random, recursive, optimal"):
         make_solver("maze", "Hanoi-v0")
-    with pytest.raises(ValueError, match="up to 36 circles.*choose from random, maze"):
+    with pytest.raises(ValueError, match=r"up to 36 circles.*choose from random, maze"):
         make_solver("optimal", "BricRobo-v0", env_kwargs={"field": BIG_FIELD})
     with pytest.raises(TypeError, match="no setting 'deep'; it takes depth"):
         make_solver("expectimax", "Slide2048-v0", deep=3)
