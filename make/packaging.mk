@@ -1,0 +1,25 @@
+# The newest Python that numba supports.
+NEWEST_PYTHON ?= python3.14
+
+.PHONY: test-bounds test-wheel test-lowest test-newest
+
+test-bounds: install ## Run the engine and solver tests with numba's bounds checks on
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds-cache $(PYTEST) -n 2 --dist loadfile tests/envs tests/solvers
+
+test-wheel: ## Install the last commit, as a wheel and from git, outside the checkout, and use it
+	bash tools/try_installs.sh
+
+test-lowest: ## Run the tests at the lowest versions that pyproject.toml declares
+	python3 -m venv --clear build/lowest
+	grep '^torch=' constraints.txt > build/lowest.txt
+	grep -oE '"[][a-z0-9-]+>=[0-9.]+"' pyproject.toml | grep -v setuptools \
+		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' >> build/lowest.txt
+	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable ".[dev]"
+	NUMBA_CACHE_DIR=build/lowest/cache build/lowest/bin/python -m pytest -n 2 --dist loadfile
+
+test-newest: ## Run the tests that need no extra, on the newest Python and the newest dependencies
+	$(NEWEST_PYTHON) -m venv --clear build/newest
+	build/newest/bin/python -m pip install --quiet --editable . hypothesis pytest pytest-xdist
+	NUMBA_CACHE_DIR=build/newest/cache build/newest/bin/python -m pytest -n 2 --dist loadfile \
+		tests/core tests/envs tests/solvers tests/scripts tests/watching \
+		tests/agents/test_compar*.py tests/agents/test_ntuple.py tests/agents/test_statistics.py

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs the last commit as a wheel and from git, and runs the main job with each, as a user would:
+# in a new venv, from a folder outside the checkout that has envs/ and agents/ of its own.
+set -euo pipefail
+checkout=$(git rev-parse --show-toplevel)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+git clone --quiet "$checkout" clone
+python3 -m venv venv
+pip="venv/bin/python -m pip --quiet"
+$pip wheel --no-deps --wheel-dir wheels ./clone
+
+main_job() (
+    mkdir -p "$1/envs" "$1/agents" && cd "$1"
+    echo 'raise SystemExit("pargym imported a folder of the user")' | tee envs/__init__.py > agents/__init__.py
+    pargym="$work/venv/bin/python -m pargym"
+    $pargym train Hanoi --out run
+    $pargym compare Hanoi run pretrained recursive random --json result.json
+    $pargym watch Hanoi run recursive --record race.gif
+    "$work/venv/bin/python" - <<'PYTHON'
+from importlib.resources import files
+from pargym.agents import Comparison
+
+assert Comparison.load("result.json")["run"].mean == -15
+assert files("pargym").joinpath("py.typed").is_file()
+PYTHON
+    test -s race.gif
+)
+
+$pip install --constraint clone/constraints.txt "$(echo wheels/*.whl)[train]"
+main_job from-wheel
+$pip uninstall --yes pargym
+$pip install --constraint clone/constraints.txt "pargym[train] @ git+file://$checkout"
+main_job from-git
+echo "Both installs work."
