@@ -40,7 +40,7 @@ def _titled(canvas: Canvas, room: Rect, title: str) -> Rect:
 def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> Rect:
     """Draw a bar for each action, or for the best few, and return the room that is left."""
     legal = turn.snapshot.info["action_mask"].astype(np.bool_)
-    values = np.where(legal, ratings.values, -np.inf)
+    values = np.where(legal, ratings.values, -np.inf).astype(float)  # pygame refuses a float32
     shown = np.sort(np.argsort(-values, kind="stable")[:_MAX_ROWS])
     if ratings.are_chances:
         shares = values

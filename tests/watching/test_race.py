@@ -21,7 +21,7 @@ class PrefersTheLast(Agent):
     kind = "probabilities"
 
     def scores(self, compact):
-        return np.tile(np.log(np.arange(1, self.game.n_actions + 1)), (len(compact), 1))
+        return np.tile(np.log(np.arange(1, self.game.n_actions + 1, dtype=np.float32)), (len(compact), 1))
 
 
 def race_of(env, policies, seed=5, **options):
@@ -49,8 +49,7 @@ def test_it_replays_the_episodes_of_compare(env):
 
 @pytest.mark.parametrize("env", GAMES)
 def test_every_kind_of_policy_is_explained_to_the_end(env):
-    game = make_game(env)
-    race = race_of(env, [*list_solvers(env), PrefersTheLast(game), lambda observation: 0], max_steps=2)
+    race = race_of(env, [*list_solvers(env), "pretrained", lambda observation: 0], max_steps=2)
     for scene in scenes(race, 0, True):
         stage = Stage(scene, True, {})
         for seconds in np.linspace(0, scene.seconds, 4):
