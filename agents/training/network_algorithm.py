@@ -7,20 +7,33 @@ from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.networks.encoders import make_encoder
 from pargym.agents.training.learners import Learner, Setup
 from pargym.envs.game import Game
-from pargym.errors import require
+from pargym.errors import UsageError, require
 
 WEIGHTS = "weights.npz"
 MODEL = "model.zip"
+MAX_BUFFER_BYTES = 2**34
 
 
 def check(setup: Setup) -> None:
     require("train", "sb3_contrib")
     make_encoder(setup.hyperparams["encoder"], setup.game)
     setup.game_for("training")
+    _check_memory(setup)
     if setup.device not in (None, "cpu", "auto"):
         from pargym.agents.training.sb3 import check_device
 
         check_device(setup.device)
+
+
+def _check_memory(setup: Setup) -> None:
+    params, space = setup.hyperparams, setup.game.observation_space()
+    name = "buffer_size" if setup.algo == "dqn" else "n_steps"
+    kept = 2 * params[name] if setup.algo == "dqn" else params[name] * params["n_envs"]
+    if (needed := kept * space.sample().nbytes) > MAX_BUFFER_BYTES:
+        raise UsageError(
+            f"{name}={params[name]} needs {needed / 2**30:,.0f} GB of memory for observations, and the limit "
+            f"is {MAX_BUFFER_BYTES // 2**30}; lower it, or use observation=compact"
+        )
 
 
 def uses(setup: Setup) -> list[str]:

@@ -26,16 +26,16 @@ def steps_done(folder):
 
 
 @contextmanager
-def training(folder):
+def training(folder, *more, first=""):
     """A process that has written a checkpoint, and would go on for days."""
     with subprocess.Popen(
-        command(folder, "--steps", str(10**10)),
+        command(folder, "--steps", str(10**10), *more),
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     ) as process:
         try:
-            while not steps_done(folder):
+            while not steps_done(folder / first):
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.05)
             yield process
@@ -51,7 +51,9 @@ def assert_resumes(folder):
     assert not list(folder.rglob("*partial*"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow), signal.SIGKILL]
+)
 def test_a_stopped_process_is_resumed(tmp_path, stop):
     with training(tmp_path) as process:
         with pytest.raises(ValueError, match="another process"):
@@ -61,6 +63,14 @@ def test_a_stopped_process_is_resumed(tmp_path, stop):
     assert process.returncode != 0
     assert "Traceback" not in errors
     assert_resumes(tmp_path)
+
+
+@pytest.mark.slow
+def test_workers_end_with_a_killed_caller(tmp_path):
+    with training(tmp_path, "--seed", "0", "1", "--jobs", "2", first="seed-0") as process:
+        process.kill()
+        process.communicate()  # returns once the workers, who share the pipe, are gone too
+    assert_resumes(tmp_path / "seed-0")
 
 
 def test_a_full_disk_gives_one_line_and_keeps_the_last_checkpoint(tmp_path):

@@ -16,8 +16,14 @@ from pargym.agents.training import validation
 from pargym.agents.vec_env import GameVecEnv
 from pargym.registry import GAMES, make_game
 
-QUICK = {"n_envs": 16, "net_arch": [16], "validations": 1, "validation_episodes": 2}
+QUICK = {"n_envs": 16, "batch_size": 256, "net_arch": [16], "validations": 1, "validation_episodes": 2}
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}
+
+
+@pytest.fixture(autouse=True)
+def only_hanoi_has_baselines(monkeypatch):
+    """The other games' solvers would be compiled for runs that end before they are ready."""
+    monkeypatch.setattr(validation, "is_quick", lambda name, game: game.id == "Hanoi-v0")
 
 
 def quick(env="Hanoi", *, steps=256, hyperparams=None, **settings):
@@ -88,7 +94,9 @@ def test_the_agent_agrees_with_its_model_in_either_encoding(env_id, algo):
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
 def test_the_other_algorithms_learn(algo):
-    agent = train("Hanoi", algo=algo, env_kwargs={"disks": 2, "observation": "compact"}, steps=40_000)
+    options = {"disks": 2, "observation": "compact"}
+    smaller = {"n_envs": 32, "batch_size": 128, "validations": 2}
+    agent = train("Hanoi", algo=algo, env_kwargs=options, steps=12_000, hyperparams=smaller)
     result = compare("Hanoi", {"agent": agent, "random": "random"}, env_kwargs={"disks": 2}, episodes=1)
     assert list(result["agent"].lengths) == [3]
 
@@ -146,8 +154,9 @@ def test_the_first_budget_reached_ends_the_run(tmp_path):
     assert record(tmp_path / "steps")["steps"] == 112  # a whole step of each of the 16 envs
 
 
-def test_several_seeds_in_workers_make_a_group_of_the_same_agents(tmp_path):
-    agents = quick(out=tmp_path, seed=[2, 10], jobs=2)
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_several_seeds_make_a_group_of_the_same_agents(tmp_path, jobs):
+    agents = quick(out=tmp_path, seed=[2, 10], jobs=jobs)
     assert same_weights(agents[1], quick(seed=10))
     assert np.shape(compare("Hanoi", [tmp_path, "random"], episodes=3)[str(tmp_path)].returns) == (2, 3)
     with pytest.raises(ValueError, match="folder of runs"):
@@ -195,6 +204,7 @@ def test_training_does_not_wait_for_par(monkeypatch, tmp_path):
         ({"hyperparams": {"gamma": 2}}, "gamma"),
         ({"hyperparams": {"encoder": "tile-pairs"}}, "encoder"),
         ({"hyperparams": {"training_options": {"disks": 3}}}, "training_options"),
+        ({"hyperparams": {"n_steps": 10**9}}, "memory"),
         ({"env_kwargs": {"disks": 0}}, "disks"),
     ],
 )
