@@ -53,6 +53,13 @@ def play(env: Any, *, seed: int = DEFAULT_SEED, env_kwargs: Mapping[str, Any] | 
         return table.result
 
 
+def _rehearse(game: Game) -> None:
+    """Draw one move unseen. Whatever that compiles would otherwise wait until par has compiled."""
+    hand = Hand(game, 0)
+    hand.move(int(hand.turn.snapshot.info["action_mask"].argmax()))
+    draw_turn(Canvas.blank(view_of(game).size, 0.25), "", hand.last_move or hand.turn, 0.5)
+
+
 class Table:
     """The player's episode, its picture and its keys."""
 
@@ -67,6 +74,7 @@ class Table:
         par = par_name(game)
         self._par_player = None if par is None else resolve(par, game)
         self.is_over = False
+        _rehearse(game)
         self._deal(seed)
         self._keys = self._controls.keys | _KEYS
         width = self._view.size.x + 2 * GAP

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 
 def test_every_key_of_watch(launch):
     watch = launch("watch", "Hanoi", "recursive", "random", "--seed", "7", "--step", "15", "--set", "disks=5")
@@ -31,6 +33,7 @@ def test_closing_during_a_slow_move_ends_the_program(launch):
     assert watch.exit_status() == 0
 
 
+@pytest.mark.slow
 def test_an_untouched_window_closes_by_itself(launch):
     watch = launch("watch", "Hanoi", "--set", "disks=1")
     watch.expect("Solved")
