@@ -2,13 +2,15 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from pargym.errors import UsageError
 
 PathLike = str | os.PathLike[str]
+
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 
 def writable(path: PathLike) -> Path:
@@ -23,6 +25,13 @@ def writable(path: PathLike) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise UsageError(f"cannot write {path}: its folder is read-only")
     return path
+
+
+def target(path: PathLike, suffixes: Collection[str]) -> Path:
+    """`writable`, for a path that must have one of these extensions."""
+    if Path(path).suffix.lower() not in suffixes:
+        raise UsageError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
+    return writable(path)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from pargym.files import PLOT_SUFFIXES, target
 from pargym.registry import make_game
 from pargym.scripts import arguments
 
@@ -27,12 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.comparing import formats, running
+    from pargym.agents.comparing import running
     from pargym.agents.policies import resolve_all
 
     game = make_game(args.env, arguments.env_kwargs(args))
-    wanted = ((args.json, [".json"]), (args.csv, [".csv"]), (args.plot, formats.PLOT_SUFFIXES))
-    files = [formats.target(path, suffixes) for path, suffixes in wanted if path is not None]
+    wanted = ((args.json, [".json"]), (args.csv, [".csv"]), (args.plot, PLOT_SUFFIXES))
+    files = [target(path, suffixes) for path, suffixes in wanted if path is not None]
     lineup, slow = running.line_up(game, args.policies)
     if args.against is not None and args.against not in lineup:
         lineup |= resolve_all([args.against], game)

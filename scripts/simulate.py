@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pargym.errors import UsageError, integer
+from pargym.files import PLOT_SUFFIXES, target
 from pargym.scripts import arguments
 
 _TICKS = 1000
@@ -23,7 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.comparing.formats import PLOT_SUFFIXES, target
     from pargym.agents.simulating import live
     from pargym.agents.simulating.census import Census
     from pargym.agents.simulating.worlds import make_world

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +14,13 @@ import numpy as np
 from pargym.agents.comparing.results import EPISODE_FIELDS, PolicyResult
 from pargym.agents.episodes import Mistake
 from pargym.errors import UsageError
-from pargym.files import PathLike, atomic, writable
+from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.registry import make_game
 
 if TYPE_CHECKING:
     from pargym.agents.comparing.comparison import Comparison
 
 FORMAT = 1
-PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 _HEADER = ("version", "env", "env_kwargs", "seeds", "par", "notes")
 _CSV_COLUMNS = (
@@ -45,13 +44,6 @@ def save(comparison: Comparison, path: PathLike) -> None:
     path = target(path, (*writers, *PLOT_SUFFIXES))
     with atomic(path) as partial:
         writers.get(path.suffix.lower(), _write_plot)(comparison, partial)
-
-
-def target(path: PathLike, suffixes: Collection[str]) -> Path:
-    """A path that can be written, with one of these extensions."""
-    if Path(path).suffix.lower() not in suffixes:
-        raise UsageError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
-    return writable(path)
 
 
 def read_json(path: PathLike) -> dict[str, Any]:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pargym.agents.comparing.formats import target
 from pargym.agents.seeds import DEFAULT_SEED
 from pargym.agents.watching import recording, theatre
 from pargym.agents.watching.race import Race, line_up
 from pargym.agents.watching.video import SUFFIXES
 from pargym.envs.drawing import has_display
 from pargym.errors import UsageError, integer
-from pargym.files import PathLike
+from pargym.files import PathLike, target
 from pargym.registry import make_game
 from pargym.streams import check_seed
 
