@@ -1,0 +1,67 @@
+import pickle
+import shutil
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from pargym.agents import load_agent, make_vec_env
+from pargym.registry import GAMES
+from pargym.scripts.main import main
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def zoo_train(page_commands, monkeypatch):
+    """The page's command, on any game and with more arguments. Gives the saved model's path."""
+    from rl_zoo3.train import train
+
+    def run(env_id, *more):
+        module, *arguments = page_commands("docs/zoo.md", "python -m")[0]
+        assert module == "rl_zoo3.train"
+        monkeypatch.setattr(sys, "argv", [module, *arguments, "--env", env_id, *more])
+        train()
+        return Path(f"logs/ppo/{env_id}_1/{env_id}.zip")
+
+    return run
+
+
+@pytest.mark.parametrize("env_id", GAMES)
+def test_the_zoo_trains_and_compare_reads_its_model(env_id, zoo_train):
+    model = zoo_train(env_id, "-n", "1")
+    assert main(["compare", env_id, str(model), "random", "--episodes", "2"]) == 0
+
+
+def test_the_recipe_solves_hanoi(zoo_train, page_commands):
+    model = zoo_train("Hanoi-v0")
+    assert main(page_commands("docs/zoo.md", "pargym")[0]) == 0
+    agent, env = load_agent(model, env="Hanoi-v0"), gym.make("Hanoi-v0", max_steps=20)
+    observation, _ = env.reset()
+    solved = cut = False
+    while not (solved or cut):
+        observation, _, solved, cut, _ = env.step(agent.predict(observation, deterministic=True)[0])
+    assert solved
+
+
+def test_normalised_observations_are_applied_and_never_dropped(zoo_train):
+    path = zoo_train("Slide2048-v0", "-n", "1", "--hyperparams", "normalize:True")
+    statistics = path.parent / "Slide2048-v0/vecnormalize.pkl"
+    envs = VecNormalize.load(statistics, make_vec_env("Slide2048-v0", n_envs=16, seed=0))
+    envs.training = False
+    policy = PPO.load(path).policy
+    expected = policy.get_distribution(policy.obs_to_tensor(envs.reset())[0]).distribution.logits
+
+    agent = pickle.loads(pickle.dumps(load_agent(path, env="Slide2048-v0")))
+    compact = envs.unwrapped.game.compact(envs.get_original_obs())
+    np.testing.assert_allclose(agent.scores(compact), expected.detach(), atol=1e-6)
+
+    with pytest.raises(ValueError, match="statistics are missing"):
+        load_agent(shutil.copy(path, "alone.zip"), env="Slide2048-v0")
+    statistics.write_bytes(b"damaged")
+    with pytest.raises(ValueError, match=r"vecnormalize\.pkl is damaged"):
+        load_agent(path, env="Slide2048-v0")
