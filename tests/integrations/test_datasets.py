@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -47,7 +46,8 @@ def test_replaying_the_seed_and_actions_gives_the_episode(env_id):
 
 
 def test_the_command_writes_compares_episodes_and_scores(capsys):
-    assert main(["dataset", "hanoi", "random", "--id", "hanoi/random-v0", "--episodes", "5", "--set", "disks=2"]) == 0
+    command = "dataset hanoi random --id hanoi/random-v0 --episodes 5 --set disks=2"
+    assert main(command.split()) == 0
     assert "5 episodes" in capsys.readouterr().out
     assert list(minari.list_local_datasets()) == ["hanoi/random-v0"]
     dataset = minari.load_dataset("hanoi/random-v0")
@@ -83,7 +83,7 @@ def test_a_mistake_is_one_line_and_loses_nothing(arguments, message, capsys):
     write_dataset("Hanoi-v0", "recursive", "taken-v0", episodes=1)
     assert main(f"dataset hanoi random {arguments}".split()) == 2
     assert message in capsys.readouterr().err
-    assert os.listdir("datasets") == ["taken-v0"]
+    assert list(Path("datasets").iterdir()) == [Path("datasets/taken-v0")]
     assert minari.load_dataset("taken-v0").total_steps == 15
 
 
@@ -93,7 +93,7 @@ def test_an_interrupted_run_leaves_nothing():
 
     with pytest.raises(KeyboardInterrupt):
         write_dataset("Hanoi-v0", impatient, "hanoi/half-v0")
-    assert os.listdir("datasets") == []
+    assert not any(Path("datasets").iterdir())
 
 
 @pytest.mark.slow

@@ -70,12 +70,12 @@ def test_a_crowd_follows_the_rules_written_plainly(seed):
     env = sea_of(*rows, shark_breed_time=4, fish_breed_time=1, view_radius=1, observation="compact")
     starts = map(tuple, np.argwhere(env.state() == 2))
     sharks = {name: (place, 5, 0) for name, place in zip(env.agents, starts, strict=True)}
-    used = set(sharks)
+    born = len(sharks)
     for _ in range(30):
         if not env.agents:
             break
         sea, actions = env.state(), {name: random.integers(5) for name in env.agents}
-        seen, young = sea.copy(), []
+        seen, young = sea.copy(), {}
         observations, rewards, terminations, _, infos = env.step(actions)
         for name, (place, energy, age) in sorted(sharks.items(), key=lambda item: item[1]):
             target = tuple(np.add(place, MOVES[actions[name]]) % (height, width))
@@ -84,24 +84,21 @@ def test_a_crowd_follows_the_rules_written_plainly(seed):
             target = place if illegal or blocked else target
             ate, breeds = sea[target] == 1, target != place and age + 1 >= 4
             sea[place], sea[target] = 2 * breeds, 2
-            young += [place] * int(breeds)
+            young |= {name: place} if breeds else {}
             sharks[name] = target, min(energy + 3, 5) if ate else energy - 1, 0 if breeds else age + 1
             assert (rewards[name], infos[name]["illegal"], infos[name]["blocked"]) == (ate, illegal, blocked)
             assert terminations[name] == (sharks[name][1] == 0)
+        for parent in [name for name in sharks if name in young]:  # numbered in their parents' order
+            sharks[f"shark_{born}"] = young[parent], 5, 0
+            born += 1
         sharks = {name: shark for name, shark in sharks.items() if shark[1]}
-        newborn = [name for name in env.agents if name not in used]
-        # Newborns are numbered in the order of their parents.
-        parents = sorted(young, key=lambda place: order[place]) if young else []
-        sharks |= {name: (place, 5, 0) for name, place in zip(newborn, parents, strict=True)}
-        used |= set(newborn)
-        order = {place: int(name.removeprefix("shark_")) for name, (place, _, _) in sharks.items()}
 
         assert env.agents == list(sharks)
-        assert set(map(tuple, np.argwhere(env.state() == 2))) == set(order)
+        assert set(map(tuple, np.argwhere(env.state() == 2))) == {place for place, _, _ in sharks.values()}
         for name, ((y, x), energy, age) in sharks.items():
             window = np.roll(env.state(), (1 - y, 1 - x), (0, 1))[:3, :3]
             assert observations[name].tolist() == [*window.flat, energy, min(age, 15)]
-    assert len(used) > "".join(rows).count("S")
+    assert born > "".join(rows).count("S")
 
 
 def test_the_first_shark_row_by_row_gets_a_contested_fish():

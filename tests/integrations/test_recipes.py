@@ -1,0 +1,55 @@
+"""The docs' recipes, run as they are written."""
+
+import base64
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+from doc_examples import ROOT
+
+from pargym.scripts.main import main
+
+slow = pytest.mark.slow
+
+
+def test_multi_agent(run_page):
+    assert run_page("docs/multi-agent.md")["eaten"] > 0
+
+
+@slow
+def test_offline_data(run_page, page_commands):
+    for command in page_commands("docs/offline-data.md", "pargym"):
+        assert main(command) == 0
+    assert run_page("docs/offline-data.md")["result"]["imitation"].successes.mean() > 0.8
+
+
+@slow
+def test_pixels(run_page):
+    run_page("docs/pixels.md")
+    assert {video.parent.name for video in Path("videos").rglob("*.mp4")} == {"single", "vector", "sb3"}
+
+
+@slow
+def test_planning(run_page):
+    names = run_page("docs/planning.md")
+    assert names["values"][0] == -15
+    assert np.mean(names["was_optimal"]) > 0.5
+    assert names["result"]["Learnt"].score > 0.95
+
+
+def test_the_notebook_is_stored_without_outputs():
+    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+
+
+@slow
+def test_the_notebook_ends_in_a_table_and_an_animation(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    notebook = nbclient.execute(nbformat.read(ROOT / "docs/tour.ipynb", as_version=4))
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = {kind: data for output in outputs for kind, data in output.get("data", {}).items()}
+    assert "<table" in shown["text/html"]
+    assert base64.b64decode(shown["image/gif"]).startswith(b"GIF89a")
