@@ -44,8 +44,10 @@ def run_tasks(
             for index, call in enumerate(calls):
                 pending[task.remote(*call)] = index
             while pending:
-                (finished,), _ = ray.wait(list(pending))
-                yield pending.pop(finished), _result(finished)
+                # All that are ready at once, since each call costs time for every pending job.
+                ready, _ = ray.wait(list(pending), num_returns=len(pending), timeout=0.2)
+                for finished in ready:
+                    yield pending.pop(finished), _result(finished)
         finally:
             for unfinished in pending:
                 ray.cancel(unfinished)
