@@ -19,6 +19,10 @@ TERMINATED, TRUNCATED, ILLEGAL, SUCCESS = range(4)
 
 NEVER = np.iinfo(np.int64).max
 
+# Each stage of a step runs over this many slots at a time. The processor overlaps the turns of a
+# short loop, and the slots are still in its cache for the next stage.
+_BLOCK = 32
+
 # What every slot holds beside its cells and its game's own scalars. `legal` is a set of actions.
 SLOT_FIELDS = [
     ("steps", "i8"),
@@ -69,6 +73,29 @@ def build_engine(
     legal_actions(config, observation): the legal set, from an observation alone; empty at the end.
     """
 
+    @inline
+    def obey(config: Record, cells: Array, slot: Record, command: int, autoreset: bool) -> tuple[int, bool]:
+        """Returns the reward, and whether the command was an illegal action."""
+        if command == DEAL or (autoreset and command >= 0 and (slot.terminated | slot.truncated)):
+            slot.steps = 0
+            deal(config, cells, slot)
+        elif command >= 0:
+            slot.steps += 1
+            legal = has_bit(slot.legal, command)
+            return play(config, cells, slot, command, legal), not legal
+        return 0, False
+
+    @inline
+    def conclude(
+        config: Record, cells: Array, slot: Record, tallies: Array, max_steps: int, cut: int
+    ) -> bool:
+        """Returns whether the episode has ended."""
+        slot.truncated = slot.steps >= max_steps
+        assess(config, cells, slot, tallies)
+        # The cut acts as Gymnasium's TimeLimit does, which also marks a step that terminates.
+        slot.truncated = (slot.truncated & (not slot.terminated)) | (slot.steps >= cut)
+        return slot.terminated | slot.truncated
+
     @lean_for(name)
     def advance(
         configs: Array,
@@ -88,36 +115,24 @@ def build_engine(
         start: int,
         stop: int,
     ) -> int:
-        config = configs[0]
-        ended = 0
-        for i in range(unsigned(start), unsigned(stop)):  # unsigned, so no index is tested for wrapping
-            slot, position, command = slots[i], cells[i], commands[i]
-            if command == SKIP:
-                continue
-            reward, legal = 0, True
-            if command == DEAL or (autoreset and command >= 0 and (slot.terminated | slot.truncated)):
-                slot.steps = 0
-                deal(config, position, slot)
-            elif command >= 0:
-                slot.steps += 1
-                legal = has_bit(slot.legal, command)
-                reward = play(config, position, slot, command, legal)
-
-            slot.truncated = slot.steps >= max_steps
-            assess(config, position, slot, tallies[:, i])
-            # The cut acts as Gymnasium's TimeLimit does, which also marks a step that terminates.
-            slot.truncated = (slot.truncated & (not slot.terminated)) | (slot.steps >= cut)
-            ended += slot.terminated | slot.truncated
-
-            rewards[i] = reward
-            flags[TERMINATED, i] = slot.terminated
-            flags[TRUNCATED, i] = slot.truncated
-            flags[ILLEGAL, i] = not legal
-            flags[SUCCESS, i] = slot.success
-            write_mask(0 if slot.terminated else slot.legal, masks[i])
-            observe(config, position, slot, compact[i])
+        config, ended = configs[0], 0
+        for block in range(start, stop, _BLOCK):
+            chosen = range(unsigned(block), unsigned(min(block + _BLOCK, stop)))
+            for i in chosen:
+                if commands[i] != SKIP:
+                    rewards[i], flags[ILLEGAL, i] = obey(config, cells[i], slots[i], commands[i], autoreset)
+            for i in chosen:
+                if commands[i] != SKIP:
+                    slot = slots[i]
+                    ended += conclude(config, cells[i], slot, tallies[:, i], max_steps, cut)
+                    flags[TERMINATED, i], flags[TRUNCATED, i] = slot.terminated, slot.truncated
+                    flags[SUCCESS, i] = slot.success
+                    write_mask(0 if slot.terminated else slot.legal, masks[i])
+                    observe(config, cells[i], slot, compact[i])
             if onehot.shape[1]:
-                write_onehot(compact[i], offsets, onehot[i])
+                for i in chosen:
+                    if commands[i] != SKIP:
+                        write_onehot(compact[i], offsets, onehot[i])
         return ended
 
     @lean_for(name)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pargym.bits import count_bits, lowest_bit
 from pargym.compiler import inline, kernel
-from pargym.envs.game import DOWN, LEFT, RIGHT, UP, make_config
+from pargym.envs.game import DOWN, LEFT, UP, make_config
 from pargym.envs.slide2048 import rules
 from pargym.hints import Array, Record, Word, signed
 
@@ -23,7 +23,7 @@ CONFIG = np.dtype(
         ("cell_bits", "u8"),  # the lowest bit of each cell that the board has
         *rules.CONFIG.descr,
         ("slides", "u4", (4, LINES)),  # [action, line] -> the slid line, with a quarter of its score above it
-        ("row_moves", "u1", LINES),  # [line] -> the set of actions that change it
+        ("row_moves", "u1", LINES),  # [line] -> the set of actions that change it, and its highest cell above
         ("column_moves", "u1", LINES),
     ]
 )
@@ -51,13 +51,14 @@ def _fill_tables(configs: Array) -> None:
         wall, stride = (0, 1) if action in (UP, LEFT) else (length - 1, -1)
         moves = config.column_moves if vertical else config.row_moves
         for line in range(16**length):
-            unpack(_U(line), cells, SIDE)
+            unpack_line(line, cells)
+            top = rules.highest(cells)
             score = rules.slide_line(cells, wall, stride, length)
             slid = 0
             for k in range(SIDE):
                 slid |= (cells[k] & 15) << 4 * k
             config.slides[action, line] = slid | (score // 4) << 16
-            moves[line] |= (slid != line) << action
+            moves[line] |= (slid != line) << action | top << 4
 
 
 @inline
@@ -70,10 +71,9 @@ def pack(cells: Array, rows: int, cols: int) -> Word:
 
 
 @inline
-def unpack(board: Word, cells: Array, count: int) -> None:
-    """Write the word's first `count` cells: a line's, or a whole 4x4 board's."""
-    for k in range(count):
-        cells[k] = (board >> _U(4 * k)) & _U(15)
+def unpack_line(line: int, cells: Array) -> None:
+    for k in range(SIDE):
+        cells[k] = (line >> 4 * k) & 15
 
 
 @inline
@@ -90,8 +90,13 @@ def _swap(board: Word, mask: int, distance: int) -> Word:
 
 @inline
 def transpose(board: Word) -> Word:
-    """Transposes each 2x2 corner, then exchanges the two corners off the diagonal."""
-    return _swap(_swap(board, 0x0000_F0F0_0000_F0F0, 12), 0x0000_0000_FF00_FF00, 24)
+    return _transpose_if(True, board)
+
+
+@inline
+def _transpose_if(wanted: bool, board: Word) -> Word:
+    """Transposes each 2x2 corner, then exchanges the two corners off the diagonal. It has no branch."""
+    return _swap(_swap(board, wanted * 0x0000_F0F0_0000_F0F0, 12), wanted * 0x0000_0000_FF00_FF00, 24)
 
 
 @inline
@@ -111,22 +116,25 @@ def flip(config: Record, board: Word) -> Word:
 @inline
 def slide(config: Record, board: Word, action: int) -> tuple[Word, int]:
     """The board after a slide, and the score. An illegal slide gives the same board."""
-    horizontal = (action == LEFT) | (action == RIGHT)
-    lines = board if horizontal else transpose(board)
+    vertical = (action == UP) | (action == DOWN)
+    lines = _transpose_if(vertical, board)
     slid, quarters = _U(0), 0
     for row in range(SIDE):
         entry = config.slides[_U(action), row_of(lines, row)]
         slid |= (_U(entry) & _LINE) << _U(16 * row)
         quarters += signed(entry) >> 16
-    return (slid if horizontal else transpose(slid)), 4 * quarters
+    return _transpose_if(vertical, slid), 4 * quarters
 
 
 @inline
-def legal_actions(config: Record, board: Word) -> int:
-    columns, legal = transpose(board), 0
+def survey(config: Record, board: Word) -> tuple[int, int]:
+    """The set of legal actions, and the highest exponent."""
+    columns, moves, top = transpose(board), 0, 0
     for k in range(SIDE):
-        legal |= signed(config.row_moves[row_of(board, k)] | config.column_moves[row_of(columns, k)])
-    return legal
+        row = signed(config.row_moves[row_of(board, k)])
+        moves |= row | signed(config.column_moves[row_of(columns, k)])
+        top = max(top, row)
+    return moves & 15, top >> 4
 
 
 @inline

@@ -141,13 +141,13 @@ def count_move(slot: Record, score: int, legal: bool) -> int:
 
 @inline
 def assess(config: Record, board: Array, slot: Record, tallies: Array) -> None:
-    conclude(slot, tallies, legal_actions(config, board), highest(board, len(board)))
+    conclude(slot, tallies, legal_actions(config, board), highest(board))
 
 
 @inline
-def highest(board: Array, cells: int) -> int:
+def highest(board: Array) -> int:
     top = board[0]
-    for cell in range(cells):
+    for cell in range(len(board)):
         top = max(top, board[cell])
     return top
 

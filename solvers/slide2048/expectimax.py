@@ -110,7 +110,7 @@ def _line_tables(rows: int, cols: int) -> Array:
 def _line_table(length: int) -> Array:
     table, cells = np.zeros(packed.LINES, np.int32), np.zeros(packed.SIDE, np.uint8)
     for line in range(16**length):
-        packed.unpack(np.uint64(line), cells, packed.SIDE)
+        packed.unpack_line(line, cells)
         table[line] = _line_worth(cells, 0, 1, length)
     return table
 
