@@ -17,6 +17,7 @@ from pargym.envs.game import Game
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import UsageError, refusal
+from pargym.hints import Array
 from pargym.solvers.slide2048.boards import can_pack
 from pargym.threads import share
 
@@ -27,6 +28,7 @@ ERRORS = "errors.npy"
 MAX_WEIGHTS = 2**29
 
 _STEPS_A_CALL = 100_000  # for each thread
+_COOLING = 0.25  # the last share of the budget, over which the step size falls to 0
 
 
 def check(setup: Setup) -> None:
@@ -44,10 +46,13 @@ def check(setup: Setup) -> None:
 
 
 def uses(setup: Setup) -> list[str]:
-    aids = ["the game's own slide, for afterstates", "weights shared among the board's symmetries"]
-    return aids + ["threads that update without locks, so it cannot be repeated exactly"] * (
-        _threads(setup) > 1
-    )
+    aids = {
+        "the game's own slide, for afterstates": True,
+        "weights shared among the board's symmetries": True,
+        "restarts from the later positions of its own games": setup.hyperparams["restarts"],
+        "threads that update without locks, so it cannot be repeated exactly": _threads(setup) > 1,
+    }
+    return [aid for aid, used in aids.items() if used]
 
 
 def start(setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
@@ -84,22 +89,17 @@ class _Learner:
             weights[:] = np.load(checkpoint / WEIGHTS, mmap_mode="r")
             self._errors = np.load(checkpoint / ERRORS)
 
-        # A batch for each thread, so that no two write to the same line of the cache.
-        self._batches = []
-        for seed in setup.env_seeds(_threads(setup), steps).tolist():
-            self._batches.append(Batch(self._game, 1))
-            self._batches[-1].reset(seed)
-        self._play(self._batches[0], 0, 0.0)  # compiles
+        self._seats = [self._seat(seed) for seed in setup.env_seeds(_threads(setup), steps).tolist()]
+        self._play(0, 0, 0.0)  # compiles
 
     def learn(self, limit: int, progress: float) -> Stretch:
-        params, threads = self._params, len(self._batches)
+        params, threads = self._params, len(self._seats)
         if progress >= params["coherence_from"] and not len(self._errors):
             self._errors = np.zeros((len(self._network.weights), 2), np.float32)
         rate = params["coherence_rate"] if len(self._errors) else params["learning_rate"]
+        rate *= min(1.0, (1 - progress) / _COOLING)
         steps = min(limit, _STEPS_A_CALL * threads)
-        parts = share(
-            lambda k, _: self._play(self._batches[k], (steps + k) // threads, rate), threads, threads
-        )
+        parts = share(lambda k, _: self._play(k, (steps + k) // threads, rate), threads, threads)
         return Stretch(steps, [score for scores in parts for score in scores], {"train/learning_rate": rate})
 
     def agent(self) -> NTupleAgent:
@@ -110,16 +110,26 @@ class _Learner:
         np.save(checkpoint / WEIGHTS, self._network.weights)
         np.save(checkpoint / ERRORS, self._errors)
 
-    def _play(self, batch: Batch, steps: int, rate: float) -> list[float]:
+    def _seat(self, seed: int) -> tuple[Array, ...]:
+        """One thread's game in progress."""
+        batch = Batch(self._game, 1)
+        batch.reset(seed)
+        marks = np.zeros((td.MAX_MARKS * self._params["restarts"], self._game.size), np.uint8)
+        return batch.cells[0], batch.slots, np.zeros(1, td.GAME), marks
+
+    def _play(self, seat: int, steps: int, rate: float) -> list[float]:
         game = self._game
         shape = (game.rows, game.cols) if can_pack(game) else (2, 2)  # unused, but of the right type
+        cells, slots, games, marks = self._seats[seat]
         return td.learn(
             packed.config_for(*shape),
             game.plain_config,
             self._network,
             self._errors,
-            batch.cells[0],
-            batch.slots,
+            cells,
+            slots,
+            games,
+            marks,
             steps,
             game.max_steps or NEVER,
             rate,

@@ -18,8 +18,13 @@ from pargym.envs.slide2048 import fast, packed, rules
 from pargym.hints import Array, Record
 from pargym.solvers.slide2048.boards import PACKED, PACKED_SUM_LIMIT, PLAIN, Boards, tile_sum
 
+# A game's `marks` are its boards at the start of each trail. The present try began at `first_mark`.
+GAME = np.dtype([("marks", "i8"), ("first_mark", "i8")])
+MAX_MARKS = 1024
+
 _TRAIL = 256
 _GAME_OVER = -1
+_MEMORY = np.float32(0.997)  # old errors fade, so that a much-used weight can still follow a changing policy
 _NET, _GROSS = range(2)  # a weight's errors so far: their sum, and the sum of their sizes
 
 
@@ -101,10 +106,8 @@ def _correct(weights: Array, errors: Array, indices: Array, error: float, rate: 
         if len(errors):
             net, gross = errors[index, _NET], errors[index, _GROSS]
             weights[index] += share * (abs(net) / gross if gross else np.float32(1))
-            errors[index, _NET], errors[index, _GROSS] = (
-                net + np.float32(error),
-                gross + np.float32(abs(error)),
-            )
+            errors[index, _NET] = _MEMORY * net + np.float32(error)
+            errors[index, _GROSS] = _MEMORY * gross + np.float32(abs(error))
         else:
             weights[index] += share
 
@@ -121,6 +124,31 @@ def _learn_trail(
         target = rewards[t] + decay * target + (1 - decay) * _total(weights, trail[t])
 
 
+@inline
+def _mark(game: Record, marks: Array, cells: Array) -> None:
+    if game.marks < len(marks):
+        _copy(cells, marks[game.marks])
+        game.marks += 1
+
+
+@inline
+def _start_again(config: Record, game: Record, marks: Array, cells: Array, slot: Record) -> None:
+    """Go back half way to where the last try began, or to a new game once that is near the end."""
+    if game.marks - game.first_mark > 2:
+        game.first_mark = game.marks = (game.first_mark + game.marks) // 2
+        _copy(marks[game.marks], cells)
+    else:
+        game.first_mark = game.marks = 0
+        rules.deal(config, cells, slot)
+    slot.steps = 0
+
+
+@inline
+def _copy(source: Array, target: Array) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]
+
+
 @kernel
 def learn(
     packed_configs: Array,
@@ -129,18 +157,21 @@ def learn(
     errors: Array,
     cells: Array,
     slots: Array,
+    games: Array,
+    marks: Array,
     steps: int,
     max_steps: int,
     rate: float,
     decay: float,
 ) -> list[float]:
-    """Play `steps` moves on from `cells`, and learn. Returns the scores of the games that ended."""
-    packed_config, config, slot = packed_configs[0], plain_configs[0], slots[0]
+    """Play `steps` moves on from `cells`, and learn. Returns the scores of new games' first tries."""
+    packed_config, config, slot, game = packed_configs[0], plain_configs[0], slots[0], games[0]
     features, can_pack = network.cell_terms.shape[2], max(config.rows, config.cols) <= packed.SIDE
     choices, gains = np.empty((4, features), np.uint32), np.empty(4, np.int64)
     trail, rewards = np.empty((_TRAIL, features), np.uint32), np.empty(_TRAIL)
     scores = []
     while steps:
+        _mark(game, marks, cells)
         length = 0
         while True:
             if can_pack and tile_sum(cells) < PACKED_SUM_LIMIT:
@@ -150,8 +181,7 @@ def learn(
             ended = action == _GAME_OVER or slot.steps == max_steps
             if ended or length == min(steps, _TRAIL):
                 break
-            for feature in range(features):
-                trail[length, feature] = choices[action, feature]
+            _copy(choices[action], trail[length])
             if can_pack and len(cells) == fast.CELLS:
                 rewards[length] = fast.play(packed_config, cells, slot, action, True)
             else:
@@ -161,7 +191,7 @@ def learn(
         _learn_trail(network.weights, errors, trail[:length], rewards, worth, rate, decay)
         steps -= length
         if ended:
-            scores.append(float(slot.score))
-            slot.steps = 0
-            rules.deal(config, cells, slot)
+            if game.first_mark == 0:
+                scores.append(float(slot.score))
+            _start_again(config, game, marks, cells, slot)
     return scores

@@ -82,6 +82,7 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "tile_levels": partial(integer, low=2, high=64),
     "optimism": _not_negative,
     "td_lambda": fraction,
+    "restarts": _switch,
     "coherence_from": fraction,
     "coherence_rate": fraction,
 }
