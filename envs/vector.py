@@ -1,5 +1,6 @@
 """The native Gymnasium VectorEnv."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,9 +47,13 @@ class GameVectorEnv(VectorEnv):
         self.num_threads = self._batch.num_threads
         self.single_observation_space = self.game.observation_space()
         self.single_action_space = spaces.Discrete(self.game.n_actions)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
+
+    @cached_property
+    def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
+        """Made when asked for: its bounds take twice the memory of the observations themselves."""
+        return batch_space(self.single_observation_space, self.num_envs)
 
     @property
     def max_steps(self) -> int | None:

@@ -1,9 +1,9 @@
 PEERS := $(VENV)-peers
 
-.PHONY: bench bench-peers pars
+.PHONY: bench bench-peers pars ladder
 
-bench: install ## Time every speed target (about two minutes, on an idle machine)
-	$(PARGYM) bench --full --json docs/data/bench.json
+bench: install ## Time every speed target (about a minute, on an idle machine)
+	$(PARGYM) bench --full
 
 $(PEERS)/.installed: tools/peers.txt pyproject.toml
 	python3 -m venv $(PEERS)
@@ -11,7 +11,11 @@ $(PEERS)/.installed: tools/peers.txt pyproject.toml
 	@touch $@
 
 bench-peers: $(PEERS)/.installed ## Time 2048 beside Pgx, Jumanji and EnvPool, in a venv of their own
-	$(PEERS)/bin/python tools/bench_peers.py docs/data/peers.json docs/images/speed.png
+	$(PEERS)/bin/python tools/bench_peers.py build/peers.json docs/images/speed.png
 
 pars: install ## Print the table of pars (about five minutes)
 	$(PYTHON) tools/pars.py
+
+ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about an hour)
+	$(PARGYM) train Slide2048 --algo ntuple --seed 1 --out runs/ntuple --resume
+	$(PYTHON) tools/ladder_2048.py runs/ntuple docs/images/ladder.png

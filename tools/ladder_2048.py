@@ -1,0 +1,93 @@
+"""Print 2048's ladder as a Markdown table, and draw it.
+
+Usage: ladder_2048.py NTUPLE_RUN CHART.png
+"""
+
+import sys
+import time
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pargym.agents.comparing.statistics import Interval, mean_interval
+from pargym.agents.episodes import Rollout
+from pargym.agents.policies import resolve
+from pargym.agents.seeds import DEFAULT_SEED
+from pargym.registry import make_game
+from pargym.streams import consecutive_seeds
+
+TILES = (2048, 4096, 8192, 16384, 32768)
+
+
+class Rung(NamedTuple):
+    name: str
+    games: int
+    mean: float
+    interval: Interval
+    reached: list[float]
+    microseconds: float
+
+
+def climb(name: str, policy: str, games: int) -> Rung:
+    """The episodes that `compare` plays, with the last tiles and the time that it does not keep."""
+    game = make_game("Slide2048-v0")
+    rollout = Rollout(game, resolve(policy, game), consecutive_seeds(DEFAULT_SEED, games))
+    rollout.decide()  # compiles
+    thinking = 0.0
+    while len(rollout.live):
+        start = time.process_time()
+        actions = rollout.decide()
+        thinking += time.process_time() - start
+        rollout.apply(actions)
+    info = rollout.batch.infos(rollout.outputs)
+    interval = mean_interval(info["score"])
+    assert interval is not None
+    reached = [float(np.mean(info["max_tile"] >= tile)) for tile in TILES]
+    microseconds = 1e6 * thinking / rollout.batch.slots["steps"].sum()
+    return Rung(name, games, float(info["score"].mean()), interval, reached, microseconds)
+
+
+def row(rung: Rung) -> str:
+    low, high = rung.interval
+    cells = [f"`{rung.name}`", f"{rung.games:,}", f"{rung.mean:,.0f}", f"{low:,.0f} to {high:,.0f}"]
+    cells += [f"{share:.0%}" if share else "" for share in rung.reached]
+    return f"| {' | '.join(cells)} | {float(f'{rung.microseconds:.2g}'):,g} |"
+
+
+def chart(rungs: list[Rung], path: str) -> None:
+    figure = Figure(figsize=(6.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    errors = np.abs([np.subtract(rung.interval, rung.mean) for rung in rungs]).T
+    colours = ["#0072B2" if rung.name.startswith(("ntuple", "pretrained")) else "#999999" for rung in rungs]
+    bars = axes.barh([rung.name for rung in rungs], [rung.mean for rung in rungs], xerr=errors, color=colours)
+    axes.bar_label(bars, fmt="{:,.0f}", padding=4)
+    axes.margins(x=0.15)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set(title="4x4 2048: solvers in grey, learners in blue", xlabel="mean score, with its 95% interval")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=130)
+
+
+def main(run: str, chart_path: str) -> None:
+    policies = {
+        "random": 1000,
+        "root-focused": 1000,
+        "pretrained": 1000,
+        "expectimax,depth=1": 1000,
+        "expectimax": 100,
+        "expectimax,depth=3": 30,
+        "ntuple": 1000,
+        "ntuple,depth=1": 100,
+    }
+    print(f"| Policy | Games | Mean | 95% interval | {' | '.join(f'{t:,}' for t in TILES)} | µs a move |")
+    print(f"|---|--:|--:|---|{'--:|' * (len(TILES) + 1)}")
+    rungs = []
+    for name, games in policies.items():
+        rungs.append(climb(name, name.replace("ntuple", run), games))
+        print(row(rungs[-1]), flush=True)
+    chart(rungs, chart_path)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
