@@ -19,7 +19,7 @@ _SHARED: dict[str, Any] = {
 }
 
 hyperparams = {
-    "Hanoi-v0": _SHARED | {"n_timesteps": 300_000},
+    "Hanoi-v0": _SHARED | {"n_timesteps": 150_000},
     "BricRobo-v0": _SHARED | {"n_timesteps": 10_000_000, "env_kwargs": {"split": "train"}},
     "WaTor-v0": _SHARED | {"n_timesteps": 2_000_000},
     "Slide2048-v0": _SHARED | {"n_timesteps": 10_000_000, "gamma": 0.99},

@@ -61,6 +61,7 @@ class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstruct
             solved = batch.run(np.full(self._states, LOOK)).flags[TERMINATED]
             outputs = batch.run(np.where(solved, LOOK, action))
             columns = outputs.compact @ self._digit_values, outputs.rewards, outputs.flags[TERMINATED]
-            for state, outcome in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
-                table[state][action] = [(1.0, *outcome)]
+            outcomes = zip(*(column.tolist() for column in columns), strict=True)
+            for state, (after, reward, terminated) in enumerate(outcomes):
+                table[state][action] = [(1.0, after, reward, terminated)]
         return table

@@ -24,7 +24,7 @@ Observations = dict[str, Array]
 Infos = dict[str, dict[str, Any]]
 
 
-class ParallelWaTor(ParallelEnv):  # type: ignore[type-arg]
+class ParallelWaTor(ParallelEnv):
     """What `parallel_env` gives. All agents share one observation space and one action space."""
 
     def __init__(

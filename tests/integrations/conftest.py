@@ -29,7 +29,8 @@ def page_commands():
     """A page's shell commands that begin with `program`, as their other words."""
 
     def commands(page, program):
-        text = (ROOT / page).read_text(encoding="utf-8").replace("\\\n", "")
+        blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+        text = "".join(blocks).replace("\\\n", "")
         return [
             shlex.split(line, comments=True) for line in re.findall(rf"^{program} (.*)", text, re.MULTILINE)
         ]

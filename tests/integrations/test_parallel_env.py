@@ -9,6 +9,7 @@ from gymnasium.error import ResetNeeded
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
+from pargym.agents import load_agent
 from pargym.envs.wator import parallel_env
 from pargym.solvers import list_solvers, make_solver
 
@@ -127,14 +128,14 @@ def test_running_short_of_ids_truncates_without_success():
         env.step({})
 
 
-@pytest.mark.parametrize("name", list_solvers("WaTor-v0"))
-def test_a_solver_drives_every_shark_legally(name):
+@pytest.mark.parametrize("name", [*list_solvers("WaTor-v0"), "pretrained"])
+def test_a_solver_or_an_agent_drives_every_shark_legally(name):
     env = parallel_env(width=12, height=12, max_steps=15)
-    solver = make_solver(name, env, seed=0)
+    policy = load_agent(name, env=env) if name == "pretrained" else make_solver(name, env, seed=0)
     observations, _ = env.reset(seed=0)
     assert len(env.agents) == round(0.05 * 144)
     while env.agents:
-        actions, _ = solver.predict(np.stack([observations[agent] for agent in env.agents]))
+        actions, _ = policy.predict(np.stack([observations[agent] for agent in env.agents]))
         observations, _, _, _, infos = act(env, *actions)
         assert not any(info["illegal"] for info in infos.values())
 

@@ -202,14 +202,14 @@ class TestOnACluster:
             train("Hanoi-v0", threads=2, ray=head)
 
     def test_a_worker_builds_a_table_once(self, head):
-        def builds(solver):
+        def reuses(solver):
             from pargym.solvers.hanoi import optimal
 
             solver.predict([0, 0, 0, 0, 0])
-            return optimal._table.cache_info().misses
+            return optimal._table.cache_info().hits
 
         calls = [(make_solver("optimal", "Hanoi-v0", env_kwargs={"disks": 5}),)] * 3
-        assert [count for _, count in run_jobs(builds, calls, ray=head)] == [1, 1, 1]
+        assert sorted(count for _, count in run_jobs(reuses, calls, ray=head)) == [0, 1, 2]
 
     def test_a_policy_that_cannot_travel_is_named(self, head):
         lock = threading.Lock()

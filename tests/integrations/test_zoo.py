@@ -25,6 +25,7 @@ def zoo_train(page_commands, monkeypatch):
         module, *arguments = page_commands("docs/zoo.md", "python -m")[0]
         assert module == "rl_zoo3.train"
         monkeypatch.setattr(sys, "argv", [module, *arguments, "--env", env_id, *more])
+        sys.modules.pop("pargym.agents.zoo", None)  # the Zoo uses up the entries that it reads
         train()
         return Path(f"logs/ppo/{env_id}_1/{env_id}.zip")
 
