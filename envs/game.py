@@ -193,5 +193,6 @@ def make_config(dtype: np.dtype[Any], **fields: Any) -> Array:
     """An array of one record. A table smaller than its field fills the field's start."""
     config = np.zeros(1, dtype)
     for name, value in fields.items():
-        config[name][(0, *(slice(length) for length in np.shape(value)))] = value
+        start: Any = (0, *map(slice, np.shape(value)))
+        config[name][start] = value
     return config

@@ -1,5 +1,5 @@
 # The newest Python that numba supports.
-NEWEST_PYTHON ?= python3.14
+NEWEST_PYTHON ?= python3.15
 
 .PHONY: test-bounds test-wheel test-lowest test-newest
 

@@ -64,7 +64,8 @@ def jumanji(count: int) -> Meter:
 
     env = AutoResetWrapper(Game2048())
     step = jax.jit(lambda carried, actions: jax.vmap(env.step)(carried[0], actions))
-    return jax_meter(step, jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.PRNGKey(0), count)), count)
+    keys = jax.random.split(jax.random.PRNGKey(0), count)
+    return jax_meter(step, jax.jit(jax.vmap(env.reset))(keys), count)
 
 
 def envpool(count: int) -> Meter:

@@ -44,8 +44,8 @@ def stepping(envs: Any, *, cells: int = 1, settle: int = _SETTLING_STEPS) -> Met
 
 
 def batch(env_id: str, count: int, **options: Any) -> Any:
-    options = {"observation": "compact", "num_threads": 1} | options
-    return gym.make_vec(env_id, count, **options)
+    defaults: dict[str, Any] = {"observation": "compact", "num_threads": 1}
+    return gym.make_vec(env_id, count, **defaults | options)
 
 
 def unit() -> Case:

@@ -28,7 +28,9 @@ ERRORS = "errors.npy"
 MAX_WEIGHTS = 2**29
 
 _STEPS_A_CALL = 100_000  # for each thread
-_COOLING = 0.25  # the last share of the budget, over which the step size falls to 0
+# Shares of the budget. Looking far ahead teaches fast at first, and later only adds noise.
+_FADING = 0.3  # the first, over which lambda falls to 0
+_COOLING = 0.5  # the last, over which the step size does
 
 
 def check(setup: Setup) -> None:
@@ -90,7 +92,7 @@ class _Learner:
             self._errors = np.load(checkpoint / ERRORS)
 
         self._seats = [self._seat(seed) for seed in setup.env_seeds(_threads(setup), steps).tolist()]
-        self._play(0, 0, 0.0)  # compiles
+        self._play(0, 0, 0.0, 0.0)  # compiles
 
     def learn(self, limit: int, progress: float) -> Stretch:
         params, threads = self._params, len(self._seats)
@@ -98,8 +100,9 @@ class _Learner:
             self._errors = np.zeros((len(self._network.weights), 2), np.float32)
         rate = params["coherence_rate"] if len(self._errors) else params["learning_rate"]
         rate *= min(1.0, (1 - progress) / _COOLING)
+        decay = params["td_lambda"] * max(0.0, 1 - progress / _FADING)
         steps = min(limit, _STEPS_A_CALL * threads)
-        parts = share(lambda k, _: self._play(k, (steps + k) // threads, rate), threads, threads)
+        parts = share(lambda k, _: self._play(k, (steps + k) // threads, rate, decay), threads, threads)
         return Stretch(steps, [score for scores in parts for score in scores], {"train/learning_rate": rate})
 
     def agent(self) -> NTupleAgent:
@@ -117,7 +120,7 @@ class _Learner:
         marks = np.zeros((td.MAX_MARKS * self._params["restarts"], self._game.size), np.uint8)
         return batch.cells[0], batch.slots, np.zeros(1, td.GAME), marks
 
-    def _play(self, seat: int, steps: int, rate: float) -> list[float]:
+    def _play(self, seat: int, steps: int, rate: float, decay: float) -> list[float]:
         game = self._game
         shape = (game.rows, game.cols) if can_pack(game) else (2, 2)  # unused, but of the right type
         cells, slots, games, marks = self._seats[seat]
@@ -133,5 +136,5 @@ class _Learner:
             steps,
             game.max_steps or NEVER,
             rate,
-            self._params["td_lambda"],
+            decay,
         )

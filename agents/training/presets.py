@@ -62,7 +62,7 @@ ALGORITHM_DEFAULTS: dict[str, Entries] = {
 # Games on a small board are short, so there is time to explore with optimism first. On a larger one
 # the long games teach more, and temporal coherence from the start reaches them soonest.
 _NTUPLE: Entries = {
-    "steps": lambda game: min(2_000_000_000, 100_000 * 2**game.size),
+    "steps": lambda game: min(1_500_000_000, 100_000 * 2**game.size),
     "validations": 5,
     "validation_episodes": lambda game: 1000 if game.size <= 9 else 250 if game.size <= 16 else 20,
     "validation_options": lambda game: {} if game.size <= 16 else {"max_steps": game.max_steps or 20_000},

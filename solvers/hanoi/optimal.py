@@ -67,7 +67,7 @@ def _search(game: Hanoi, weights: Array) -> Array:
 @inline
 def _index_after(config: Record, position: Array, weights: Array, index: int, action: int) -> int:
     source, target = signed(config.source[action]), signed(config.target[action])
-    return index + (target - source) * weights[rules.top_disk(position, source)]  # type: ignore[arg-type]
+    return index + (target - source) * weights[rules.top_disk(position, source)]
 
 
 @kernel

@@ -1,0 +1,31 @@
+import re
+
+import pytest
+from doc_examples import ROOT, python_blocks
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("using", "comparing", "hanoi", "bricrobo", "wator", "slide2048")),
+    ],
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks, names = python_blocks(page), {}
+    assert blocks
+    for block in blocks:
+        exec(block, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    text = page.read_text(encoding="utf-8")
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    rules = "\n".join(path.read_text() for path in (ROOT / "Makefile", *(ROOT / "make").glob("*.mk")))
+    targets = re.findall(r"(?:`|^)make ([a-z][a-z-]*)(?:`|$| +#)", text, re.MULTILINE)
+    assert [target for target in targets if f"\n{target}:" not in rules] == []
