@@ -5,7 +5,7 @@ PARGYM := $(PYTHON) -m pargym
 PYTEST := $(PYTHON) -m pytest
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 
-.PHONY: help install install-train demo test lint test-slow
+.PHONY: help install demo test lint test-answers test-slow
 
 help:
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -35,7 +35,10 @@ lint: install ## Run ruff and mypy
 test: lint ## Run ruff, mypy and the tests
 	$(PYTEST) --numprocesses 2 --dist loadfile
 
-test-slow: install ## Run the tests that take minutes: known answers and integrations
+test-answers: install ## Check the known answers that take minutes to compute
+	$(PYTEST) -m slow tests/solvers
+
+test-slow: install ## Run all the tests that take minutes
 	$(PYTEST) -m slow
 
 include make/*.mk

@@ -13,7 +13,7 @@ $(PEERS)/.installed: tools/peers.txt pyproject.toml
 bench-peers: $(PEERS)/.installed ## Time 2048 beside Pgx, Jumanji and EnvPool, in a venv of their own
 	$(PEERS)/bin/python tools/bench_peers.py build/peers.json docs/images/speed.png
 
-pars: install ## Print the table of pars (about five minutes)
+pars: install ## Print the table of pars (about two minutes)
 	$(PYTHON) tools/pars.py
 
 ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about an hour)
