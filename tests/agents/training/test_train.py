@@ -92,10 +92,10 @@ def test_the_agent_agrees_with_its_model_in_either_encoding(env_id, algo):
     assert np.array_equal(alone, preferences)
 
 
-@pytest.mark.parametrize("algo", ["ppo", "dqn"])
-def test_the_other_algorithms_learn(algo):
+@pytest.mark.parametrize(("algo", "more"), [("ppo", {"n_epochs": 4}), ("dqn", {})])
+def test_the_other_algorithms_learn(algo, more):
     options = {"disks": 2, "observation": "compact"}
-    smaller = {"n_envs": 32, "batch_size": 128, "gamma": 0.8, "validations": 2}
+    smaller = {"n_envs": 32, "batch_size": 128, "gamma": 0.8, "validations": 2} | more
     agent = train("Hanoi", algo=algo, env_kwargs=options, steps=12_000, hyperparams=smaller)
     result = compare("Hanoi", {"agent": agent, "random": "random"}, env_kwargs={"disks": 2}, episodes=1)
     assert list(result["agent"].lengths) == [3]
