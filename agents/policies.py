@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from pargym.agents.agent import Agent
 from pargym.envs.game import ENCODINGS, Game
 from pargym.errors import UsageError, refusal
 from pargym.literals import parse_settings
@@ -141,7 +142,8 @@ def _from_object(policy: Any, game: Game) -> Player:
         )
     name = getattr(policy, "name", None) or getattr(policy, "__name__", None)
     name = name if isinstance(name, str) else type(policy).__name__
-    return Player(name, policy, _encoding(name, policy, game))
+    encoding = _encoding(name, policy, game)
+    return Player(name, policy.for_game(game) if isinstance(policy, Agent) else policy, encoding)
 
 
 def _encoding(name: str, policy: Any, game: Game) -> str:

@@ -54,7 +54,9 @@ class NetworkAgent(Agent):
 
     def save(self, path: Path) -> None:
         layers: dict[str, Any] = {f"layer{depth}": layer for depth, layer in enumerate(self.layers)}
-        np.savez(path, format=FORMAT, kind=self.kind, encoder=self._encoder_name, **layers)
+        archive = io.BytesIO()  # on a full disk, older NumPy leaves a zip file open that fails again at exit
+        np.savez(archive, format=FORMAT, kind=self.kind, encoder=self._encoder_name, **layers)
+        path.write_bytes(archive.getvalue())
 
     @classmethod
     def load(cls, path: Path, game: Game, archive: bytes | None = None) -> Self:

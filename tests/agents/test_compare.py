@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from playing import make
 
-from pargym.agents import compare
+from pargym.agents import compare, load_agent
+from pargym.agents.policies import resolve
 from pargym.registry import make_game
 from pargym.solvers import make_solver
 
@@ -226,3 +227,10 @@ def test_the_episode_that_makes_a_batch_fail_is_found():
 def test_what_is_no_policy_is_refused(policies, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         compare("Hanoi-v0", policies, episodes=1)
+
+
+def test_an_agent_follows_the_masks_of_the_game_that_it_is_given():
+    game = make_game("BricRobo-v0", {"entry_row": 0})
+    agent = resolve(load_agent("pretrained", env="BricRobo-v0"), game).policy
+    beside_the_start = [0] * 12 + [5, 1, 2, 3] + [0, 0]
+    assert agent.preferences(beside_the_start)[1][3] > 0

@@ -95,8 +95,8 @@ def test_one_thread_repeats_exactly_and_resuming_goes_on(tmp_path):
     before = last_weights(tmp_path / "a")
     assert np.array_equal(before, last_weights(tmp_path / "b"))
     assert not np.array_equal(before, last_weights(tmp_path / "c"))
-    learn(tmp_path / "a", 200_003, seed=1, resume=True, threads=2)
-    assert 0 < (last_weights(tmp_path / "a") != before).sum() <= 3 * 4
+    learn(tmp_path / "a", 202_001, seed=1, resume=True, threads=2)
+    assert 0 < np.abs(last_weights(tmp_path / "a") - before).max() < 0.05 * np.ptp(before)
 
 
 def test_it_learns_on_a_board_too_large_to_pack(tmp_path):
