@@ -32,6 +32,6 @@ PYTHON
 $pip install --constraint clone/constraints.txt "$(echo wheels/*.whl)[train]"
 main_job from-wheel
 $pip uninstall --yes pargym
-$pip install --constraint clone/constraints.txt "pargym[train] @ git+file://$checkout"
+$pip install --constraint clone/constraints.txt "git+file://$checkout"
 main_job from-git
 echo "Both installs work."
