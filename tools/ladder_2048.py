@@ -51,7 +51,7 @@ def climb(name: str, policy: str, games: int) -> Rung:
 def row(rung: Rung) -> str:
     low, high = rung.interval
     cells = [f"`{rung.name}`", f"{rung.games:,}", f"{rung.mean:,.0f}", f"{low:,.0f} to {high:,.0f}"]
-    cells += [f"{share:.0%}" if share else "" for share in rung.reached]
+    cells += [f"{share:.0%}" if share > 0.005 else "<1%" if share else "" for share in rung.reached]
     return f"| {' | '.join(cells)} | {float(f'{rung.microseconds:.2g}'):,g} |"
 
 
