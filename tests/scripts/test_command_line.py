@@ -102,8 +102,9 @@ def test_a_mistake_gets_one_line_and_status_2(argv, cause, capsys):
 
 
 def test_ctrl_c_stops_a_comparison_and_leaves_no_file(tmp_path):
+    # Short naps: a signal that arrives just before a long one is not seen until it ends.
     (tmp_path / "slow.py").write_text(
-        "import time\ndef act(o):\n    print('started', flush=True)\n    time.sleep(600)\n"
+        "import time\ndef act(o):\n    print('started', flush=True)\n    while True: time.sleep(0.01)\n"
     )
     argv = [sys.executable, "-m", "pargym", "compare", "Hanoi", "slow:act", "--json", "out/c.json"]
     with subprocess.Popen(
