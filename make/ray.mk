@@ -1,7 +1,7 @@
 .PHONY: test-ray time-ray
 
 RAY_SANDBOX = $(PYTHON) tools/ray_sandbox.py
-RAY_EPISODES ?= 640
+RAY_EPISODES ?= 1300
 
 test-ray: install $(VENV)/.has-ray ## Run jobs on a real Ray cluster, on loopback only, and kill a node (Linux)
 	$(RAY_SANDBOX) $(PYTEST) -m slow tests/integrations/test_ray.py
