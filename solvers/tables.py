@@ -35,7 +35,8 @@ def cached(name: str, build: Callable[[], Table]) -> Table:
 
 
 def _load(path: Path, stamp: str) -> Table | None:
-    # A zip file holds a checksum of each member. Damage shows as any of a dozen kinds of error.
+    # Damage shows as any of a dozen kinds of error. Loading alone checks no checksum where a spoilt
+    # header makes an array shorter, so the zip is tested first.
     with contextlib.suppress(Exception), path.open("rb") as file, np.load(file) as stored:
         if stored["stamp"] == stamp and stored.zip.testzip() is None:
             return {key: stored[key] for key in stored.files if key != "stamp"}

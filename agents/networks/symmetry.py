@@ -18,7 +18,7 @@ class Turner:
     def __init__(self, pull: Array, worth: Array, n_actions: int) -> None:
         grid = np.arange(pull.size).reshape(pull.shape)
         sources, orders = [], []
-        for turned, compass in zip(_orientations(grid), _orientations(_COMPASS), strict=True):
+        for turned, compass in zip(orientations(grid), orientations(_COMPASS), strict=True):
             if turned.shape == grid.shape:
                 sources.append(turned.ravel())
                 original = compass[[0, 1, 2, 1], [1, 2, 1, 0]]  # what now points up, right, down, left
@@ -32,7 +32,8 @@ class Turner:
         return grids, self._orders[chosen]
 
 
-def _orientations(grid: Array) -> list[Array]:
+def orientations(grid: Array) -> list[Array]:
+    """All eight. Stored weights rely on their order."""
     return [np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)]
 
 

@@ -1,6 +1,7 @@
 """The network: a board's value is the sum of one weight for each image of each tuple."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,17 +61,16 @@ def plain_index(network: Network, board: Array, feature: int) -> Word:
     return index
 
 
-@inline
-def packed_value(_config: Record, network: Network, board: Word) -> float:
-    value = 0.0
-    for feature in range(network.cell_terms.shape[2]):
-        value += float(network.weights[packed_index(network, board, feature)])
+def _valuer(index_of: Callable[..., Word]) -> Callable[..., float]:
+    @inline
+    def value(_config: Record, network: Network, board: Any) -> float:
+        total = 0.0
+        for feature in range(network.cell_terms.shape[2]):
+            total += float(network.weights[index_of(network, board, feature)])
+        return total
+
     return value
 
 
-@inline
-def plain_value(_config: Record, network: Network, board: Array) -> float:
-    value = 0.0
-    for feature in range(network.cell_terms.shape[2]):
-        value += float(network.weights[plain_index(network, board, feature)])
-    return value
+packed_value = _valuer(packed_index)
+plain_value = _valuer(plain_index)

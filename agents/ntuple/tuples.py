@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pargym.agents.networks.symmetry import orientations
 from pargym.envs.game import Game
 from pargym.errors import is_integer, refusal
 from pargym.hints import Array
@@ -19,8 +20,7 @@ _SMALL = 16  # cells; a larger board makes so many kinds of tile that its tuples
 def symmetries(rows: int, cols: int) -> Array:
     """[symmetry, cell] -> the cell's image. A square has eight, and another rectangle four."""
     grid = np.arange(rows * cols).reshape(rows, cols)
-    images = (np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4))
-    return np.array([image.ravel() for image in images if image.shape == grid.shape])
+    return np.array([image.ravel() for image in orientations(grid) if image.shape == grid.shape])
 
 
 def default_tuples(game: Any) -> list[list[int]]:
