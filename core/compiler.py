@@ -25,7 +25,10 @@ def kernel(function: F) -> F:
 
 
 def kernel_for(variant: str) -> Callable[[F], F]:
-    """`kernel` for a closure. `variant` must tell apart all that it may close over."""
+    """`kernel` under a name, which the user is told while it compiles. Quick helpers go without one.
+
+    A closure needs a name that tells apart all that it may close over.
+    """
     return lambda function: _cached(function, variant)
 
 
@@ -38,8 +41,13 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
 
 
+def lean(function: F) -> F:
+    """`kernel` under the terms of `inline`, for loops that take a view of an array each turn."""
+    return _cached(function, "", _nrt=False)
+
+
 def lean_for(variant: str) -> Callable[[F], F]:
-    """`kernel_for` under the terms of `inline`, for loops that take a view of an array each turn."""
+    """`lean` under a name, as in `kernel_for`."""
     return lambda function: _cached(function, variant, _nrt=False)
 
 
@@ -49,7 +57,7 @@ def _cached(function: F, variant: str, **options: bool) -> F:
     function.__qualname__ = "_".join(filter(None, (function.__name__, variant, stamp)))
     compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process
-        compiled._cache = _NamedCache(function, variant or function.__module__.removeprefix("pargym."))
+        compiled._cache = _NamedCache(function, variant)
     return cast(F, compiled)
 
 
@@ -96,7 +104,7 @@ class _Announcer(event.Listener):
         dispatcher = started.data["dispatcher"]
         if self._depth == 1 and isinstance(getattr(dispatcher, "_cache", None), _NamedCache):
             what = dispatcher._cache.subject
-            if what not in self._said:
+            if what and what not in self._said:
                 self._said.add(what)
                 print(f"pargym: compiling {what}, on first use only ...", file=sys.stderr)
 

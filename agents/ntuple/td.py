@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from pargym.agents.ntuple.network import Network, packed_index, plain_index
-from pargym.compiler import inline, kernel, kernel_for
+from pargym.compiler import inline, kernel_for
 from pargym.envs.slide2048 import fast, packed, rules
 from pargym.hints import Array, Record
 from pargym.solvers.slide2048.boards import PACKED, PACKED_SUM_LIMIT, PLAIN, Boards, tile_sum
@@ -149,7 +149,7 @@ def _copy(source: Array, target: Array) -> None:
         target[k] = source[k]
 
 
-@kernel
+@kernel_for("ntuple")
 def learn(
     packed_configs: Array,
     plain_configs: Array,

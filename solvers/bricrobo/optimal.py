@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from pargym.bits import count_bits, has_bit
-from pargym.compiler import inline, kernel
+from pargym.compiler import inline, kernel_for
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, YELLOW
@@ -141,7 +141,7 @@ def _try(config: Record, position: Array, action: int, legal: int, after: Array)
     return rules.play(config, after, None, action, has_bit(legal, action))
 
 
-@kernel
+@kernel_for("optimal")
 def _families(configs: Array, compact: Array) -> Array:
     config, families = configs[0], np.empty(len(compact), np.int64)
     for i in range(len(compact)):
@@ -157,7 +157,7 @@ def _families(configs: Array, compact: Array) -> Array:
     return families
 
 
-@kernel
+@kernel_for("optimal")
 def _successors(configs: Array, family: int, size: int) -> Array:
     config, successors = configs[0], np.empty((size, _ACTIONS), np.uint32)
     position, after = np.empty(config.circles + 2, np.int64), np.empty(config.circles + 2, np.int64)
@@ -172,7 +172,7 @@ def _successors(configs: Array, family: int, size: int) -> Array:
     return successors
 
 
-@kernel
+@kernel_for("optimal")
 def _sweep(successors: Array, distances: Array) -> bool:
     """Shorten each distance by way of its successors. Says whether any changed."""
     changed = False
@@ -185,7 +185,7 @@ def _sweep(successors: Array, distances: Array) -> bool:
     return changed
 
 
-@kernel
+@kernel_for("optimal")
 def _values(configs: Array, compact: Array, rows: Array, distances: Array) -> Array:
     """The bonuses still to come do not depend on the route, so the fewest steps is the best return."""
     config, values = configs[0], np.zeros((len(compact), _ACTIONS))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.compiler import inline, kernel, lean_for
+from pargym.compiler import inline, kernel, lean
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
 from pargym.hints import Array, Record, Word
@@ -50,7 +50,7 @@ def tile_sum(cells: Array) -> int:
     return total
 
 
-@lean_for("Slide2048_boards")
+@lean
 def _sums_below(compact: Array, limit: int, out: Array) -> None:
     for i in range(len(compact)):
         out[i] = tile_sum(compact[i]) < limit

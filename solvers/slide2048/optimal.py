@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiler import inline, kernel_for
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import UsageError
@@ -166,7 +166,7 @@ def _find(boards: Array, board: Word) -> int:
     return signed(low) if count and boards[low] == board else -1
 
 
-@kernel
+@kernel_for("optimal")
 def _load(configs: Array, compact: Array) -> tuple[Array, Array]:
     boards, sums = np.empty(len(compact), np.uint64), np.empty(len(compact), np.int64)
     for i in range(len(compact)):
@@ -174,7 +174,7 @@ def _load(configs: Array, compact: Array) -> tuple[Array, Array]:
     return boards, sums
 
 
-@kernel
+@kernel_for("optimal")
 def _with_tile(configs: Array, afterstates: Array, exponent: int) -> Array:
     config, states, count = configs[0], np.empty(MAX_CELLS * len(afterstates), np.uint64), 0
     for after in afterstates:
@@ -186,7 +186,7 @@ def _with_tile(configs: Array, afterstates: Array, exponent: int) -> Array:
     return states[:count]
 
 
-@kernel
+@kernel_for("optimal")
 def _slides(configs: Array, states: Array, known: Array) -> Array:
     config, afterstates, count = configs[0], np.empty(4 * len(states), np.uint64), 0
     for board in states:
@@ -197,7 +197,7 @@ def _slides(configs: Array, states: Array, known: Array) -> Array:
     return afterstates[:count]
 
 
-@kernel
+@kernel_for("optimal")
 def _expectations(configs: Array, afterstates: Array, after_two: _Layer, after_four: _Layer) -> Array:
     config, values = configs[0], np.zeros(len(afterstates))
     for exponent, chance in NEW_TILES:
@@ -212,7 +212,7 @@ def _expectations(configs: Array, afterstates: Array, after_two: _Layer, after_f
     return values
 
 
-@kernel
+@kernel_for("optimal")
 def _action_values(configs: Array, states: Array, afterstates: Array, afterstate_values: Array) -> Array:
     """NaN where the afterstate is not known. An illegal move changes nothing, so it is worth the best one."""
     config, values = configs[0], np.empty((len(states), 4))

@@ -13,8 +13,8 @@ import pargym
 CALLEE = "from pargym.compiler import inline\n@inline\ndef answer():\n    return {}\n"
 CALLER = """
 from pargym.callee import answer
-from pargym.compiler import kernel
-@kernel
+from pargym.compiler import kernel_for
+@kernel_for("caller")
 def ask():
     return answer()
 """
