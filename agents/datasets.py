@@ -11,6 +11,7 @@ import numpy as np
 import pargym
 from pargym import streams
 from pargym.agents.episodes import Rollout, play, side_by_side
+from pargym.agents.given_env import check_given_env
 from pargym.agents.policies import Player, resolve
 from pargym.agents.seeds import DATASET_SEED
 from pargym.envs.engine import TERMINATED, TRUNCATED
@@ -33,6 +34,7 @@ from minari.storage import get_dataset_path  # noqa: E402
 
 __all__ = ["write_dataset"]
 
+FORMAT = 1
 MAX_EPISODES = 1_000_000
 REFERENCE_EPISODES = 100
 
@@ -53,6 +55,7 @@ def write_dataset(
 
     With chance `epsilon`, a step takes a random legal action instead of the policy's.
     """
+    check_given_env(env)
     game = make_game(env, env_kwargs)
     seeds = streams.consecutive_seeds(seed, integer("episodes", episodes, 1, MAX_EPISODES))
     epsilon = fraction("epsilon", epsilon)
@@ -69,6 +72,7 @@ def write_dataset(
             {
                 "dataset_id": dataset_id,
                 "minari_version": minari.__version__,
+                "pargym_format": FORMAT,
                 "pargym_version": pargym.__version__,
                 "algorithm_name": player.name,
                 "epsilon": epsilon,

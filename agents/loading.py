@@ -7,8 +7,8 @@ from typing import Any
 from pargym.agents.agent import Agent
 from pargym.agents.pretrained import load_pretrained
 from pargym.agents.training.learners import algorithm
-from pargym.agents.training.runs import Run, find_runs, reading
-from pargym.agents.zip_agent import ZipAgent, statistics_path
+from pargym.agents.training.runs import Run, find_runs, is_run, reading
+from pargym.agents.zip_agent import ZipAgent, model_path, statistics_path
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.files import PathLike
@@ -20,11 +20,14 @@ __all__ = ["find_runs", "load_agent"]
 def load_agent(source: PathLike, *, env: Any = None, **settings: Any) -> Agent:
     """The agent in a run folder (its best checkpoint), in a Stable-Baselines3 `.zip`, or "pretrained".
 
-    The last two need `env`: an id, with its options as `env_kwargs={...}`, or an env. An agent that
-    does not fit `env` is refused. Loading a `.zip` runs the code in it; load only those that you trust.
+    An RL Zoo's run folder stands for its last `.zip`. All but a run folder of pargym's need `env`: an
+    id, with its options as `env_kwargs={...}`, or an env. An agent that does not fit `env` is refused.
+    Loading a `.zip` runs the code in it; load only those that you trust.
     """
     game = None if env is None else make_game(env, settings.pop("env_kwargs", None))
     path = Path(source)
+    if game and not is_run(path) and model_path(path, game).is_file():
+        path = model_path(path, game)
     if source != "pretrained" and path.is_dir():
         agent = _load_run(path, settings)
         return agent if game is None else agent.for_game(game)

@@ -11,10 +11,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 
-from pargym.agents.agent import Agent
+from pargym.agents.agent import Agent, same_spaces
+from pargym.agents.zip_agent import saw_normalized
 from pargym.envs.game import ENCODINGS, Game
 from pargym.errors import UsageError, refusal
 from pargym.literals import parse_settings
@@ -130,7 +130,7 @@ def _imported(path: str) -> Any:
 
 def _from_object(policy: Any, game: Game) -> Player:
     if isinstance(policy, Solver):
-        if policy.game.id != game.id or not np.array_equal(policy.game.levels, game.levels):
+        if policy.game.id != game.id or not same_spaces(policy.game, game):
             raise UsageError(f"{policy!r} was made for another game or size; make it for this env")
         return Player(policy.label, make_solver(policy.name, game, **policy.settings), "compact")
     if isinstance(policy, type):
@@ -143,6 +143,11 @@ def _from_object(policy: Any, game: Game) -> Player:
     name = getattr(policy, "name", None) or getattr(policy, "__name__", None)
     name = name if isinstance(name, str) else type(policy).__name__
     encoding = _encoding(name, policy, game)
+    if saw_normalized(policy):
+        raise UsageError(
+            f"{name} trained on normalised observations, and would get plain ones here; give a function "
+            "such as lambda obs: model.predict(venv.normalize_obs(obs), deterministic=True)[0]"
+        )
     return Player(name, policy.for_game(game) if isinstance(policy, Agent) else policy, encoding)
 
 
@@ -161,4 +166,7 @@ def _encoding(name: str, policy: Any, game: Game) -> str:
     for encoding in ENCODINGS:
         if space == game.replace(observation=encoding).observation_space():
             return encoding
-    raise UsageError(f"{name} is for another game or size: its observations are not those of this {game.id}")
+    raise UsageError(
+        f"{name} is for another game or size, or for a wrapper's observations: "
+        f"its own have shape {space.shape}, and are neither encoding of this {game.id}"
+    )

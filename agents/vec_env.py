@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pargym.agents.given_env import check_given_env
 from pargym.envs import saved_state
 from pargym.envs.batch import Batch, Seeds
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
@@ -42,6 +43,7 @@ def make_vec_env(
 
     Beside the game's options, `env_kwargs` may hold `render_mode`, `max_episode_steps` and `num_threads`.
     """
+    check_given_env(env)
     options = dict(env_kwargs or {})
     settings = {name: options.pop(name) for name in _BATCH_SETTINGS if name in options}
     envs = GameVecEnv(make_game(env, options), integer("n_envs", n_envs, 1), **settings)
@@ -60,6 +62,7 @@ class GameVecEnv(VecEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._batch = Batch(game, n_envs, **settings)
+        self.max_episode_steps = self._batch.max_episode_steps
         super().__init__(n_envs, game.observation_space(), gym.spaces.Discrete(game.n_actions))
         self.metadata = dict(METADATA)
         self._actions: Any = None

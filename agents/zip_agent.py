@@ -32,7 +32,7 @@ class ZipAgent(Agent):
                 f"{spaces['compact'].shape} and Discrete({game.n_actions}); use the options it trained with"
             )
         self._onehot = seen == spaces["onehot"]
-        if self._normalizer is None and _saw_normalized(self.model):
+        if self._normalizer is None and saw_normalized(self.model):
             raise UsageError(
                 "the model trained on normalised observations, and their statistics are missing; "
                 f"put its saved VecNormalize beside the .zip, as {statistics_path(Path(), game)}"
@@ -64,14 +64,19 @@ class ZipAgent(Agent):
         return {name: value for name, value in vars(self).items() if name not in ("model", "_normalizer")}
 
 
+def model_path(folder: Path, game: Game) -> Path:
+    """Where the RL Zoo keeps the last model of the run in `folder`."""
+    return folder / f"{game.id}.zip"
+
+
 def statistics_path(folder: Path, game: Game) -> Path:
     """Where the RL Zoo keeps the normalisation of the models in `folder`."""
     return folder / game.id / "vecnormalize.pkl"
 
 
-def _saw_normalized(model: Any) -> bool:
-    """A model is saved with its last observations, which only normalising takes out of their space."""
-    last = model._last_obs
+def saw_normalized(model: Any) -> bool:
+    """A model keeps its last observations, which only normalising takes out of their space."""
+    last = getattr(model, "_last_obs", None)
     return last is not None and not all(map(model.observation_space.contains, last))
 
 

@@ -42,9 +42,9 @@ class Batch:
         self.game = game
         self.size = integer("num_envs", size, 1)
         self.autoreset = autoreset
-        self._cut = NEVER
+        self.max_episode_steps: int | None = None
         if max_episode_steps is not None and max_episode_steps != -1:
-            self._cut = integer("max_episode_steps", max_episode_steps, 1, NEVER)
+            self.max_episode_steps = integer("max_episode_steps", max_episode_steps, 1, NEVER)
 
         footprint = bytes_for_each_env(game)
         if self.size * footprint > MAX_BYTES:
@@ -109,7 +109,7 @@ class Batch:
             self.slots[slots],
             self._offsets,
             game.max_steps or NEVER,
-            self._cut,
+            self.max_episode_steps or NEVER,
             self.autoreset,
         )
 

@@ -16,7 +16,7 @@ from pargym.streams import check_seed
 
 
 class GameEnv(gym.Env[Array, Any]):
-    """What `gym.make` gives for every pargym id."""
+    """What `gym.make` gives for every pargym id. Stored datasets name this class and its `game` argument."""
 
     metadata = METADATA
 

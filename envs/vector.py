@@ -17,7 +17,7 @@ from pargym.registry import make_game
 
 
 class GameVectorEnv(VectorEnv):
-    """What `gym.make_vec` gives for every pargym id."""
+    """What `gym.make_vec` gives for every pargym id. Stored datasets name this class too."""
 
     def __init__(
         self,
@@ -45,6 +45,7 @@ class GameVectorEnv(VectorEnv):
         )
         self.num_envs = self._batch.size
         self.num_threads = self._batch.num_threads
+        self.max_episode_steps = self._batch.max_episode_steps
         self.single_observation_space = self.game.observation_space()
         self.single_action_space = spaces.Discrete(self.game.n_actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

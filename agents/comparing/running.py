@@ -13,6 +13,7 @@ from pargym.agents.comparing import statistics
 from pargym.agents.comparing.comparison import Comparison
 from pargym.agents.comparing.results import EPISODE_FIELDS, PolicyResult
 from pargym.agents.episodes import DEFAULT_SEED, Episodes, costliest, play, side_by_side
+from pargym.agents.given_env import check_given_env
 from pargym.agents.jobs import MAX_JOBS, run_jobs
 from pargym.agents.policies import Player, resolve, resolve_all, unused_name
 from pargym.envs.game import Game
@@ -48,8 +49,9 @@ def compare(
     `policies` is a list, or a dict that names them, in which a list is a group: one method trained
     with several seeds. Where none is a solver, the game's solvers are added.
     """
-    game = make_game(env, env_kwargs)
-    return run(game, *line_up(game, policies), episodes=episodes, seed=seed, jobs=jobs, ray=ray)
+    notes, game = check_given_env(env), make_game(env, env_kwargs)
+    result = run(game, *line_up(game, policies), episodes=episodes, seed=seed, jobs=jobs, ray=ray)
+    return replace(result, notes=notes + result.notes)
 
 
 def line_up(game: Game, policies: Any) -> tuple[Lineup, list[str]]:

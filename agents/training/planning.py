@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pargym.agents.given_env import check_given_env
 from pargym.agents.jobs import run_jobs
 from pargym.agents.loading import load_agent
 from pargym.agents.training.hyperparams import checked, positive
@@ -45,6 +46,7 @@ def train(
     run's total, and `minutes` this call's time spent learning. A list of seeds gives a list of
     agents, and makes `out` a folder of runs. Without `out`, nothing stays on disk.
     """
+    check_given_env(env)
     if resume and out is None:
         raise UsageError("resume needs the run's folder as out")
     if hyperparams is not None and not isinstance(hyperparams, Mapping):

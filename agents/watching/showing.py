@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pargym.agents.given_env import check_given_env
 from pargym.agents.seeds import DEFAULT_SEED
 from pargym.agents.watching import recording, theatre
+from pargym.agents.watching.inline import RecordingPath
 from pargym.agents.watching.race import Race, line_up
 from pargym.agents.watching.video import SUFFIXES
 from pargym.envs.drawing import has_display
@@ -28,9 +30,11 @@ def watch(
 ) -> Path | None:
     """Show policies side by side on the episodes that `compare` plays; with none given, par.
 
-    `record` names a .gif or .mp4 to write instead of opening a window, and its path is returned.
+    `record` names a .gif or .mp4 to write instead of opening a window. Its path is returned, which a
+    notebook shows as the animation.
     `explain` shows each policy's reasoning, and `step` skips that many moves of the first episode.
     """
+    check_given_env(env)
     game = make_game(env, env_kwargs)
     episodes, seed, step = integer("episodes", episodes, 1), check_seed(seed), integer("step", step, 0)
     if record is None and not has_display():
@@ -41,6 +45,6 @@ def watch(
     race = Race(game, line_up(policies, game), seed)
     if path is None:
         theatre.show(race, episodes, step, explain)
-    else:
-        recording.record(race, episodes, step, explain, path)
-    return path
+        return None
+    recording.record(race, episodes, step, explain, path)
+    return RecordingPath(path)

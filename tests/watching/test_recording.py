@@ -1,9 +1,11 @@
+import base64
 import tracemalloc
 from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
 from pargym.agents import watch
@@ -20,6 +22,15 @@ def test_a_gif_has_every_episode(tmp_path):
     with Image.open(path) as gif:
         assert gif.n_frames == 2 * 20 * (0.5 + 0.6 + 1.5)
         assert gif.info["loop"] == 0
+
+
+@pytest.mark.parametrize(("name", "tag"), [("a.gif", "<img"), ("a.MP4", "<video")])
+def test_a_notebook_shows_the_recording(tmp_path, name, tag):
+    path = watch("Hanoi", env_kwargs=ONE_MOVE, record=tmp_path / name)
+    page = DisplayFormatter().format(path)[0]["text/html"]
+    assert page.startswith(tag)
+    assert base64.b64encode(path.read_bytes()).decode() in page
+    assert list(DisplayFormatter().format(path.parent)[0]) == ["text/plain"]
 
 
 def test_an_mp4_of_many_lanes_is_scaled_down(tmp_path, capsys, monkeypatch):
