@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from doc_examples import ROOT, python_blocks
+from doc_examples import ROOT, read, run_python
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -15,10 +15,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks, names = python_blocks(page), {}
-    assert blocks
-    for block in blocks:
-        exec(block, names)
+    assert run_python(read(page)).keys() > {"__name__", "__builtins__"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import minari
 import numpy as np
 import pytest
@@ -43,6 +44,18 @@ def test_replaying_the_seed_and_actions_gives_the_episode(env_id):
         assert episode.terminations[-1] or episode.truncations[-1]
         expected = {key: np.array([info[key] for info in (first_info, *infos)]) for key in first_info}
         np.testing.assert_equal(episode.infos, expected)
+
+
+def test_the_env_of_a_format_1_dataset_is_recovered():
+    stored = """{"id": "Hanoi-v0", "entry_point": "pargym.envs.single:GameEnv", "reward_threshold": null,
+        "nondeterministic": false, "max_episode_steps": null, "order_enforce": true,
+        "disable_env_checker": false, "kwargs": {"game": "Hanoi-v0", "observation": "compact",
+        "max_steps": 100, "disks": 3, "pegs": 3, "start": "tower"}, "additional_wrappers": [],
+        "vector_entry_point": "pargym.envs.vector:GameVectorEnv"}"""
+    spec = gym.envs.registration.EnvSpec.from_json(stored)
+    assert gym.make(spec).reset()[0].tolist() == [0, 0, 0]
+    assert gym.make_vec(spec, num_envs=2).reset()[0].shape == (2, 3)
+    assert write_dataset(gym.make(spec), "random", "new-v0", episodes=1).env_spec == spec
 
 
 def test_the_command_writes_compares_episodes_and_scores(capsys):

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from doc_examples import run_sections
 
 from pargym.agents import compare, load_agent, train
 from pargym.agents.jobs import run_jobs
@@ -216,9 +217,9 @@ class TestOnACluster:
         with pytest.raises(ValueError, match="locked cannot be sent"):
             compare("Hanoi-v0", {"locked": lambda observation: int(lock.locked())}, ray=head)
 
-    def test_the_page(self, head, run_page, monkeypatch):
+    def test_the_page(self, head, monkeypatch):
         monkeypatch.setenv("RAY_ADDRESS", head)
-        run_page("docs/ray.md")
+        run_sections("docs/ray.md")
 
 
 def test_a_worker_without_this_pargym_is_one_line(signals):

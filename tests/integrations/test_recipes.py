@@ -7,33 +7,33 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
-from doc_examples import ROOT
+from doc_examples import ROOT, commands, run_sections
 
 from pargym.scripts.main import main
 
 slow = pytest.mark.slow
 
 
-def test_multi_agent(run_page):
-    assert run_page("docs/multi-agent.md")["eaten"] > 0
+def test_multi_agent():
+    assert run_sections("docs/multi-agent.md")["eaten"] > 0
 
 
 @slow
-def test_offline_data(run_page, page_commands):
-    for command in page_commands("docs/offline-data.md", "pargym"):
+def test_offline_data():
+    for command in commands("docs/offline-data.md", "pargym"):
         assert main(command) == 0
-    assert run_page("docs/offline-data.md")["result"]["imitation"].successes.mean() > 0.8
+    assert run_sections("docs/offline-data.md")["result"]["imitation"].successes.mean() > 0.8
 
 
 @slow
-def test_pixels(run_page):
-    run_page("docs/pixels.md")
+def test_pixels():
+    run_sections("docs/pixels.md")
     assert {video.parent.name for video in Path("videos").rglob("*.mp4")} == {"single", "vector", "sb3"}
 
 
 @slow
-def test_planning(run_page):
-    names = run_page("docs/planning.md")
+def test_planning():
+    names = run_sections("docs/planning.md")
     assert names["values"][0] == -15
     assert np.mean(names["was_optimal"]) > 0.5
     assert names["result"]["Learnt"].score > 0.95
@@ -50,6 +50,6 @@ def test_the_notebook_ends_in_a_table_and_an_animation(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     notebook = nbclient.execute(nbformat.read(ROOT / "docs/tour.ipynb", as_version=4))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    shown = {kind: data for output in outputs for kind, data in output.get("data", {}).items()}
-    assert "<table" in shown["text/html"]
-    assert base64.b64decode(shown["image/gif"]).startswith(b"GIF89a")
+    table, animation = (output["data"] for output in outputs if "data" in output)
+    assert "<table" in table["text/html"]
+    assert base64.b64decode(animation["image/gif"]).startswith(b"GIF89a")

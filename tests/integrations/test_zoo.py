@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from doc_examples import commands
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -17,12 +18,12 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def zoo_train(page_commands, monkeypatch):
+def zoo_train(monkeypatch):
     """The page's command, on any game and with more arguments. Gives the saved model's path."""
     from rl_zoo3.train import train
 
     def run(env_id, *more):
-        module, *arguments = page_commands("docs/zoo.md", "python -m")[0]
+        module, *arguments = commands("docs/zoo.md", "python -m")[0]
         assert module == "rl_zoo3.train"
         monkeypatch.setattr(sys, "argv", [module, *arguments, "--env", env_id, *more])
         sys.modules.pop("pargym.agents.zoo", None)  # the Zoo uses up the entries that it reads
@@ -38,9 +39,9 @@ def test_the_zoo_trains_and_compare_reads_its_model(env_id, zoo_train):
     assert main(["compare", env_id, str(model), "random", "--episodes", "2"]) == 0
 
 
-def test_the_recipe_solves_hanoi(zoo_train, page_commands):
+def test_the_recipe_solves_hanoi(zoo_train):
     model = zoo_train("Hanoi-v0")
-    assert main(page_commands("docs/zoo.md", "pargym")[0]) == 0
+    assert main(commands("docs/zoo.md", "pargym")[0]) == 0
     agent, env = load_agent(model, env="Hanoi-v0"), gym.make("Hanoi-v0", max_steps=20)
     observation, _ = env.reset()
     solved = cut = False
@@ -57,7 +58,7 @@ def test_normalised_observations_are_applied_and_never_dropped(zoo_train):
     policy = PPO.load(path).policy
     expected = policy.get_distribution(policy.obs_to_tensor(envs.reset())[0]).distribution.logits
 
-    agent = pickle.loads(pickle.dumps(load_agent(path, env="Slide2048-v0")))
+    agent = pickle.loads(pickle.dumps(load_agent(path.parent, env="Slide2048-v0")))
     compact = envs.unwrapped.game.compact(envs.get_original_obs())
     np.testing.assert_allclose(agent.scores(compact), expected.detach(), atol=1e-6)
 

@@ -1,12 +1,35 @@
-"""The Python examples in a Markdown file."""
+"""The examples in a Markdown file."""
 
 import re
+import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
 
-def python_blocks(path):
-    """`path` is absolute, or relative to the repository."""
-    text = (ROOT / path).read_text(encoding="utf-8")
-    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def read(path):
+    return (ROOT / path).read_text(encoding="utf-8")
+
+
+def run_python(text):
+    """Run the Python blocks in turn, and give the names that they made."""
+    names = {"__name__": "__main__"}
+    for block in blocks(text, "python"):
+        exec(block, names)
+    return names
+
+
+def run_sections(path):
+    """Run each section by itself, as a reader who copies only that one would. Gives all their names."""
+    sections = re.split(r"^## ", read(path), flags=re.MULTILINE)
+    return {name: value for section in sections for name, value in run_python(section).items()}
+
+
+def commands(path, program):
+    """A page's shell commands that begin with `program`, as their other words."""
+    text = "".join(blocks(read(path), "sh")).replace("\\\n", "")
+    return [shlex.split(line, comments=True) for line in re.findall(rf"^{program} (.*)", text, re.MULTILINE)]
