@@ -15,6 +15,7 @@ from pargym.streams import consecutive_seeds
 FIRST_SEED = 2**62  # far above a comparison's seeds, and below training's
 BASELINE_SECONDS = 10  # of processor time, for each
 FIRST_BATCH = 10
+RANDOM_EPISODES = 100  # at least: without chance an agent needs one episode, but random play still varies
 
 
 def validate(game: Game, policy: Policy, episodes: int) -> Episodes:
@@ -36,7 +37,8 @@ def baselines(
     def measure() -> None:
         for name in wanted:
             if is_quick(name, game):
-                for mean in _estimates(name, game, _seeds(episodes), over):
+                count = max(episodes, RANDOM_EPISODES) if name == "random" else episodes
+                for mean in _estimates(name, game, _seeds(count), over):
                     means[name] = mean
 
     thread = threading.Thread(target=measure, name="baselines")

@@ -170,6 +170,11 @@ def test_bricrobo_trains_on_its_training_split_unless_told():
     assert quick("BricRobo", env_kwargs={"split": "all"}).game.split == "all"
 
 
+def test_randoms_baseline_is_a_mean_even_where_one_episode_validates():
+    with validation.baselines(make_game("Hanoi", {"disks": 1}), 1, {}, wait=True) as means:
+        assert means["random"] == pytest.approx(-2, abs=0.4)  # each move ends the game with chance 1/2
+
+
 def test_baselines_are_random_and_par():
     with validation.baselines(make_game("Hanoi", {"disks": 3}), 30, {}) as means:
         for thread in threading.enumerate():
