@@ -16,7 +16,9 @@ Kind = Literal["probabilities", "values"]
 
 
 def same_spaces(one: Game, other: Game) -> bool:
-    return one.n_actions == other.n_actions and np.array_equal(one.levels, other.levels)
+    """A 2x3 board and a 3x2 one have equal Gymnasium spaces, but their entries are other cells."""
+    alike = (one.n_actions, one.grid) == (other.n_actions, other.grid)
+    return alike and np.array_equal(one.levels, other.levels)
 
 
 class Agent(ABC):

@@ -127,6 +127,11 @@ class Game(ABC):
         return self.levels.shape
 
     @property
+    def grid(self) -> tuple[int, int] | None:
+        """The rows and columns that an observation lists, where their product does not settle them."""
+        return None
+
+    @property
     def folder(self) -> str:
         """The game's name under `pargym.envs`, by which the other layers find their parts for it."""
         return type(self).__module__.split(".")[-2]

@@ -66,6 +66,10 @@ class BricRobo(Game):
         return len(self.field[0])
 
     @property
+    def grid(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
     def circles(self) -> int:
         return self.rows * self.cols
 

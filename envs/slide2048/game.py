@@ -38,6 +38,10 @@ class Slide2048(Game):
         return None
 
     @property
+    def grid(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
     def size(self) -> int:
         return self.rows * self.cols
 
