@@ -4,11 +4,12 @@ import inspect
 from pathlib import Path
 from typing import Any
 
+from pargym.agents import zoo_runs
 from pargym.agents.agent import Agent
 from pargym.agents.pretrained import load_pretrained
 from pargym.agents.training.learners import algorithm
 from pargym.agents.training.runs import Run, find_runs, is_run, reading
-from pargym.agents.zip_agent import ZipAgent, model_path, statistics_path
+from pargym.agents.zip_agent import ZipAgent
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.files import PathLike
@@ -26,8 +27,8 @@ def load_agent(source: PathLike, *, env: Any = None, **settings: Any) -> Agent:
     """
     game = None if env is None else make_game(env, settings.pop("env_kwargs", None))
     path = Path(source)
-    if game and not is_run(path) and model_path(path, game).is_file():
-        path = model_path(path, game)
+    if source != "pretrained" and path.is_dir() and not is_run(path):
+        path = _model_in(path) or path
     if source != "pretrained" and path.is_dir():
         agent = _load_run(path, settings)
         return agent if game is None else agent.for_game(game)
@@ -37,6 +38,15 @@ def load_agent(source: PathLike, *, env: Any = None, **settings: Any) -> Agent:
         raise UsageError(f"{source} does not say which game to play; give env= too")
     _check_settings(settings, [], str(source))
     return load_pretrained(game) if source == "pretrained" else _load_zip(path, game)
+
+
+def _model_in(folder: Path) -> Path | None:
+    if model := zoo_runs.last_model(folder):
+        return model
+    others = sorted(folder.glob("*.zip")) or sorted(filter(zoo_runs.last_model, folder.glob("*/")))
+    if others and not find_runs(folder):
+        raise UsageError(f"{folder} is not a run folder; name one of its models, such as {others[0]}")
+    return None
 
 
 def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
@@ -56,11 +66,15 @@ def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
 
 
 def _load_zip(path: Path, game: Game) -> Agent:
-    saved = statistics_path(path.parent, game)
+    with reading(path.parent, "has a damaged args.yml or config.yml"):
+        trained_on = zoo_runs.trained_on(path.parent)
+    own = trained_on or game
+    saved = zoo_runs.statistics_path(path.parent, own)
     statistics = saved.read_bytes() if saved.is_file() else None
     fault = "is not a Stable-Baselines3 model" + (f", or {saved} is damaged" if saved.is_file() else "")
     with reading(path, fault):
-        return ZipAgent(path.read_bytes(), game, statistics)
+        agent = ZipAgent(path.read_bytes(), own, statistics, known=trained_on is not None)
+    return agent.for_game(game)
 
 
 def _check_settings(settings: dict[str, Any], known: list[str], owner: str) -> None:

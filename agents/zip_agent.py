@@ -10,26 +10,33 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pargym.agents.agent import Agent
+from pargym.agents.zoo_runs import statistics_path
 from pargym.envs.game import Game
 from pargym.errors import UsageError, require
 from pargym.hints import Array
 
 
 class ZipAgent(Agent):
-    """`statistics` is the saved `VecNormalize` that the model trained under, if there was one."""
+    """`statistics` is the saved `VecNormalize` that the model trained under, if there was one.
 
-    def __init__(self, archive: bytes, game: Game, statistics: bytes | None = None) -> None:
+    `known` says that it trained on `game`, which is otherwise only the game that it is to play.
+    """
+
+    def __init__(self, archive: bytes, game: Game, statistics: bytes | None, *, known: bool) -> None:
         super().__init__(game)
         self._archive, self._statistics = archive, statistics
-        self.game = None
+        self.game = game if known else None
         self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
         spaces = {name: game.replace(observation=name).observation_space() for name in ("compact", "onehot")}
         seen, actions = self.model.observation_space, self.model.action_space
         if seen not in spaces.values() or getattr(actions, "n", None) != game.n_actions:
+            cause = "" if known else "for another game or size, or "
+            remedy = "" if known else "use the options it trained with, or "
             raise UsageError(
-                f"the model is for another game or size: it has observations of shape {seen.shape} and "
-                f"actions {actions}, and this {game.id} has {spaces['onehot'].shape} or "
-                f"{spaces['compact'].shape} and Discrete({game.n_actions}); use the options it trained with"
+                f"the model is {cause}for a wrapper such as frame_stack: it has observations of shape "
+                f"{seen.shape} and actions {actions}, and {game.id} has {spaces['onehot'].shape} or "
+                f"{spaces['compact'].shape} and Discrete({game.n_actions}); {remedy}give a policy of your "
+                "own that does the wrapper's work"
             )
         self._onehot = seen == spaces["onehot"]
         if self._normalizer is None and saw_normalized(self.model):
@@ -64,18 +71,10 @@ class ZipAgent(Agent):
         return {name: value for name, value in vars(self).items() if name not in ("model", "_normalizer")}
 
 
-def model_path(folder: Path, game: Game) -> Path:
-    """Where the RL Zoo keeps the last model of the run in `folder`."""
-    return folder / f"{game.id}.zip"
-
-
-def statistics_path(folder: Path, game: Game) -> Path:
-    """Where the RL Zoo keeps the normalisation of the models in `folder`."""
-    return folder / game.id / "vecnormalize.pkl"
-
-
 def saw_normalized(model: Any) -> bool:
     """A model keeps its last observations, which only normalising takes out of their space."""
+    if getattr(getattr(model, "_vec_normalize_env", None), "norm_obs", False):
+        return True  # loading onto an env drops the last observations
     last = getattr(model, "_last_obs", None)
     return last is not None and not all(map(model.observation_space.contains, last))
 

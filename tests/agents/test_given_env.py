@@ -69,10 +69,12 @@ def test_wrappers_that_only_look_on_pass(make):
     assert USES["compare"](make()).notes == []
 
 
-def test_a_model_that_saw_normalised_observations_needs_them():
+def test_a_model_that_saw_normalised_observations_needs_them(tmp_path):
     venv = VecNormalize(make_vec_env("Hanoi-v0", n_envs=4, seed=0))
     model = PPO("MlpPolicy", venv, n_steps=4, batch_size=16, n_epochs=1, seed=0).learn(16)
-    with pytest.raises(ValueError, match="normalised observations") as refused:
-        compare("Hanoi-v0", [model])
+    model.save(path := tmp_path / "model.zip")
+    for each in (model, PPO.load(path), PPO.load(path, env=venv)):
+        with pytest.raises(ValueError, match="normalised observations") as refused:
+            compare("Hanoi-v0", [each])
     remedy = eval(str(refused.value).partition("such as ")[2], {"model": model, "venv": venv})
     assert compare("Hanoi-v0", {"mine": remedy, "par": "optimal"}, episodes=1)["mine"].lengths[0] >= 15

@@ -10,7 +10,7 @@ from doc_examples import commands
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pargym.agents import load_agent, make_vec_env
+from pargym.agents import compare, load_agent, make_vec_env
 from pargym.registry import GAMES
 from pargym.scripts.main import main
 
@@ -67,3 +67,38 @@ def test_normalised_observations_are_applied_and_never_dropped(zoo_train):
     statistics.write_bytes(b"damaged")
     with pytest.raises(ValueError, match=r"vecnormalize\.pkl is damaged"):
         load_agent(path, env="Slide2048-v0")
+
+
+def test_the_options_of_its_training_are_known(zoo_train):
+    def notes(model, **options):
+        return compare(
+            "BricRobo", [model, "random"], episodes=1, env_kwargs={"split": "test", **options}
+        ).notes
+
+    path = zoo_train("BricRobo-v0", "-n", "1")
+    assert notes(path) == []
+    shutil.rmtree("logs")
+    zoo_train("BricRobo-v0", "-n", "1", "--env-kwargs", "blocks:1", "max_episode_steps:50")
+    with pytest.warns(UserWarning, match="trained on split='all'"):
+        assert notes(path, blocks=1)
+    with pytest.raises(ValueError, match="trained on BricRobo-v0, not Hanoi-v0"):
+        load_agent(path.parent, env="Hanoi")
+    with pytest.raises(ValueError, match=r"such as logs.ppo.BricRobo-v0_1$"):
+        load_agent("logs/ppo", env="BricRobo")
+    (path.parent / "BricRobo-v0/args.yml").write_text("[")
+    with pytest.raises(ValueError, match=r"damaged args\.yml"):
+        load_agent(path, env="BricRobo")
+
+
+@pytest.mark.parametrize("disks", [4, 8])
+def test_stacked_frames_are_not_taken_for_a_larger_game(zoo_train, disks):
+    path = zoo_train("Hanoi-v0", "-n", "1", "--hyperparams", "frame_stack:2")
+    with pytest.raises(ValueError, match="is for a wrapper such as frame_stack"):
+        load_agent(path, env="Hanoi", env_kwargs={"disks": disks})
+
+
+def test_a_wrapper_that_is_left_out_is_named(zoo_train):
+    wrapper = "env_wrapper:'gymnasium.wrappers.NormalizeReward'"
+    with pytest.warns(UserWarning, match="without the env_wrapper") as caught:
+        load_agent(zoo_train("Hanoi-v0", "-n", "1", "--hyperparams", wrapper), env="Hanoi")
+    assert caught[-1].filename == __file__

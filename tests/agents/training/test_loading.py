@@ -58,6 +58,20 @@ def test_an_agent_plays_equal_spaces_and_refuses_others(run):
         load_agent("pretrained")
 
 
+@pytest.mark.parametrize(
+    ("env_id", "wide", "tall"),
+    [
+        ("Slide2048-v0", {"rows": 2, "cols": 3}, {"rows": 3, "cols": 2}),
+        ("BricRobo-v0", {"field": ["RGBYR"] * 4, "blocks": 1}, {"field": ["RGBY"] * 5, "blocks": 1}),
+    ],
+)
+def test_a_board_turned_on_its_side_is_another_size(env_id, wide, tall):
+    assert gym.make(env_id, **wide).observation_space == gym.make(env_id, **tall).observation_space
+    agent = train(env_id, env_kwargs=wide, steps=16, hyperparams={"n_envs": 8, "validations": 1})
+    with pytest.raises(ValueError, match="another size"):
+        compare(env_id, [agent], env_kwargs=tall)
+
+
 def test_masks_follow_the_env_that_is_played():
     env = gym.make("BricRobo-v0", entry_row=0, blocks=1)
     agent = load_agent("pretrained", env=env)
@@ -125,6 +139,8 @@ def test_other_files_are_refused(tmp_path):
     (tmp_path / "notes.zip").write_text("hello")
     with pytest.raises(ValueError, match="not a Stable-Baselines3 model"):
         load_agent(tmp_path / "notes.zip", env="Hanoi")
+    with pytest.raises(ValueError, match=r"name one of its models, such as .*notes\.zip"):
+        load_agent(tmp_path, env="Hanoi")
     with pytest.raises(ValueError, match="there is no"):
         load_agent(tmp_path / "absent")
 
