@@ -77,7 +77,7 @@ def write_dataset(
                 "algorithm_name": player.name,
                 "epsilon": epsilon,
                 "description": f"{game.id} played by {player.name} with epsilon {epsilon}, from seed {seed}.",
-                **_reference_scores(game, seeds[:REFERENCE_EPISODES]),
+                **_reference_scores(game, streams.consecutive_seeds(seed, REFERENCE_EPISODES)),
             }
         )
         _vacant_place(dataset_id)
@@ -161,4 +161,6 @@ def _reference_scores(game: Game, seeds: Array) -> dict[str, float]:
             float(play(game, resolve(name, game), seeds, on_ended=bar.advance).returns.mean())
             for name in (Random.name, par)
         )
+    if low == high:  # no scale, and Minari would divide by 0
+        return {}
     return {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": len(seeds)}

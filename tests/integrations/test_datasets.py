@@ -65,9 +65,15 @@ def test_the_command_writes_compares_episodes_and_scores(capsys):
     assert list(minari.list_local_datasets()) == ["hanoi/random-v0"]
     dataset = minari.load_dataset("hanoi/random-v0")
     returns = np.array([episode.rewards.sum() for episode in dataset])
-    played = compare("Hanoi-v0", ["random"], episodes=5, seed=2_000_000_000, env_kwargs={"disks": 2})
-    np.testing.assert_array_equal(returns, played["random"].returns)
-    assert minari.get_normalized_score(dataset, np.array([returns.mean(), -3])).tolist() == [0, 1]
+    hundred = compare("Hanoi-v0", ["random"], seed=2_000_000_000, env_kwargs={"disks": 2})["random"]
+    np.testing.assert_array_equal(returns, hundred.returns[:5])
+    assert minari.get_normalized_score(dataset, np.array([hundred.mean, -3])).tolist() == [0, 1]
+
+
+def test_there_are_no_reference_scores_where_random_is_par():
+    dataset = write_dataset("Hanoi-v0", "random", "flat-v0", episodes=1, env_kwargs={"max_steps": 2})
+    with pytest.raises(ValueError, match="Reference score not provided"):
+        minari.get_normalized_score(dataset, np.array([-2.0]))
 
 
 def test_epsilon_is_the_share_of_random_legal_actions():
