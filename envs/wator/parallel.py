@@ -1,6 +1,7 @@
 """Wa-Tor as a PettingZoo ParallelEnv, in which every shark is an agent."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -71,8 +72,7 @@ class ParallelWaTor(ParallelEnv):
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         sea = self._sea
         report = sea.step(self._checked(actions))
-        # Any living shark may breed in the next step, and its young would need an id.
-        cut = sea.steps == self.max_steps or sea.numbers_used + len(sea.numbers) > self.max_num_agents
+        cut = sea.steps == self.max_steps or self._ran_short_of_ids()
         if cut:  # those born now would never act
             report = Report(*(column[: len(self.agents)] for column in report))
         self.agents = [] if cut else self._names(sea.numbers)
@@ -96,6 +96,17 @@ class ParallelWaTor(ParallelEnv):
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _ran_short_of_ids(self) -> bool:
+        """Any living shark may breed in the next step, and its young would need an id."""
+        short = self._sea.numbers_used + len(self._sea.numbers) > self.max_num_agents
+        if short:
+            warnings.warn(
+                f"an episode was cut short, since max_agents={self.max_num_agents} left too few ids for the "
+                "young; raise it, or lower max_steps",
+                stacklevel=3,
+            )
+        return short
 
     def _names(self, numbers: Array) -> list[str]:
         return [self.possible_agents[number] for number in numbers.tolist()]

@@ -28,7 +28,9 @@ def act(env, *actions):
 
 
 # No episode uses up all the possible ids, which PettingZoo remarks on.
-@pytest.mark.filterwarnings("error", "ignore:No agents present but not all possible_agents")
+@pytest.mark.filterwarnings(
+    "error", "ignore:No agents present but not all", "ignore:an episode was cut short"
+)
 @pytest.mark.parametrize("options", [{}, {"observation": "compact", "max_steps": 12}, {"max_agents": 40}])
 def test_pettingzoo_accepts_it(options):
     def make():
@@ -121,7 +123,9 @@ def test_a_newborn_is_in_all_five_dicts_and_a_starved_shark_too():
 
 def test_running_short_of_ids_truncates_without_success():
     env = sea_of("S....", ".....", ".....", shark_breed_time=1, max_agents=3)
-    _, _, terminations, truncations, infos = act(env, RIGHT)
+    with pytest.warns(UserWarning, match="max_agents=3 left too few ids") as caught:
+        _, _, terminations, truncations, infos = act(env, RIGHT)
+    assert caught[0].filename == __file__
     assert (terminations, truncations, env.agents) == ({"shark_0": False}, {"shark_0": True}, [])
     assert not infos["shark_0"]["is_success"]
     with pytest.raises(ResetNeeded):

@@ -9,13 +9,18 @@ import numpy as np
 import pytest
 from doc_examples import ROOT, commands, run_sections
 
+from pargym.envs.wator import parallel_env
 from pargym.scripts.main import main
 
 slow = pytest.mark.slow
 
 
 def test_multi_agent():
-    assert run_sections("docs/multi-agent.md")["eaten"] > 0
+    names = run_sections("docs/multi-agent.md")
+    assert names["eaten"] > 0
+    for action, world in enumerate([".f.\n.S.\n...", "...\n.Sf\n...", "...\n.S.\n.f.", "...\nfS.\n..."]):
+        observations, _ = parallel_env(width=3, height=3, view_radius=1).reset(options={"world": world})
+        assert names["actor"](names["rows"](observations, ["shark_0"])).argmax() == action
 
 
 @slow
