@@ -55,8 +55,11 @@ class Agent(ABC):
             raise UsageError(f"this agent was trained on {own.id}, not {game.id}; train one for {game.id}")
         if not same_spaces(game, own):
             wanted = game.options()
-            apart = {name: value for name, value in own.options().items() if wanted[name] != value}
-            sizes = ", ".join(f"{name}={value}" for name, value in apart.items() if name != "observation")
+            sizes = ", ".join(
+                f"{name}={value}"
+                for name, value in own.options().items()
+                if wanted[name] != value and name not in ("observation", "max_steps")
+            )
             raise UsageError(
                 f"this agent was trained on another size of {own.id} ({sizes}); use that, or train a new one"
             )

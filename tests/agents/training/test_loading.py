@@ -48,7 +48,7 @@ def test_predict_samples_its_probabilities_and_obeys_given_masks(run):
 def test_an_agent_plays_equal_spaces_and_refuses_others(run):
     load_agent(run, env=gym.make("Hanoi-v0", start="random", observation="compact", max_steps=9))
     load_agent("pretrained", env="WaTor", env_kwargs={"width": 12, "shark_max_energy": None})
-    with pytest.raises(ValueError, match=r"another size.*disks=4"):
+    with pytest.raises(ValueError, match=r"another size of Hanoi-v0 \(disks=4\)"):
         load_agent(run, env=gym.make("Hanoi-v0", disks=5))
     with pytest.raises(ValueError, match="Hanoi-v0, not WaTor-v0"):
         load_agent(run, env="WaTor")
