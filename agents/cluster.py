@@ -49,10 +49,17 @@ def run_tasks(
                 for finished in ready:
                     yield pending.pop(finished), _result(finished)
         finally:
-            for unfinished in pending:
-                ray.cancel(unfinished)
-            if pending:  # a moment in which to delete their temporary folders
-                ray.wait(list(pending), num_returns=len(pending), timeout=1, fetch_local=False)
+            if pending:
+                _cancel(list(pending))
+
+
+def _cancel(jobs: list[Any]) -> None:
+    """Ask first, so that the jobs can delete their temporary folders."""
+    for job in jobs:
+        ray.cancel(job)
+    _, running = ray.wait(jobs, num_returns=len(jobs), timeout=1, fetch_local=False)
+    for job in running:  # the request does not reach one that waits, or is in compiled code
+        ray.cancel(job, force=True)
 
 
 @contextmanager

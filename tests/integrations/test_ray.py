@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import chdir
+from contextlib import chdir, closing
 from pathlib import Path
 
 import numpy as np
@@ -185,9 +185,20 @@ class TestOnACluster:
                 raise KeyError("mine")
             time.sleep(3600)
 
+        def stall_second(second):
+            if second:
+                (signals / "stalled").touch()
+                time.sleep(3600)
+
         with ray.init(head):
             with pytest.raises(ValueError, match=r"^the policy 'stall_or_fail', at seed .* raised KeyError"):
                 compare("Hanoi-v0", [stall_or_fail, "random"], episodes=400, ray=head)
+            assert ray.get(ray.remote(lambda: "free").remote(), timeout=120) == "free"
+
+            with closing(run_jobs(stall_second, [(False,), (True,)], ray=head)) as results:
+                assert next(results) == (0, None)
+                while not (signals / "stalled").exists():
+                    time.sleep(0.02)
             assert ray.get(ray.remote(lambda: "free").remote(), timeout=120) == "free"
 
     def test_a_job_keeps_to_its_core(self, head):
