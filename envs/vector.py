@@ -91,7 +91,9 @@ class GameVectorEnv(VectorEnv):
         return self._renderer.render(self._batch)
 
     def close(self, **kwargs: Any) -> None:
-        self._renderer.close()  # not in close_extras, which runs only once: a reset opens the window again
+        # Not in close_extras, which runs only once: a reset opens the window again.
+        if hasattr(self, "_renderer"):  # Gymnasium 1.2 also closes an env whose options were refused
+            self._renderer.close()
         super().close(**kwargs)
 
     def _infos(self, outputs: Outputs, present: Array) -> dict[str, Any]:

@@ -260,6 +260,7 @@ def test_a_bad_state_is_refused_and_changes_nothing(env_id):
     assert env.get_state() == state
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_every_option_refuses_nonsense_by_name(env_id):
     for name in [*make(env_id).game.options(), "render_mode", "no_such_option"]:
         for bad in (-1, True, "nonsense", float("nan")):
