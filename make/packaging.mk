@@ -19,7 +19,7 @@ test-lowest: ## Run the tests at the lowest versions that pyproject.toml declare
 
 test-newest: ## Run the tests that need no extra, on the newest Python and the newest dependencies
 	$(NEWEST_PYTHON) -m venv --clear build/newest
-	build/newest/bin/python -m pip install --quiet --editable . hypothesis pytest pytest-xdist
+	build/newest/bin/python -m pip install --quiet --editable . hypothesis ipython pytest pytest-xdist
 	NUMBA_CACHE_DIR=build/newest/cache build/newest/bin/python -m pytest -n 2 --dist loadfile \
 		tests/core tests/envs tests/solvers tests/scripts tests/watching \
 		tests/agents/test_compar*.py tests/agents/test_ntuple.py tests/agents/test_statistics.py
