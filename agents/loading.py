@@ -26,27 +26,28 @@ def load_agent(source: PathLike, *, env: Any = None, **settings: Any) -> Agent:
     Loading a `.zip` runs the code in it; load only those that you trust.
     """
     game = None if env is None else make_game(env, settings.pop("env_kwargs", None))
-    path = Path(source)
-    if source != "pretrained" and path.is_dir() and not is_run(path):
-        path = _model_in(path) or path
-    if source != "pretrained" and path.is_dir():
+    path = None if source == "pretrained" else _located(Path(source))
+    if path is not None and path.is_dir():
         agent = _load_run(path, settings)
         return agent if game is None else agent.for_game(game)
-    if source != "pretrained" and not path.exists():
-        raise UsageError(f"there is no {path}; give a run folder, a Stable-Baselines3 .zip or 'pretrained'")
     if game is None:
         raise UsageError(f"{source} does not say which game to play; give env= too")
     _check_settings(settings, [], str(source))
-    return load_pretrained(game) if source == "pretrained" else _load_zip(path, game)
+    return load_pretrained(game) if path is None else _load_zip(path, game)
 
 
-def _model_in(folder: Path) -> Path | None:
-    if model := zoo_runs.last_model(folder):
+def _located(path: Path) -> Path:
+    """The folder to read as a run, or the file to read as a model."""
+    if not path.exists():
+        raise UsageError(f"there is no {path}; give a run folder, a Stable-Baselines3 .zip or 'pretrained'")
+    if not path.is_dir() or is_run(path):
+        return path
+    if model := zoo_runs.last_model(path):
         return model
-    others = sorted(folder.glob("*.zip")) or sorted(filter(zoo_runs.last_model, folder.glob("*/")))
-    if others and not find_runs(folder):
-        raise UsageError(f"{folder} is not a run folder; name one of its models, such as {others[0]}")
-    return None
+    others = sorted(path.glob("*.zip")) or sorted(filter(zoo_runs.last_model, path.glob("*/")))
+    if others and not find_runs(path):
+        raise UsageError(f"{path} is not a run folder; name one of its models, such as {others[0]}")
+    return path
 
 
 def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
