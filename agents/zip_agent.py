@@ -11,7 +11,7 @@ from typing import Any
 
 from pargym.agents.agent import Agent
 from pargym.agents.zoo_runs import statistics_path
-from pargym.envs.game import Game
+from pargym.envs.game import ENCODINGS, Game
 from pargym.errors import UsageError, require
 from pargym.hints import Array
 
@@ -27,7 +27,7 @@ class ZipAgent(Agent):
         self._archive, self._statistics = archive, statistics
         self.game = game if known else None
         self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
-        spaces = {name: game.replace(observation=name).observation_space() for name in ("compact", "onehot")}
+        spaces = {name: game.replace(observation=name).observation_space() for name in ENCODINGS}
         seen, actions = self.model.observation_space, self.model.action_space
         if seen not in spaces.values() or getattr(actions, "n", None) != game.n_actions:
             cause = "" if known else "for another game or size, or "
