@@ -24,13 +24,14 @@ demo: $(VENV)/.has-train ## Train on Hanoi, compare with the solver, and watch
 	$(PARGYM) compare Hanoi runs/demo recursive random
 	$(PYTHON) tools/show_demo.py runs/demo
 
-# mypy cannot follow the folders' mapping to one package, so it reads a copy laid out as installed.
-lint: install ## Run ruff and mypy
+# mypy and import-linter cannot follow the folders' mapping to one package, so they read a copy laid out as installed.
+lint: install ## Run ruff, mypy and import-linter
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	@rm -rf build/typed && mkdir -p build/typed
-	@cp -Rp core build/typed/pargym && cp -Rp envs solvers agents scripts build/typed/pargym
+	@cp -Rp core build/typed/pargym && cp -Rp envs solvers rollouts agents evaluation viewer scripts build/typed/pargym
 	MYPYPATH=build/typed $(PYTHON) -m mypy build/typed/pargym tools
+	cd build/typed && PYTHONPATH=. $(abspath $(VENV))/bin/lint-imports --no-cache ../../pyproject.toml
 
 test: lint ## Run ruff, mypy and the tests
 	$(PYTEST) --numprocesses 2 --dist loadfile

@@ -1,29 +1,34 @@
-"""Training, comparing and watching. Each name loads its libraries when it is first used."""
+"""What learns: models, their storage, and training. The names here are also `pargym`'s own."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from pargym.facade import lazy_names
 
 if TYPE_CHECKING:
-    from pargym.agents.comparing import Comparison, compare
-    from pargym.agents.loading import load_agent
-    from pargym.agents.training import train
+    from pargym.agents.storage.loading import load_agent
+    from pargym.agents.training.train import train
     from pargym.agents.vec_env import make_vec_env
-    from pargym.agents.watching import watch
+    from pargym.evaluation.comparing.compare import compare
+    from pargym.evaluation.comparing.comparison import Comparison
+    from pargym.viewer.watch import watch
 
-__all__ = ["Comparison", "compare", "load_agent", "make_vec_env", "train", "watch"]
+__all__ = [
+    "Comparison",
+    "compare",
+    "load_agent",
+    "make_vec_env",
+    "train",
+    "watch",
+]
 
 _HOMES = {
-    "Comparison": "comparing",
-    "compare": "comparing",
-    "load_agent": "loading",
-    "make_vec_env": "vec_env",
-    "train": "training",
-    "watch": "watching",
+    "Comparison": "pargym.evaluation.comparing.comparison",
+    "compare": "pargym.evaluation.comparing.compare",
+    "load_agent": "pargym.agents.storage.loading",
+    "make_vec_env": "pargym.agents.vec_env",
+    "train": "pargym.agents.training.train",
+    "watch": "pargym.viewer.watch",
 }
 
 if not TYPE_CHECKING:  # hidden, so that editors still flag a misspelt name
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -8,15 +8,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pargym.agents.given_env import check_given_env
 from pargym.envs import saved_state
 from pargym.envs.batch import Batch, Seeds
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
 from pargym.envs.game import Game
+from pargym.envs.lookup import make_game
 from pargym.envs.rendering import METADATA, Renderer
 from pargym.errors import UsageError, integer, refusal, require
 from pargym.hints import Array
-from pargym.registry import make_game
+from pargym.rollouts.given_env import check_given_env
 from pargym.streams import check_seed, consecutive_seeds, entropy
 
 require("train", "stable_baselines3")

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from pargym.agents.presets.base import preset_for
+from pargym.registry import GAMES
+
 __all__ = ["hyperparams"]
 
 _SHARED: dict[str, Any] = {
+    "n_timesteps": 1_000_000,
     "policy": "MlpPolicy",
     "policy_kwargs": "dict(net_arch=[128, 128], activation_fn=nn.ReLU)",
     "normalize": {"norm_obs": False, "norm_reward": True},
@@ -18,9 +22,4 @@ _SHARED: dict[str, Any] = {
     "gae_lambda": 0.9,
 }
 
-hyperparams = {
-    "Hanoi-v0": _SHARED | {"n_timesteps": 150_000},
-    "BricRobo-v0": _SHARED | {"n_timesteps": 10_000_000, "env_kwargs": {"split": "train"}},
-    "WaTor-v0": _SHARED | {"n_timesteps": 2_000_000},
-    "Slide2048-v0": _SHARED | {"n_timesteps": 10_000_000, "gamma": 0.99},
-}
+hyperparams = {env_id: _SHARED | preset_for(env_id).zoo for env_id in GAMES}

@@ -1,8 +1,50 @@
 """Gymnasium environments in which every game has a par. Importing this registers their ids."""
 
-from pargym.registry import register_all as _register_all
+from typing import TYPE_CHECKING
 
-__all__ = ["__version__"]
-__version__ = "0.1.0"
+from pargym.errors import UsageError
+from pargym.facade import lazy_names
+from pargym.games import register_installed
+from pargym.registry import register
+from pargym.version import VERSION
 
-_register_all()
+if TYPE_CHECKING:
+    from pargym.agents.storage.loading import load_agent
+    from pargym.agents.training.train import train
+    from pargym.agents.vec_env import make_vec_env
+    from pargym.evaluation.comparing.compare import compare
+    from pargym.evaluation.comparing.comparison import Comparison
+    from pargym.solvers.catalog import list_solvers, make_solver
+    from pargym.viewer.watch import watch
+
+__all__ = [
+    "Comparison",
+    "UsageError",
+    "__version__",
+    "compare",
+    "list_solvers",
+    "load_agent",
+    "make_solver",
+    "make_vec_env",
+    "register",
+    "train",
+    "watch",
+]
+
+_HOMES = {
+    "Comparison": "pargym.evaluation.comparing.comparison",
+    "compare": "pargym.evaluation.comparing.compare",
+    "list_solvers": "pargym.solvers.catalog",
+    "load_agent": "pargym.agents.storage.loading",
+    "make_solver": "pargym.solvers.catalog",
+    "make_vec_env": "pargym.agents.vec_env",
+    "train": "pargym.agents.training.train",
+    "watch": "pargym.viewer.watch",
+}
+
+if not TYPE_CHECKING:  # hidden, so that editors still flag a misspelt name
+    __getattr__, __dir__ = lazy_names(__name__, _HOMES)
+
+__version__ = VERSION
+
+register_installed()

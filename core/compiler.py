@@ -1,115 +1,114 @@
-"""Numba, set up once: a disk cache that is never stale, and a word while it compiles."""
+"""Numba, set up once: the two decorators, a word while it compiles, and a short error when it cannot."""
 
-import contextlib
-import hashlib
-import importlib.util
+import os
 import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+
+from pargym.compile_cache import CompileCache
+from pargym.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_LAYERS = ("pargym", "pargym.envs", "pargym.solvers", "pargym.agents")
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_LINES_SHOWN = 3
 
 
-def kernel(function: F) -> F:
-    """Compile a function that Python calls. It is cached on disk, and runs without the GIL."""
-    return _cached(function, "")
-
-
-def kernel_for(variant: str) -> Callable[[F], F]:
-    """`kernel` under a name, which the user is told while it compiles. Quick helpers go without one.
-
-    A closure needs a name that tells apart all that it may close over.
-    """
-    return lambda function: _cached(function, variant)
+class CompileError(UsageError):
+    """Numba cannot compile a function."""
 
 
 def inline(function: F) -> F:
-    """Compile a function into the kernels that call it.
+    """Compile a function into the kernels that call it. Use it for rules and their helpers.
 
-    It may not allocate or return an array. In return it counts no references, which would
+    The function may not allocate or return an array. In return it counts no references, which would
     otherwise cost more than a whole step of a small game.
+
+    Args:
+        function: A function in the subset of Python that numba compiles.
+
+    Returns:
+        The compiled function.
     """
     return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
 
 
-def lean(function: F) -> F:
-    """`kernel` under the terms of `inline`, for loops that take a view of an array each turn."""
-    return _cached(function, "", _nrt=False)
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(*, name: str = "", allocates: bool = True) -> Callable[[F], F]: ...
+def kernel(function: Any = None, /, *, name: str = "", allocates: bool = True) -> Any:
+    """Compile a function that Python calls. It is cached on disk, and runs without the GIL.
+
+    Args:
+        function: The function, when this is written as `@kernel` with no arguments.
+        name: What the user is told is compiling. A function that compiles quickly needs none.
+        allocates: False puts the function under the terms of `inline`. That is much faster for a loop
+            that takes a view of an array in each turn.
+
+    Returns:
+        The compiled function, or a decorator that makes it.
+    """
+    if function is None:
+        return lambda function: _compiled(function, name, allocates)
+    return _compiled(function, name, allocates)
 
 
-def lean_for(variant: str) -> Callable[[F], F]:
-    """`lean` under a name, as in `kernel_for`."""
-    return lambda function: _cached(function, variant, _nrt=False)
+def _compiled(function: Callable[..., Any], name: str, allocates: bool) -> Any:
+    compiled = numba.njit(function, nogil=True, **_OPTIONS, **({} if allocates else {"_nrt": False}))
+    compiled._cache, compiled.announced_as = CompileCache(compiled), name
+    compile_for_args = compiled._compile_for_args
+
+    def compile_or_explain(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return compile_for_args(*args, **kwargs)
+        except Exception:
+            failure, _LISTENER.failure = _LISTENER.failure, None
+            if failure is None or os.environ.get("PARGYM_TRACEBACK"):
+                raise
+        raise _explained(*failure)
+
+    compiled._compile_for_args = compile_or_explain
+    return compiled
 
 
-def _cached(function: F, variant: str, **options: bool) -> F:
-    # Numba names cache files and symbols after this, and by itself watches only the function's own file.
-    stamp = source_stamp(function.__module__)
-    function.__qualname__ = "_".join(filter(None, (function.__name__, variant, stamp)))
-    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
-    with contextlib.suppress(RuntimeError):  # no folder is writable: compile in every process
-        compiled._cache = _NamedCache(function, variant)
-    return cast(F, compiled)
+def _explained(function: Any, error: BaseException) -> CompileError:
+    code, message = function.__code__, str(error.args[0] if error.args else error)
+    line = getattr(getattr(error, "loc", None), "line", code.co_firstlineno)
+    lines = [each.strip() for each in message.split("\nFile ")[0].split("During:")[0].splitlines()]
+    cause = " ".join([each for each in lines if each and not each.startswith("Failed in ")][:_LINES_SHOWN])
+    return CompileError(
+        f"cannot compile {code.co_name}() at {code.co_filename}, line {line}: {cause.rstrip('.')}; "
+        "set PARGYM_TRACEBACK=1 for numba's whole report"
+    )
 
 
-class _NamedCache(FunctionCache):
-    """Trusts the function's name, where numba would hash a closure anew in each process."""
-
-    def __init__(self, function: Callable[..., Any], subject: str) -> None:
-        super().__init__(function)
-        self.subject = subject
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs the cache, not the run
-            super().save_overload(signature, result)
-
-
-def source_stamp(module: str) -> str:
-    """A hash of all the compiled code that `module` can reach: its layer's and those below."""
-    depth = max((i for i, layer in enumerate(_LAYERS) if f"{module}.".startswith(f"{layer}.")), default=0)
-    return hashlib.sha256(b"".join(map(_compiled_sources, _LAYERS[: depth + 1]))).hexdigest()[:10]
-
-
-@cache
-def _compiled_sources(layer: str) -> bytes:
-    spec = importlib.util.find_spec(layer)
-    assert spec is not None
-    assert spec.origin is not None
-    find = Path.glob if layer == "pargym" else Path.rglob  # once installed, the other layers lie inside
-    sources = (path.read_bytes() for path in sorted(find(Path(spec.origin).parent, "*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"pargym.compiler" in text)).digest()
-
-
-class _Announcer(event.Listener):
-    """Says what a first use is waiting for. Numba raises the event only when its cache misses."""
+class _Listener(event.Listener):
+    """Numba raises its event only when the cache misses, and for each function that the first one calls."""
 
     def __init__(self) -> None:
+        self.failure: tuple[Any, BaseException] | None = None  # the innermost function that failed, and why
         self._depth = 0
-        self._said: set[str] = set()
+        self._announced: set[str] = set()
 
     def on_start(self, started: Any) -> None:
         self._depth += 1
-        dispatcher = started.data["dispatcher"]
-        if self._depth == 1 and isinstance(getattr(dispatcher, "_cache", None), _NamedCache):
-            what = dispatcher._cache.subject
-            if what and what not in self._said:
-                self._said.add(what)
-                print(f"pargym: compiling {what}, on first use only ...", file=sys.stderr)
+        self.failure = None
+        name = getattr(started.data["dispatcher"], "announced_as", "")
+        if self._depth == 1 and name and name not in self._announced:
+            self._announced.add(name)
+            print(f"pargym: compiling {name}, on first use only ...", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         self._depth -= 1
+        if (error := sys.exception()) is None or not ended.is_failed:
+            self.failure = None
+        elif self.failure is None:
+            self.failure = ended.data["dispatcher"].py_func, error
 
 
-event.register("numba:compile", _Announcer())
+_LISTENER = _Listener()
+event.register("numba:compile", _LISTENER)

@@ -1,6 +1,7 @@
 """The errors that all layers raise, and the checks behind them."""
 
 import importlib.util
+import math
 import reprlib
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -9,6 +10,14 @@ from typing import Any
 
 class UsageError(ValueError):
     """A user's mistake. Its message is one line that names the cause and the remedy."""
+
+
+class ArgumentError(UsageError, TypeError):
+    """A user's mistake that Python would call a TypeError: an unknown option, or the wrong kind of object."""
+
+
+class NewerFormatError(UsageError):
+    """A stored thing is in a format that this release does not know."""
 
 
 class MissingExtraError(ImportError):
@@ -48,3 +57,26 @@ def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise refusal(name, value, f"one of {', '.join(map(repr, allowed))}")
     return value
+
+
+def like(name: str, value: Any, example: Any) -> Any:
+    """`value` as a plain Python value of the same kind as `example`, if that is a simple one."""
+    if isinstance(example, bool | str) and not isinstance(value, type(example)):
+        raise refusal(name, value, "text" if isinstance(example, str) else "True or False")
+    if is_integer(example):
+        if not is_integer(value) or abs(value) >= 2**63:
+            raise refusal(name, value, "an integer")
+        return int(value)
+    if isinstance(example, float):
+        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+            raise refusal(name, value, "a number")
+        return float(value)
+    return tuple(value) if isinstance(value, list) else value
+
+
+def check_format(what: object, found: Any, newest: int) -> None:
+    """Refuse a stored thing unless its format's version is from 1 to `newest`."""
+    if not is_integer(found) or not 1 <= found <= newest:
+        raise NewerFormatError(
+            f"{what} has format {found!r}, and this pargym reads up to {newest}; upgrade pargym"
+        )

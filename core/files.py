@@ -1,4 +1,4 @@
-"""Writing a file so that a reader finds all of it or none."""
+"""Where files go, and writing one so that a reader finds all of it or none."""
 
 import os
 import secrets
@@ -6,11 +6,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from pargym.errors import UsageError
 
 PathLike = str | os.PathLike[str]
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PARGYM_CACHE_DIR") or user_cache_path("pargym"))
 
 
 def writable(path: PathLike) -> Path:

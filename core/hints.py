@@ -20,7 +20,7 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 
 
-class Policy(Protocol):
+class Predictor(Protocol):
     """Anything with Stable-Baselines3's `predict`."""
 
     def predict(

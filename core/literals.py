@@ -25,7 +25,13 @@ def parse_settings(pairs: Iterable[str], kinds: Mapping[str, Any] | None = None)
 
 def as_typed(value: Any) -> str:
     """An option's value as `parse_settings` reads it."""
-    return ",".join(value) if isinstance(value, list | tuple) else "none" if value is None else str(value)
+    return (
+        ",".join(map(str, value))
+        if isinstance(value, list | tuple)
+        else "none"
+        if value is None
+        else str(value)
+    )
 
 
 def _read(key: str, text: str, kind: Any) -> Any:
@@ -33,6 +39,8 @@ def _read(key: str, text: str, kind: Any) -> Any:
         return None if text.lower() == "none" else _read(key, text, typing.get_args(kind)[0])
     if typing.get_origin(kind) is tuple:
         return tuple(_read(key, item.strip(), typing.get_args(kind)[0]) for item in text.split(","))
+    if kind not in (int, float, str):
+        return _guess(text)
     try:
         return kind(text)
     except ValueError:

@@ -1,67 +1,145 @@
-"""The games by id. They are named by strings, so that nothing heavy loads before one is made."""
+"""The games by id. Their parts may be named by strings, so that nothing heavy loads before it is needed."""
 
-from __future__ import annotations
-
-import contextlib
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from pargym.errors import UsageError
+from pargym.errors import UsageError, refusal
 
-if TYPE_CHECKING:
-    from pargym.envs.game import Game
+T = TypeVar("T")
 
-GAMES = {
-    "Hanoi-v0": "pargym.envs.hanoi.game:Hanoi",
-    "BricRobo-v0": "pargym.envs.bricrobo.game:BricRobo",
-    "WaTor-v0": "pargym.envs.wator.game:WaTor",
-    "Slide2048-v0": "pargym.envs.slide2048.game:Slide2048",
-}
+_ID = re.compile(r"[A-Za-z][\w.-]*-v\d+", re.ASCII)  # it also names folders, so Gymnasium's / and : are out
+_PATH = re.compile(r"[\w.]+:[\w.]+")
 
 
-def register_all() -> None:
-    for env_id in GAMES:
-        gym.register(
-            env_id,
-            entry_point="pargym.envs.single:GameEnv",
-            vector_entry_point="pargym.envs.vector:GameVectorEnv",
-            kwargs={"game": env_id},
-        )
+class UnknownGameError(UsageError):
+    """No game of this id is registered."""
 
 
-def full_id(name: str) -> str:
-    """The id that `name` stands for, in any letter case, with or without `pargym:` and `-v0`."""
+@dataclass(frozen=True)
+class Registration:
+    """The arguments of `register`."""
+
+    id: str
+    game: Any
+    solvers: Any
+    extra_solvers: Any
+    view: Any
+    preset: Any
+
+    @property
+    def is_ours(self) -> bool:
+        return isinstance(self.game, str) and self.game.startswith("pargym.")
+
+    @property
+    def short_name(self) -> str:
+        return self.id.rpartition("-v")[0].lower()
+
+    def part(self, name: str) -> Any:
+        """One of the fields, imported if it was given as a string."""
+        return self._loaded(name, getattr(self, name))
+
+    def parts(self, name: str) -> list[Any]:
+        """`part`, for a field that holds any number of objects."""
+        given = self.part(name) or ()
+        return [self._loaded(name, each) for each in (given if isinstance(given, Sequence) else [given])]
+
+    def _loaded(self, name: str, given: Any) -> Any:
+        try:
+            return loaded(given)
+        except Exception as error:
+            if self.is_ours or isinstance(error, UsageError):
+                raise
+            cause = f"{type(error).__name__}: {error}"
+            raise UsageError(f"cannot load the {name} of {self.id}, {given}: {cause}") from error
+
+
+GAMES: dict[str, Registration] = {}
+
+
+def register(
+    id: str,
+    game: type | str,
+    *,
+    solvers: Sequence[type | str] | str | None = None,
+    extra_solvers: Sequence[type | str] | str | None = None,
+    view: type | str | None = None,
+    preset: Any = None,
+) -> None:
+    """Add a game, so that Gymnasium can make it and pargym can compare, train and watch it.
+
+    Each part is an object, or a string `"module:name"` that is imported when it is first needed. Name the
+    module that makes this call in your package's entry-point group `pargym.games`, and every program finds
+    the game with no import. Registering an id of yours again replaces it, as in a notebook.
+
+    Args:
+        id: A name and a version, such as `"Puzzle8-v0"`.
+        game: A subclass of `pargym.authoring.Game`.
+        solvers: Subclasses of `Solver`, weakest first. Par is the last of them that applies with the
+            game's options. `random` is always there.
+        extra_solvers: Solvers that are never par, and play only when they are named.
+        view: A subclass of `GameView`. Without one, the game is drawn from its text.
+        preset: A `Preset`, with the hyperparameters that `train` uses for this game.
+
+    Raises:
+        UsageError: The id is malformed or belongs to another env, or a string is not `"module:name"`.
+    """
+    if not is_id(id):
+        raise refusal("a game's id", id, "a name and a version, such as 'Puzzle8-v0'")
+    if not isinstance(game, type | str):
+        raise refusal("game", game, "a subclass of Game, or 'module:name'")
+    for part in (game, solvers, extra_solvers, view, preset):
+        if isinstance(part, str) and not _PATH.fullmatch(part):
+            raise refusal("a part of a game", part, "an object, or a string 'module:name'")
+    if id in gym.registry and (id not in GAMES or GAMES[id].is_ours):
+        raise UsageError(f"there is already an env {id}; choose another id")
+    for other in GAMES.values():
+        if other.id != id and (other.game == game or other.id.lower() == id.lower()):
+            raise UsageError(
+                f"{id} would be the same game as {other.id}; give it a name and a subclass of its own"
+            )
+    GAMES[id] = Registration(id, game, solvers, extra_solvers, view, preset)
+    gym.registry.pop(id, None)
+    gym.register(
+        id,
+        entry_point="pargym.envs.single:GameEnv",
+        vector_entry_point="pargym.envs.vector:GameVectorEnv",
+        kwargs={"game": id},
+    )
+
+
+def is_id(name: Any) -> bool:
+    return isinstance(name, str) and bool(_ID.fullmatch(name))
+
+
+def registration(name: str) -> Registration:
+    """The game that `name` stands for, in any letter case, with or without `pargym:` and `-v0`."""
     wanted = name.lower().removeprefix("pargym:")
-    for env_id in GAMES:
+    for env_id, found in GAMES.items():
         if env_id.lower() in (wanted, f"{wanted}-v0"):
-            return env_id
-    raise UsageError(f"there is no game {name!r}; choose from {', '.join(GAMES)}")
+            return found
+    raise UnknownGameError(
+        f"there is no game {name!r}; choose from {', '.join(GAMES)}, or install its package"
+    )
 
 
-def game_class(name: str) -> type[Game]:
-    return resolve_name(GAMES[full_id(name)])
+def loaded(given: Any) -> Any:
+    """The object that a string `"module:name"` names. Anything else is returned as it is."""
+    return resolve_name(given) if isinstance(given, str) else given
 
 
-def make_game(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game:
-    """The game behind an id and its options, or behind an Env, a VectorEnv or a VecEnv."""
-    if isinstance(env, str):
-        return game_class(env).from_options(env_kwargs or {})
-    if env_kwargs:
-        raise UsageError("env_kwargs goes with an id; an env that is already made has its options")
-    return _game_of(env)
+def with_games(function: Callable[..., T]) -> Callable[..., T]:
+    """`function` for another process, which the program's own calls of `register` do not reach."""
+    return partial(_call_with, [each for each in GAMES.values() if not each.is_ours], function)
 
 
-def _game_of(env: Any) -> Game:
-    from pargym.envs.game import Game
-
-    inner = getattr(env, "unwrapped", env)
-    game = getattr(inner, "game", inner)
-    if game is inner and hasattr(inner, "get_attr"):  # a batch of separate envs, from either library
-        with contextlib.suppress(AttributeError):
-            game = inner.get_attr("game")[0]
-    if not isinstance(game, Game):
-        raise TypeError(f"expected a pargym env or an id such as 'Hanoi-v0', got {env!r}")
-    return game
+def _call_with(games: list[Registration], function: Callable[..., T], *arguments: Any) -> T:
+    for each in games:
+        if GAMES.get(each.id) != each:
+            register(**vars(each))
+    return function(*arguments)

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from pargym import streams
 from pargym.envs import engine
 from pargym.envs.encoding import offsets_of
-from pargym.envs.engine import DEAL, LOOK, NEVER, SKIP, Outputs
+from pargym.envs.engine import LOOK, NEVER, RESET, SKIP, Outputs
 from pargym.envs.game import Game, Position, Snapshot
 from pargym.errors import UsageError, integer, is_integer, refusal
 from pargym.hints import Array
@@ -75,6 +75,10 @@ class Batch:
         positions = list(enumerate(map(self._given_position, options)))
         return self._begin(np.ones(self.size, np.bool_), seeds, positions)
 
+    def reset_to(self, seeds: Seeds, positions: Sequence[Position]) -> Outputs:
+        """Begin an episode in every env, each from its own valid position."""
+        return self._begin(np.ones(self.size, np.bool_), seeds, list(enumerate(positions)))
+
     def step(self, actions: Any) -> Outputs:
         commands = self._checked_actions(actions)
         self.require_running()
@@ -83,11 +87,11 @@ class Batch:
     def restart_ended(self, outputs: Outputs) -> Outputs:
         """Reset the envs whose episodes ended in `outputs`, whose observations are overwritten.
 
-        The rewards, flags, masks and tallies of `outputs` stay those of the step.
+        The rewards, flags, masks and info_values of `outputs` stay those of the step.
         """
         ended = outputs.flags[engine.TERMINATED] | outputs.flags[engine.TRUNCATED]
         after = Outputs(outputs.compact, outputs.onehot, *(array.copy() for array in outputs[2:]))
-        return self.run(np.where(ended, DEAL, SKIP), after)
+        return self.run(np.where(ended, RESET, SKIP), after)
 
     def run(self, commands: Array, outputs: Outputs | None = None) -> Outputs:
         """Carry out a valid command in every slot."""
@@ -120,7 +124,7 @@ class Batch:
             np.empty((count, self.game.n_actions), np.int8),
             np.empty(count, np.float64),
             np.empty((4, count), np.bool_),
-            np.empty((len(self.game.tally_names), count), np.int64),
+            np.empty((len(self.game.info_names), count), np.int64),
         )
 
     def infos(self, outputs: Outputs) -> dict[str, Array]:
@@ -130,8 +134,8 @@ class Batch:
             "illegal": outputs.flags[engine.ILLEGAL],
             "is_success": outputs.flags[engine.SUCCESS],
         }
-        for row, name in enumerate(self.game.tally_names):
-            infos[name] = outputs.tallies[row]
+        for row, name in enumerate(self.game.info_names):
+            infos[name] = outputs.info_values[row]
         return infos
 
     def info(self, outputs: Outputs, index: int) -> dict[str, Any]:
@@ -199,7 +203,7 @@ class Batch:
         if seeds is not None:
             seeded, words = self._streams(seeds)
             np.copyto(self.slots["stream"], words, where=seeded & chosen)
-        commands = np.where(chosen, DEAL, LOOK)
+        commands = np.where(chosen, RESET, LOOK)
         for where, position in given:
             if position is not None:
                 self._place(where, position)

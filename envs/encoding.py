@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import lean
+from pargym.compiler import kernel
 from pargym.envs.engine import write_onehot
 from pargym.errors import UsageError
 from pargym.hints import Array, unsigned
@@ -43,13 +43,13 @@ def to_compact(observation: Any, levels: Array, game: str) -> Array:
     return compact
 
 
-@lean
+@kernel(allocates=False)
 def _encode(compact: Array, offsets: Array, onehot: Array) -> None:
     for i in range(len(compact)):
         write_onehot(compact[i], offsets, onehot[i])
 
 
-@lean
+@kernel(allocates=False)
 def _within(compact: Array, levels: Array) -> bool:
     valid = True
     for i in range(len(compact)):
@@ -58,7 +58,7 @@ def _within(compact: Array, levels: Array) -> bool:
     return valid
 
 
-@lean
+@kernel(allocates=False)
 def _decode(onehot: Array, levels: Array, compact: Array) -> bool:
     valid = True
     for i in range(len(onehot)):

@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.bits import has_bit
-from pargym.compiler import inline, lean_for
+from pargym.compiler import inline, kernel
+from pargym.errors import UsageError
 from pargym.hints import Array, Record, unsigned
 
 # A slot's command is an action, or one of these.
-DEAL = -1  # begin an episode on a drawn position
+RESET = -1  # begin an episode on a drawn position
 LOOK = -2  # change nothing, and report the position
 SKIP = -3  # change nothing, and leave the slot's outputs as they are
 
 # The rows of `Outputs.flags`.
 TERMINATED, TRUNCATED, ILLEGAL, SUCCESS = range(4)
 
+MAX_ACTIONS = 32  # the bits of `legal`
 NEVER = np.iinfo(np.int64).max
 
 # Each stage of a step runs over this many slots at a time. The processor overlaps the turns of a
@@ -34,6 +36,15 @@ SLOT_FIELDS = [
 ]
 
 
+_PARAMETERS = {
+    "reset": "config, cells, slot",
+    "step": "config, cells, slot, action, legal",
+    "update_status": "config, cells, slot, info_values",
+    "legal_actions": "config, observation",
+    "observe": "config, cells, slot, out",
+}
+
+
 class Outputs(NamedTuple):
     """What the loop writes for each slot. `onehot` has no columns where it is not wanted."""
 
@@ -42,7 +53,7 @@ class Outputs(NamedTuple):
     masks: Array
     rewards: Array
     flags: Array
-    tallies: Array
+    info_values: Array
 
     @property
     def observations(self) -> Array:
@@ -54,49 +65,79 @@ class Engine(NamedTuple):
     write_masks: Callable[[Array, Array, Array], None]
 
 
+@inline
+def observe_cells(_config: Record, cells: Array, _slot: Any, out: Array) -> None:
+    """`observe` for a game whose cells are its observation."""
+    for k in range(len(cells)):
+        out[k] = cells[k]
+
+
 def build_engine(
     name: str,
     *,
-    deal: Callable[[Record, Array, Record], None],
-    play: Callable[[Record, Array, Record, int, bool], int],
-    assess: Callable[[Record, Array, Record, Array], None],
-    observe: Callable[[Record, Array, Record, Array], None],
+    reset: Callable[[Record, Array, Record], None],
+    step: Callable[[Record, Array, Record, int, bool], int],
+    update_status: Callable[[Record, Array, Record, Array], None],
     legal_actions: Callable[[Record, Array], int],
+    observe: Callable[[Record, Array, Record, Array], None] = observe_cells,
 ) -> Engine:
-    """Compile a game's `inline` rules into the loop. The first four take (config, cells, slot, ...).
+    """Compile a game's rules into the loop that steps a whole batch.
 
-    deal: draw a starting position, and zero the game's scalars.
-    play(..., action, legal): apply the action and return its reward.
-    assess(..., tallies): set `legal`, `terminated` and `success`, and write the game's `info` numbers.
-        It may also set `truncated`.
-    observe(..., out): write the compact observation.
-    legal_actions(config, observation): the legal set, from an observation alone; empty at the end.
+    Each rule is an `inline` function. `config` is the record of the game's options, and `cells` is one env's
+    position, which the rules change in place. `slot` is that env's record: its `steps`, its random `stream`
+    and the game's scalars. A set of actions is an integer, with bit `a` set for action `a`.
+
+    Args:
+        name: What the user is told is compiling.
+        reset: `reset(config, cells, slot)` draws a starting position, and zeroes the game's scalars.
+        step: `step(config, cells, slot, action, legal)` applies an action, and returns its reward. It is
+            also called for an illegal action, with `legal` false.
+        update_status: `update_status(config, cells, slot, info_values)` reads the position. It sets
+            `slot.legal`, `slot.terminated` and `slot.success`, and writes a number for each of the game's
+            `info_names`. It may also set `slot.truncated`.
+        legal_actions: `legal_actions(config, observation)` gives the legal set from a compact observation
+            alone. The set is empty once the game is over.
+        observe: `observe(config, cells, slot, out)` writes the compact observation. By default it copies
+            the cells.
+
+    Returns:
+        The value for the game's `engine`.
+
+    Raises:
+        UsageError: A rule is not an `inline` function with those parameters.
     """
+    rules = {"reset": reset, "step": step, "update_status": update_status, "legal_actions": legal_actions}
+    for role, rule in (rules | {"observe": observe}).items():
+        function = getattr(rule, "py_func", None)
+        if function is None or function.__code__.co_argcount != len(_PARAMETERS[role].split(",")):
+            raise UsageError(
+                f"the rule {role} of {name} must be an @inline function of ({_PARAMETERS[role]})"
+            )
 
     @inline
     def obey(config: Record, cells: Array, slot: Record, command: int, autoreset: bool) -> tuple[int, bool]:
         """Returns the reward, and whether the command was an illegal action."""
-        if command == DEAL or (autoreset and command >= 0 and (slot.terminated | slot.truncated)):
+        if command == RESET or (autoreset and command >= 0 and (slot.terminated | slot.truncated)):
             slot.steps = 0
-            deal(config, cells, slot)
+            reset(config, cells, slot)
         elif command >= 0:
             slot.steps += 1
             legal = has_bit(slot.legal, command)
-            return play(config, cells, slot, command, legal), not legal
+            return step(config, cells, slot, command, legal), not legal
         return 0, False
 
     @inline
     def conclude(
-        config: Record, cells: Array, slot: Record, tallies: Array, max_steps: int, cut: int
+        config: Record, cells: Array, slot: Record, info_values: Array, max_steps: int, cut: int
     ) -> bool:
         """Returns whether the episode has ended."""
         slot.truncated = slot.steps >= max_steps
-        assess(config, cells, slot, tallies)
+        update_status(config, cells, slot, info_values)
         # The cut acts as Gymnasium's TimeLimit does, which also marks a step that terminates.
         slot.truncated = (slot.truncated & (not slot.terminated)) | (slot.steps >= cut)
         return slot.terminated | slot.truncated
 
-    @lean_for(name)
+    @kernel(name=name, allocates=False)
     def advance(
         configs: Array,
         cells: Array,
@@ -111,7 +152,7 @@ def build_engine(
         masks: Array,
         rewards: Array,
         flags: Array,
-        tallies: Array,
+        info_values: Array,
         start: int,
         stop: int,
     ) -> int:
@@ -124,7 +165,7 @@ def build_engine(
             for i in chosen:
                 if commands[i] != SKIP:
                     slot = slots[i]
-                    ended += conclude(config, cells[i], slot, tallies[:, i], max_steps, cut)
+                    ended += conclude(config, cells[i], slot, info_values[:, i], max_steps, cut)
                     flags[TERMINATED, i], flags[TRUNCATED, i] = slot.terminated, slot.truncated
                     flags[SUCCESS, i] = slot.success
                     write_mask(0 if slot.terminated else slot.legal, masks[i])
@@ -135,7 +176,7 @@ def build_engine(
                         write_onehot(compact[i], offsets, onehot[i])
         return ended
 
-    @lean_for(name)
+    @kernel(name=name, allocates=False)
     def write_masks(configs: Array, compact: Array, masks: Array) -> None:
         for i in range(len(compact)):
             write_mask(legal_actions(configs[0], compact[i]), masks[i])
@@ -157,10 +198,3 @@ def write_onehot(compact: Array, offsets: Array, out: Array) -> None:
         out[k] = 0
     for k in range(len(compact)):
         out[unsigned(offsets[k] + compact[k])] = 1
-
-
-@inline
-def observe_cells(_config: Record, cells: Array, _slot: Any, out: Array) -> None:
-    """`observe` for a game whose cells are its observation."""
-    for k in range(len(cells)):
-        out[k] = cells[k]

@@ -13,8 +13,8 @@ import numpy as np
 from gymnasium import spaces
 
 from pargym.envs import encoding
-from pargym.envs.engine import Engine
-from pargym.errors import integer, is_integer, one_of, refusal
+from pargym.envs.engine import MAX_ACTIONS, Engine
+from pargym.errors import ArgumentError, UsageError, integer, is_integer, like, one_of, refusal
 from pargym.hints import Array
 
 DIRECTIONS = ("up", "right", "down", "left")
@@ -43,26 +43,49 @@ class Snapshot:
     steps: int
     terminated: bool
     truncated: bool
-    view: str = "view"  # the module beside the game that draws it
+
+
+class Starts(NamedTuple):
+    """Every position in which an episode can begin, each once. The game's scalars are 0 there."""
+
+    cells: Array  # a row for each start
+    probabilities: Array
 
 
 @dataclass(frozen=True, kw_only=True)
 class Game(ABC):
-    """A game with its options checked and fixed. The fields are the options."""
+    """A game with its options checked and fixed.
+
+    A subclass is a frozen, keyword-only dataclass whose fields are its options. It must give `engine`,
+    `levels`, `action_names` and `is_valid`; the first three may be plain class attributes. All else has a
+    default.
+
+    Attributes:
+        observation: The encoding that the env returns.
+        max_steps: The step limit. None stands for `default_max_steps()`.
+        id: The id under which the class is registered.
+        position_key: The key in the options of `reset` that takes a given position.
+        scalar_names: The game's own whole numbers in an env's record, beside its cells, such as a score.
+        info_names: The game's own keys of `info`, whose values `update_status` writes.
+        chance_in_play: Whether a step can draw from the random stream. The start does not count.
+        illegal_moves_are_free: Whether an illegal move leaves the best return to come as it was.
+        cell_type: The type of a position's cells.
+    """
 
     observation: str = "onehot"
     max_steps: int | None = None
 
     id: ClassVar[str]
-    summary: ClassVar[str]
-    position_key: ClassVar[str]  # in the options of `reset`
-    scalar_names: ClassVar[tuple[str, ...]] = ()  # the game's own fields of a slot
-    tally_names: ClassVar[tuple[str, ...]] = ()  # the game's own keys of `info`
-    illegal_moves_are_free: ClassVar[bool] = False  # whether one leaves the best return to come as it was
+    position_key: ClassVar[str] = "cells"
+    scalar_names: ClassVar[tuple[str, ...]] = ()
+    info_names: ClassVar[tuple[str, ...]] = ()
+    chance_in_play: ClassVar[bool] = True
+    illegal_moves_are_free: ClassVar[bool] = False
     cell_type: ClassVar[type[np.integer]] = np.uint8
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """The game with these options. An unknown one is refused."""
         return cls(**known_options(cls, cls.id, options))
 
     def __post_init__(self) -> None:
@@ -73,10 +96,16 @@ class Game(ABC):
         self.__dict__.update(checked)
         if self.max_steps is None:
             self.__dict__["max_steps"] = self.default_max_steps()
+        integer(f"the number of actions of {type(self).__name__}", self.n_actions, 1, MAX_ACTIONS)
 
     def __getstate__(self) -> dict[str, Any]:
         """The options alone: what is derived from them is large, and compiled code does not travel."""
-        return dataclasses.asdict(self)
+        return dataclasses.asdict(self) | {"id": self.id}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "id" not in vars(type(self)):  # this process has not looked the game up yet
+            type(self).id = state["id"]
 
     def options(self) -> dict[str, Any]:
         """Every option with its value in force, as JSON holds it."""
@@ -86,44 +115,78 @@ class Game(ABC):
         """The same game with other options. The step limit stays unless `max_steps=None` is among them."""
         return self.from_options(self.options() | options)
 
-    @abstractmethod
-    def checked_options(self) -> dict[str, Any]:
-        """Refuse bad options, and return the game's own as plain Python values."""
-
-    @abstractmethod
-    def default_max_steps(self) -> int | None: ...
-
     @property
     @abstractmethod
-    def engine(self) -> Engine: ...
-
-    @property
-    @abstractmethod
-    def config(self) -> Array:
-        """The options as the rules read them: an array of one record."""
+    def engine(self) -> Engine:
+        """The rules, from `build_engine`."""
 
     @property
     @abstractmethod
     def levels(self) -> Array:
-        """How many values each entry of the compact observation can take."""
+        """How many values each entry of the compact observation can take, as an array of integers."""
 
     @property
     @abstractmethod
-    def action_names(self) -> tuple[str, ...]: ...
-
-    @abstractmethod
-    def parse_position(self, given: Any) -> Position:
-        """The start that a user gave under `position_key`. A bad one raises ValueError."""
+    def action_names(self) -> tuple[str, ...]:
+        """A name for each action, 32 at most."""
 
     @abstractmethod
     def is_valid(self, position: Position) -> bool:
-        """Whether the rules, which check no bounds, can go on from a restored position."""
+        """Whether the rules, which check no bounds, can go on from a position that a user gave."""
 
-    @abstractmethod
-    def text(self, snapshot: Snapshot) -> str: ...
+    @property
+    def summary(self) -> str:
+        """The game in a sentence. By default, the first line of the class's docstring."""
+        first = (type(self).__doc__ or "").strip().partition("\n")[0]
+        return "" if first.startswith(f"{type(self).__name__}(") else first  # a dataclass's stand-in
+
+    def checked_options(self) -> dict[str, Any]:
+        """Refuse bad options, and return the game's own as plain Python values.
+
+        By default, an option must be of the same kind as its default.
+        """
+        return {field.name: like(field.name, getattr(self, field.name), field.default) for field in self._own}
+
+    def default_max_steps(self) -> int | None:
+        """The step limit where the user gives none. None means that every episode ends by itself."""
+        return 1000
+
+    @cached_property
+    def config(self) -> Array:
+        """The options as the rules read them: an array of one record. By default, those that are numbers."""
+        values = {field.name: getattr(self, field.name) for field in self._own}
+        numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
+        fields = [(name, np.asarray(value).dtype) for name, value in numbers.items()]
+        return make_config(np.dtype(fields or [("unused", np.dtype("i8"))], align=True), **numbers)
+
+    def parse_position(self, given: Any) -> Position:
+        """The start that a user gave under `position_key`. By default it is the cells, as a list."""
+        allowed = f"a position of {self.id}, as {'x'.join(map(str, self.cell_shape))} whole numbers"
+        cells = integer_array(self.position_key, given, self.cell_shape, allowed)
+        position = Position(cells.astype(self.cell_type), dict.fromkeys(self.scalar_names, 0))
+        if cells.min() < 0 or not np.array_equal(cells, position.cells) or not self.is_valid(position):
+            raise refusal(self.position_key, given, allowed)
+        return position
+
+    def text(self, snapshot: Snapshot) -> str:
+        """The position for the `ansi` render mode. By default, the compact observation."""
+        return " ".join(map(str, snapshot.compact.tolist()))
+
+    def starts(self) -> Starts | None:
+        """Every start with its probability, or None. `episodes="all"` and `tabulate` need them."""
+        return None
+
+    def estimated_starts(self) -> int:
+        """About how many starts there are, so that too many can be refused before they are listed."""
+        return 0
+
+    @property
+    def _own(self) -> tuple[dataclasses.Field[Any], ...]:
+        return dataclasses.fields(self)[len(dataclasses.fields(Game)) :]
 
     @property
     def cell_shape(self) -> tuple[int, ...]:
+        """The shape of a position's cells. By default, that of the compact observation."""
         return self.levels.shape
 
     @property
@@ -132,19 +195,15 @@ class Game(ABC):
         return None
 
     @property
-    def folder(self) -> str:
-        """The game's name under `pargym.envs`, by which the other layers find their parts for it."""
-        return type(self).__module__.split(".")[-2]
-
-    @property
     def step_work(self) -> int:
         """Roughly what a step costs, in cells, with Python's share of it among a hundred envs."""
         return 80 + self.cell_shape[-1]
 
-    @property
+    @cached_property
     def has_chance(self) -> bool:
         """Whether the seed makes any difference to an episode."""
-        return True
+        starts = None if self.chance_in_play or self.estimated_starts() > 1 else self.starts()
+        return starts is None or len(starts.cells) > 1
 
     def leak_from(self, training: Self) -> str | None:
         """How training with those options biases a measurement with these, if it does."""
@@ -179,8 +238,24 @@ def known_options(holder: Any, title: str, options: Mapping[str, Any]) -> Mappin
     names = [field.name for field in dataclasses.fields(holder)]
     for name, value in options.items():
         if name not in names:
-            raise TypeError(f"{title} has no option {name}={value!r}; its options are {', '.join(names)}")
+            raise ArgumentError(f"{title} has no option {name}={value!r}; its options are {', '.join(names)}")
     return options
+
+
+def listed_starts(game: Game, limit: int, purpose: str) -> Starts:
+    """The game's starts, or a refusal that names the `purpose`."""
+    count = game.estimated_starts()
+    if count <= 2 * limit:
+        if (starts := game.starts()) is None:
+            raise UsageError(f"{purpose} needs a game that lists its starts, and {game.id} does not")
+        if (count := len(starts.cells)) <= limit:
+            return starts
+    raise UsageError(f"{purpose} takes up to {limit:,} starts, and this {game.id} has about {count:,}")
+
+
+def equally_likely(cells: Array) -> Starts:
+    """Starts that all have the same probability, from an array with a row of cells for each."""
+    return Starts(cells, np.full(len(cells), 1 / len(cells)))
 
 
 def integer_array(name: str, given: Any, shape: tuple[int, ...], allowed: str) -> Array:

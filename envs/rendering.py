@@ -31,7 +31,8 @@ class Shown(Protocol):
 
 
 class Renderer:
-    def __init__(self, mode: str | None) -> None:
+    def __init__(self, mode: str | None, view: str | None = None) -> None:
+        self._view = view  # in place of the game's own
         self.mode = None if mode is None else one_of("render_mode", mode, METADATA["render_modes"])
         self._window: EnvWindow | None = None
 
@@ -47,8 +48,8 @@ class Renderer:
         from pargym.envs import drawing
 
         if self.mode == "rgb_array":
-            return tuple(map(drawing.frame, snapshots))
-        self._window = self._window or drawing.EnvWindow(batch.game.id, METADATA["render_fps"])
+            return tuple(drawing.frame(snapshot, self._view) for snapshot in snapshots)
+        self._window = self._window or drawing.EnvWindow(batch.game.id, METADATA["render_fps"], self._view)
         self._window.show([batch.snapshot(index) for index in range(min(batch.size, MAX_SHOWN))])
         return (None,) * batch.size
 
@@ -58,4 +59,4 @@ class Renderer:
             self._window = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"mode": self.mode, "_window": None}  # a copy opens a window of its own
+        return vars(self) | {"_window": None}  # a copy opens a window of its own

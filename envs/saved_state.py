@@ -9,7 +9,7 @@ from pargym import streams
 from pargym.envs.batch import Batch
 from pargym.envs.engine import Outputs
 from pargym.envs.game import MAX_STEP_LIMIT, Game, Position
-from pargym.errors import UsageError, integer, refusal
+from pargym.errors import UsageError, check_format, integer, refusal
 
 FORMAT = 1
 
@@ -31,8 +31,7 @@ def set_state(batch: Batch, index: int, state: Mapping[str, Any], seed: int | No
     game = batch.game
     if not isinstance(state, Mapping) or "format" not in state:
         raise refusal("state", state, "a dict from get_state()")
-    if state["format"] != FORMAT:
-        raise UsageError(f"this state has format {state['format']!r}, not {FORMAT}; upgrade pargym")
+    check_format("this state", state["format"], FORMAT)
     try:
         _require_same_game(game, state)
         position = _position(game, state)

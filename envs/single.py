@@ -9,9 +9,9 @@ import numpy as np
 
 from pargym.envs import saved_state
 from pargym.envs.batch import Batch, checked_action
+from pargym.envs.lookup import make_game
 from pargym.envs.rendering import METADATA, Renderer
 from pargym.hints import Array
-from pargym.registry import make_game
 from pargym.streams import check_seed
 
 
@@ -52,7 +52,7 @@ class GameEnv(gym.Env[Array, Any]):
         batch.ended = self._advance()
         terminated, truncated, illegal, success = self._flags.tolist()
         info = {"action_mask": self._mask.copy(), "illegal": illegal, "is_success": success}
-        info.update(zip(self.game.tally_names, self._tallies.tolist(), strict=True))
+        info.update(zip(self.game.info_names, self._info_values.tolist(), strict=True))
         if self.render_mode == "human":
             self.render()
         return self._observation.copy(), self._reward.item(), terminated, truncated, info
@@ -88,4 +88,8 @@ class GameEnv(gym.Env[Array, Any]):
         self._command = np.zeros(1, np.int64)
         self._advance = partial(self._batch.bound_engine(), self._command, *outputs, 0, 1)
         self._observation, self._mask = outputs.observations[0], outputs.masks[0]
-        self._reward, self._flags, self._tallies = outputs.rewards, outputs.flags[:, 0], outputs.tallies[:, 0]
+        self._reward, self._flags, self._info_values = (
+            outputs.rewards,
+            outputs.flags[:, 0],
+            outputs.info_values[:, 0],
+        )

@@ -10,10 +10,10 @@ from gymnasium.vector.utils import batch_space
 
 from pargym.envs.batch import Batch, Seeds
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
+from pargym.envs.lookup import make_game
 from pargym.envs.rendering import METADATA, Renderer
 from pargym.errors import is_integer, refusal
 from pargym.hints import Array
-from pargym.registry import make_game
 
 
 class GameVectorEnv(VectorEnv):

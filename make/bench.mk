@@ -3,7 +3,7 @@ PEERS := $(VENV)-peers
 .PHONY: bench bench-peers pars ladder
 
 bench: install ## Time every speed target (about a minute, on an idle machine)
-	$(PARGYM) bench --full
+	$(PARGYM) speed --full
 
 $(PEERS)/.installed: tools/peers.txt pyproject.toml
 	python3 -m venv $(PEERS)

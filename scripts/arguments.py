@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any, get_type_hints
 
-from pargym.agents.seeds import DEFAULT_SEED
+from pargym.envs.lookup import game_class
 from pargym.literals import parse_settings
-from pargym.registry import GAMES, game_class
+from pargym.registry import GAMES
+from pargym.rollouts.seeds import DEFAULT_SEED
 
 POLICY_HELP = "a solver (expectimax,depth=3), a run folder, a .zip, pretrained, or module:name"
 

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from pargym.envs.lookup import make_game
 from pargym.files import PLOT_SUFFIXES, target
-from pargym.registry import make_game
 from pargym.scripts import arguments
 
 
@@ -28,17 +28,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.comparing import running
-    from pargym.agents.policies import resolve_all
+    from pargym.evaluation.comparing import compare
+    from pargym.evaluation.policies import resolve_all
 
     game = make_game(args.env, arguments.env_kwargs(args))
     wanted = ((args.json, [".json"]), (args.csv, [".csv"]), (args.plot, PLOT_SUFFIXES))
     files = [target(path, suffixes) for path, suffixes in wanted if path is not None]
-    lineup, slow = running.line_up(game, args.policies)
+    lineup, slow = compare.line_up(game, args.policies)
     if args.against is not None and args.against not in lineup:
         lineup |= resolve_all([args.against], game)
 
-    comparison = running.run(
+    comparison = compare.run(
         game, lineup, slow, episodes=args.episodes, seed=args.seed, jobs=args.jobs, ray=args.ray
     )
     try:

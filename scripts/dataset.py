@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from pargym.agents.seeds import DATASET_SEED
+from pargym.rollouts.seeds import DATASET_SEED
 from pargym.scripts import arguments
 
 
@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.datasets import write_dataset
+    from pargym.evaluation.datasets import write_dataset
 
     dataset = write_dataset(
         args.env,

@@ -4,7 +4,8 @@ import dataclasses
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from pargym.registry import GAMES, make_game
+from pargym.envs.lookup import make_game
+from pargym.registry import GAMES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +21,9 @@ def run(args: Namespace) -> None:
         game = make_game(env_id)
         options = [f"{field.name}={as_typed(field.default)}" for field in dataclasses.fields(game)]
         solvers = [
-            name + " (par)" * (name == par_name(game)) + " (with other options)" * bool(solver.obstacle(game))
+            name
+            + " (par)" * (name == par_name(game))
+            + " (with other options)" * bool(solver.why_unsupported(game))
             for name, solver in ladder(game).items()
         ]
         print(f"{env_id}\n  {game.summary}")

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-import pargym
-from pargym.errors import MissingExtraError
+from pargym.errors import MissingExtraError, UsageError
+from pargym.version import VERSION
 
 # Each has a module of its name here, with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -20,9 +20,10 @@ COMMANDS = {
     "play": "Play a game by hand.",
     "simulate": "Run Wa-Tor's sea with no player.",
     "dataset": "Write a policy's episodes as a Minari dataset.",
-    "bench": "Measure steps a second on this machine.",
+    "speed": "Measure steps a second on this machine.",
 }
 
+OLD_NAMES = {"bench": "speed"}
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
 
@@ -34,7 +35,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
-    command = _overview().parse_args(argv[:1] or ["--help"]).command
+    command = _overview().parse_args([OLD_NAMES.get(word, word) for word in argv[:1]] or ["--help"]).command
     module = import_module(f"pargym.scripts.{command}")
     parser = _Parser(prog=f"pargym {command}", description=COMMANDS[command], allow_abbrev=False)
     module.add_arguments(parser)
@@ -46,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, TypeError, OSError, MissingExtraError) as error:
+    except (UsageError, OSError, MissingExtraError) as error:
         if os.environ.get("PARGYM_TRACEBACK"):
             raise
         print(f"pargym: error: {' '.join(str(error).split())}", file=sys.stderr)
@@ -60,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _overview() -> argparse.ArgumentParser:
     """Only the chosen command's module is imported, so that help is quick."""
     parser = _Parser(prog="pargym", description="Reinforcement-learning games, each with a par.")
-    parser.add_argument("--version", action="version", version=f"pargym {pargym.__version__}")
+    parser.add_argument("--version", action="version", version=f"pargym {VERSION}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)

@@ -11,6 +11,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.watching import play
+    from pargym.viewer.play import play
 
     print(play(args.env, seed=args.seed, env_kwargs=arguments.env_kwargs(args)))

@@ -24,10 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.simulating import live
-    from pargym.agents.simulating.census import Census
-    from pargym.agents.simulating.worlds import make_world
     from pargym.envs.drawing import has_display
+    from pargym.viewer.simulating import live
+    from pargym.viewer.simulating.census import Census
+    from pargym.viewer.simulating.worlds import make_world
 
     ticks = None if args.ticks is None else integer("--ticks", args.ticks, 0, _MAX_TICKS)
     if args.watch and not has_display():
@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
     if csv:
         census.save_csv(csv)
     if plot:
-        from pargym.agents.simulating.plot import save_plot
+        from pargym.viewer.simulating.plot import save_plot
 
         save_plot(census, plot)
     print(census.summary())

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from pargym.literals import parse_settings
-from pargym.registry import make_game
+from pargym.registry import registration
 from pargym.scripts import arguments
 
 
@@ -49,10 +49,10 @@ def _steps(text: str) -> int:
 
 def run(args: Namespace) -> None:
     from pargym.agents.training import train
-    from pargym.agents.training.planning import run_folders
+    from pargym.agents.training.train import run_folders
 
     options = arguments.env_kwargs(args)
-    name = make_game(args.env).folder
+    name = registration(args.env).short_name
     out = Path(args.out) if args.out is not None else _default_folder(name, args.resume)
     seed = args.seed if len(args.seed) > 1 else args.seed[0]
     try:
@@ -92,8 +92,8 @@ def _default_folder(name: str, resume: bool) -> Path:
 
 
 def _summarise(folder: Path) -> None:
+    from pargym.agents.storage.runs import Run
     from pargym.agents.training.job import brief
-    from pargym.agents.training.runs import Run
 
     run = Run.read(folder)
     means = {"agent": run.best_return, **run.baselines}

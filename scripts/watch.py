@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.watching import watch
+    from pargym.viewer.watch import watch
 
     path = watch(
         args.env,

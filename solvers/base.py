@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from pargym.bits import nth_bit
-from pargym.compiler import lean_for
+from pargym.compiler import kernel
 from pargym.envs.game import Game
 from pargym.hints import Array
 from pargym.streams import check_seed, pick
@@ -29,7 +29,7 @@ class Solver(ABC, Generic[G]):
         self._random = np.random.default_rng(None if seed is None else check_seed(seed))
 
     @classmethod
-    def obstacle(cls, game: G) -> str | None:
+    def why_unsupported(cls, game: G) -> str | None:
         """Why this solver does not apply with the game's options, if it does not."""
         return None
 
@@ -108,7 +108,7 @@ class Random(Solver[Game]):
         return actions
 
 
-@lean_for("random")
+@kernel(name="random", allocates=False)
 def _choose_uniformly(masks: Array, noise: Array, actions: Array) -> None:
     for i in range(len(masks)):
         legal = count = 0

@@ -1,17 +1,17 @@
 """A disk cache for tables that are slow to build."""
 
 import contextlib
-import os
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from platformdirs import user_cache_path
 
-from pargym.compiler import source_stamp
+from pargym.compile_cache import fingerprint
 from pargym.errors import UsageError
-from pargym.files import atomic
+from pargym.files import atomic, cache_folder
 from pargym.hints import Array
 
 Table = dict[str, Array]
@@ -19,8 +19,8 @@ Table = dict[str, Array]
 
 def cached(name: str, build: Callable[[], Table]) -> Table:
     """Load the table, or build and store it. A cache that is damaged or cannot be used costs only time."""
-    path = Path(os.environ.get("PARGYM_CACHE_DIR") or user_cache_path("pargym")) / f"{name}.npz"
-    stamp = f"{name} {source_stamp(__name__)}"
+    path = cache_folder() / f"{name}.npz"
+    stamp = f"{name} {source_stamp(build)}"
     if table := _load(path, stamp):
         return table
     with contextlib.ExitStack() as stack:
@@ -32,6 +32,15 @@ def cached(name: str, build: Callable[[], Table]) -> Table:
         with contextlib.suppress(OSError, UsageError), atomic(path) as partial:
             np.savez(partial, stamp=stamp, **table)  # type: ignore[arg-type]
         return table
+
+
+def source_stamp(build: Any) -> str:
+    """A hash of the builder's file, and of all the compiled code that it can call."""
+    function = getattr(build, "func", build)
+    kernels = [value for value in function.__globals__.values() if hasattr(value, "py_func")]
+    return hashlib.sha256(Path(function.__code__.co_filename).read_bytes()).hexdigest() + fingerprint(
+        *kernels
+    )
 
 
 def _load(path: Path, stamp: str) -> Table | None:

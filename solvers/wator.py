@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pargym.bits import has_bit, lowest_bit
-from pargym.compiler import inline, lean_for
+from pargym.compiler import inline, kernel
 from pargym.envs.wator import sea
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.rules import seen_directions, window_step
@@ -65,7 +65,7 @@ class Scent(Solver[WaTor]):
 LADDER = (Instinct, Nearest, Scent)
 
 
-@lean_for("instinct")
+@kernel(name="instinct", allocates=False)
 def _instinct(configs: Array, compact: Array, noise: Array, actions: Array) -> None:
     for i in range(len(compact)):
         to_fish = seen_directions(configs[0], compact[i], FISH)
@@ -100,7 +100,7 @@ def _towards_fish(config: Record, window: Array, first_steps: Array, queue: Arra
     return lowest_bit(seen_directions(config, window, WATER) | 1 << STAY)
 
 
-@lean_for("nearest")
+@kernel(name="nearest", allocates=False)
 def _nearest(configs: Array, compact: Array, first_steps: Array, queue: Array, actions: Array) -> None:
     for i in range(len(compact)):
         actions[i] = _towards_fish(configs[0], compact[i], first_steps, queue)
@@ -116,7 +116,7 @@ def _smell(window: Array, weights: Array) -> int:
     return 2 * fish - sharks
 
 
-@lean_for("scent")
+@kernel(name="scent", allocates=False)
 def _scent(configs: Array, compact: Array, weights: Array, actions: Array) -> None:
     for i in range(len(compact)):
         window = compact[i]

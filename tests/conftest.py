@@ -1,9 +1,11 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / "build/cache"))
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 # A shell's background job ignores Ctrl-C, and so would the processes that tests start and interrupt.

@@ -11,8 +11,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from pargym.agents.benchmarking import cases, timing
-from pargym.agents.benchmarking.timing import Case, Meter
+from pargym.scripts.measuring import cases, timing
+from pargym.scripts.measuring.timing import Case, Meter
 
 SIZES = (1, 16, 256, 4096, 65_536)
 ROUNDS, SECONDS = 5, 0.15

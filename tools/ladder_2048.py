@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from pargym.agents.comparing.statistics import Interval, mean_interval
-from pargym.agents.episodes import Rollout
-from pargym.agents.policies import resolve
-from pargym.agents.seeds import DEFAULT_SEED
-from pargym.registry import make_game
+from pargym.envs.lookup import make_game
+from pargym.evaluation.comparing.statistics import Interval, mean_interval
+from pargym.evaluation.policies import resolve
+from pargym.rollouts.rollout import Rollout
+from pargym.rollouts.seeds import DEFAULT_SEED
 from pargym.streams import consecutive_seeds
 
 TILES = (2048, 4096, 8192, 16384, 32768)

@@ -5,11 +5,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pargym.agents.seeds import DEFAULT_SEED
-from pargym.agents.watching.race import Race, line_up
-from pargym.agents.watching.recording import frames, scenes
-from pargym.agents.watching.video import write_video
-from pargym.registry import make_game
+from pargym.envs.lookup import make_game
+from pargym.rollouts.seeds import DEFAULT_SEED
+from pargym.viewer.race import Race, line_up
+from pargym.viewer.recording import frames, scenes
+from pargym.viewer.video import write_video
 
 FOLDER = Path(__file__).parents[1] / "docs/images"
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pargym.agents import compare
-from pargym.agents.comparing.results import PolicyResult
+from pargym.evaluation.comparing.results import PolicyResult
 
 # The game, its options, and the episodes that each solver plays.
 GAMES: list[tuple[str, dict[str, Any], int]] = [

@@ -7,9 +7,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from pargym.agents import Comparison, compare
+from pargym.agents.storage.runs import Run, find_runs
 from pargym.agents.training.curve import draw_baselines, draw_curve, read_curve
 from pargym.agents.training.job import brief
-from pargym.agents.training.runs import Run, find_runs
 from pargym.solvers import par_name
 
 # Each folder of runs: its title, the options it is measured with, and any other solver to measure.

@@ -5,9 +5,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from pargym.agents.training.network_algorithm import WEIGHTS
-from pargym.agents.training.runs import RECORD, Run, find_runs
-from pargym.registry import GAMES, make_game
+from pargym.agents.storage.checkpoints import WEIGHTS
+from pargym.agents.storage.runs import RECORD, Run, find_runs
+from pargym.games import OUR_GAMES
+from pargym.registry import GAMES
 
 
 def ship(runs: Path, target: Path) -> None:
@@ -22,5 +23,5 @@ def ship(runs: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in GAMES:
-        ship(Path(sys.argv[1], make_game(name).folder), Path(sys.argv[2]))
+    for name in OUR_GAMES:
+        ship(Path(sys.argv[1], GAMES[name].short_name), Path(sys.argv[2]))

@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from pargym.agents.agent import Agent, Kind
-from pargym.agents.networks.encoders import make_encoder
-from pargym.agents.zip_agent import read_model
+from pargym.agents.presets.base import make_encoder
+from pargym.agents.sb3_zip import read_model
 from pargym.compiler import kernel
 from pargym.envs.game import Game
+from pargym.errors import check_format
 from pargym.hints import Array
 
 FORMAT = 1
@@ -61,8 +62,7 @@ class NetworkAgent(Agent):
     @classmethod
     def load(cls, path: Path, game: Game, archive: bytes | None = None) -> Self:
         with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
-            if stored["format"] != FORMAT:
-                raise ValueError(f"{path.name} has format {stored['format']}, and this pargym reads {FORMAT}")
+            check_format(path, stored["format"].item(), FORMAT)
             depth = sum(name.startswith("layer") for name in stored)
             layers = [stored[f"layer{i}"] for i in range(depth)]
             return cls(game, stored["kind"].item(), stored["encoder"].item(), layers, archive)

@@ -16,9 +16,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from pargym.agents.networks.encoders import make_encoder
+from pargym.agents.presets.base import make_encoder
+from pargym.envs.lookup import make_game
 from pargym.hints import Array
-from pargym.registry import make_game
 
 
 class Network(BaseFeaturesExtractor):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from pargym.agents.agent import Agent
-from pargym.agents.ntuple.network import Network, packed_value, plain_value
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
 from pargym.hints import Array
+from pargym.solvers.slide2048.ntuple import Network, packed_value, plain_value
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, nothing
 
 _SEARCH = Search(

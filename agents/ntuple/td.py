@@ -12,11 +12,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from pargym.agents.ntuple.network import Network, packed_index, plain_index
-from pargym.compiler import inline, kernel_for
+from pargym.compiler import inline, kernel
 from pargym.envs.slide2048 import fast, packed, rules
 from pargym.hints import Array, Record
 from pargym.solvers.slide2048.boards import PACKED, PACKED_SUM_LIMIT, PLAIN, Boards, tile_sum
+from pargym.solvers.slide2048.ntuple import Network, packed_index, plain_index
 
 # A game's `marks` are its boards at the start of each trail. The present try began at `first_mark`.
 GAME = np.dtype([("marks", "i8"), ("first_mark", "i8")])
@@ -91,7 +91,7 @@ def _chooser(boards: Boards, index_of: Callable[..., Any], compiled: Any) -> Cal
 
 
 _choose_packed = _chooser(PACKED, packed_index, inline)
-_choose_plain = _chooser(PLAIN, plain_index, kernel_for("ntuple_plain"))
+_choose_plain = _chooser(PLAIN, plain_index, kernel(name="ntuple_plain"))
 
 
 @inline
@@ -139,7 +139,7 @@ def _start_again(config: Record, game: Record, marks: Array, cells: Array, slot:
         _copy(marks[game.marks], cells)
     else:
         game.first_mark = game.marks = 0
-        rules.deal(config, cells, slot)
+        rules.reset(config, cells, slot)
     slot.steps = 0
 
 
@@ -149,7 +149,7 @@ def _copy(source: Array, target: Array) -> None:
         target[k] = source[k]
 
 
-@kernel_for("ntuple")
+@kernel(name="ntuple")
 def learn(
     packed_configs: Array,
     plain_configs: Array,
@@ -183,9 +183,9 @@ def learn(
                 break
             _copy(choices[action], trail[length])
             if can_pack and len(cells) == fast.CELLS:
-                rewards[length] = fast.play(packed_config, cells, slot, action, True)
+                rewards[length] = fast.step(packed_config, cells, slot, action, True)
             else:
-                rewards[length] = rules.play(config, cells, slot, action, True)
+                rewards[length] = rules.step(config, cells, slot, action, True)
             slot.steps += 1
             length += 1
         _learn_trail(network.weights, errors, trail[:length], rewards, worth, rate, decay)

@@ -5,22 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from pargym.agents.networks.symmetry import orientations
 from pargym.envs.game import Game
+from pargym.envs.symmetry import symmetries
 from pargym.errors import is_integer, refusal
-from pargym.hints import Array
 
 _CHOSEN = {
     (3, 3): [[0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 4, 6], [0, 1, 2, 3, 4, 7], [0, 1, 3, 4, 5, 7]],
     (4, 4): [[0, 1, 2, 3, 4, 5], [4, 5, 6, 7, 8, 9], [0, 1, 2, 4, 5, 6], [4, 5, 6, 8, 9, 10]],
 }
 _SMALL = 16  # cells; a larger board makes so many kinds of tile that its tuples must be short
-
-
-def symmetries(rows: int, cols: int) -> Array:
-    """[symmetry, cell] -> the cell's image. A square has eight, and another rectangle four."""
-    grid = np.arange(rows * cols).reshape(rows, cols)
-    return np.array([image.ravel() for image in orientations(grid) if image.shape == grid.shape])
 
 
 def default_tuples(game: Any) -> list[list[int]]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pargym.agents.networks.agent import NetworkAgent
 from pargym.envs.game import Game
+from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
-from pargym.registry import make_game
 
 FOLDER = Path(__file__).parent
 

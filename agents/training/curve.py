@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pargym.agents.training.runs import CURVE, EVENTS, PLOT, Run, reading
+from pargym.agents.storage.runs import CURVE, EVENTS, PLOT, Run, reading
 from pargym.files import atomic
 
 

@@ -6,16 +6,20 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from pargym.agents.ntuple.tuples import checked_tuples
 from pargym.errors import UsageError, fraction, integer, is_integer, refusal
 
+Check = Callable[[str, Any], Any]
 
-def checked(algo: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+
+def checked(
+    algo: str, own_checks: Mapping[str, Check], defaults: Mapping[str, Any], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """`defaults`, with the entries of `given` in their places."""
     for name in given:
         if name not in defaults:
             raise UsageError(f"{algo} has no hyperparameter {name!r}; choose from {', '.join(defaults)}")
-    return {name: CHECKS[name](name, value) for name, value in {**defaults, **given}.items()}
+    checks = {**CHECKS, **own_checks}
+    return {name: checks[name](name, value) for name, value in {**defaults, **given}.items()}
 
 
 def positive(name: str, value: Any) -> float:
@@ -24,13 +28,13 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
-def _not_negative(name: str, value: Any) -> float:
+def not_negative(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise refusal(name, value, "a number of at least 0")
     return float(value)
 
 
-def _of_type(kind: type, allowed: str) -> Callable[[str, Any], Any]:
+def _of_type(kind: type, allowed: str) -> Check:
     def check(name: str, value: Any) -> Any:
         if not isinstance(value, kind):
             raise refusal(name, value, allowed)
@@ -47,10 +51,10 @@ def _widths(name: str, value: Any) -> list[int]:
 
 
 _count = partial(integer, low=1)
-_switch = _of_type(bool, "true or false")
+switch = _of_type(bool, "true or false")
 _options = _of_type(dict, "a dict of the env's options")
 
-CHECKS: dict[str, Callable[[str, Any], Any]] = {
+CHECKS: dict[str, Check] = {
     "validations": _count,
     "validation_episodes": partial(integer, low=1, high=1_000_000),
     "validation_options": _options,
@@ -58,8 +62,8 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "training_options_share": fraction,
     "encoder": _of_type(str, "an encoder's name"),
     "net_arch": _widths,
-    "normalize_reward": _switch,
-    "anneal": _switch,
+    "normalize_reward": switch,
+    "anneal": switch,
     "n_envs": _count,
     "gamma": fraction,
     "learning_rate": positive,
@@ -67,10 +71,10 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "max_grad_norm": positive,
     "n_steps": partial(integer, low=2),
     "n_epochs": _count,
-    "ent_coef": _not_negative,
+    "ent_coef": not_negative,
     "gae_lambda": fraction,
     "clip_range": positive,
-    "vf_coef": _not_negative,
+    "vf_coef": not_negative,
     "train_freq": _count,
     "gradient_steps": _count,
     "buffer_size": _count,
@@ -78,11 +82,4 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "target_update_interval": _count,
     "exploration_fraction": positive,
     "exploration_final_eps": fraction,
-    "tuples": checked_tuples,
-    "tile_levels": partial(integer, low=2, high=64),
-    "optimism": _not_negative,
-    "td_lambda": fraction,
-    "restarts": _switch,
-    "coherence_from": fraction,
-    "coherence_rate": fraction,
 }

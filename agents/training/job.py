@@ -10,10 +10,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from statistics import fmean
 
-from pargym.agents.training import runs
+from pargym.agents.storage import runs
+from pargym.agents.storage.runs import Checkpoint, Run
 from pargym.agents.training.curve import Events, Point, plot_curve, read_curve, write_curve
 from pargym.agents.training.learners import Learner, Setup, algorithm
-from pargym.agents.training.runs import Checkpoint, Run
 from pargym.agents.training.validation import baselines, validate
 from pargym.errors import UsageError
 from pargym.progress import Bar, progress

@@ -10,9 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from pargym.agents.agent import Agent, same_spaces
+from pargym.agents.training.hyperparams import Check
 from pargym.envs.game import Game
 from pargym.errors import UsageError, one_of
 from pargym.hints import Array
+from pargym.rollouts.seeds import TRAINING_SEED
 from pargym.streams import hashed
 
 # Named by strings, so that none loads its libraries before it is chosen. Presets are in `presets`.
@@ -20,7 +22,7 @@ ALGORITHMS = {
     "maskable-ppo": "pargym.agents.training.network_algorithm",
     "ppo": "pargym.agents.training.network_algorithm",
     "dqn": "pargym.agents.training.network_algorithm",
-    "ntuple": "pargym.agents.ntuple.algorithm",
+    "ntuple": "pargym.agents.training.ntuple_algorithm",
 }
 
 
@@ -44,11 +46,11 @@ class Setup:
 
     def env_seeds(self, count: int, steps: int) -> Array:
         """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""
-        return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(2**63)
+        return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(TRAINING_SEED)
 
 
 @dataclass(frozen=True)
-class Stretch:
+class LearnResult:
     """What a call of `learn` did."""
 
     steps: int
@@ -57,7 +59,7 @@ class Stretch:
 
 
 class Learner(Protocol):
-    def learn(self, limit: int, progress: float) -> Stretch:
+    def learn(self, limit: int, progress: float) -> LearnResult:
         """Learn for a fraction of a second, and for as little over `limit` steps as can be.
 
         `progress` is the share of the budget that is spent, for schedules.
@@ -73,6 +75,8 @@ class Learner(Protocol):
 class Algorithm(Protocol):
     """A module in `ALGORITHMS`."""
 
+    CHECKS: Mapping[str, Check]  # of the hyperparameters that only it has
+
     def check(self, setup: Setup) -> None:
         """Refuse what `start` could not run, before any folder is touched."""
 
@@ -81,9 +85,6 @@ class Algorithm(Protocol):
 
     def start(self, setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
         """A learner, new or from the checkpoint made after `steps`, with its compiling done."""
-
-    def load(self, game: Game, checkpoint: Path) -> Agent:
-        """The agent in a checkpoint. Any further keyword parameters are `load_agent`'s settings."""
 
 
 def algorithm(name: str) -> Algorithm:

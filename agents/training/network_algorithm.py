@@ -3,14 +3,12 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from pargym.agents.networks.agent import NetworkAgent
-from pargym.agents.networks.encoders import make_encoder
+from pargym.agents.presets.base import make_encoder
+from pargym.agents.training.hyperparams import Check
 from pargym.agents.training.learners import Learner, Setup
-from pargym.envs.game import Game
 from pargym.errors import UsageError, require
 
-WEIGHTS = "weights.npz"
-MODEL = "model.zip"
+CHECKS: dict[str, Check] = {}
 MAX_BUFFER_BYTES = 2**34
 
 
@@ -52,7 +50,3 @@ def start(setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextM
     from pargym.agents.training.sb3 import learning
 
     return learning(setup, steps, checkpoint)
-
-
-def load(game: Game, checkpoint: Path) -> NetworkAgent:
-    return NetworkAgent.load(checkpoint / WEIGHTS, game, archive=(checkpoint / MODEL).read_bytes())

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pargym.agents.cluster import connected, run_tasks
-from pargym.agents.training import runs
+from pargym.agents.storage import runs
 from pargym.agents.training.job import Job, run_job
+from pargym.cluster import connected, run_tasks
 from pargym.errors import refusal
 from pargym.files import atomic
 

@@ -21,8 +21,8 @@ from torch.distributions import Distribution
 from pargym.agents.agent import Kind
 from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
-from pargym.agents.training.learners import Learner, Setup, Stretch
-from pargym.agents.training.network_algorithm import MODEL, WEIGHTS
+from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
+from pargym.agents.training.learners import Learner, LearnResult, Setup
 from pargym.agents.training.wrappers import Bootstrapped, Joined
 from pargym.agents.vec_env import make_vec_env
 from pargym.errors import refusal
@@ -120,14 +120,14 @@ class _Learner(ABC):
     def _annealed(self, name: str, progress: float) -> float:
         return self.params[name] * (1 - progress if self.params["anneal"] else 1)
 
-    def learn(self, limit: int, progress: float) -> Stretch:
+    def learn(self, limit: int, progress: float) -> LearnResult:
         model, before = self.model, self.model.num_timesteps
         model.lr_schedule = ConstantSchedule(self._annealed("learning_rate", progress))
         model.learn(self._prepare(limit, progress), reset_num_timesteps=False, log_interval=None)
         returns = [float(episode["r"]) for episode in model.ep_info_buffer]
         model.ep_info_buffer.clear()
         metrics = {name: float(value) for name, value in model.logger.name_to_value.items()}
-        return Stretch(model.num_timesteps - before, returns, metrics)
+        return LearnResult(model.num_timesteps - before, returns, metrics)
 
     def agent(self) -> NetworkAgent:
         # DQN has two networks, and the one that plays comes first.

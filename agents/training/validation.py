@@ -5,25 +5,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pargym.agents.episodes import Episodes, Rollout, play, side_by_side
-from pargym.agents.policies import resolve
+from pargym.agents.agent import Agent
 from pargym.envs.game import Game
-from pargym.hints import Array, Policy
-from pargym.solvers import is_quick, par_name
+from pargym.hints import Array
+from pargym.rollouts.episodes import Episodes, play
+from pargym.rollouts.player import Player
+from pargym.rollouts.rollout import Rollout, side_by_side
+from pargym.rollouts.seeds import VALIDATION_SEED
+from pargym.solvers import is_quick, make_solver, par_name
 from pargym.streams import consecutive_seeds
 
-FIRST_SEED = 2**62  # far above a comparison's seeds, and below training's
 BASELINE_SECONDS = 10  # of processor time, for each
 FIRST_BATCH = 10
 RANDOM_EPISODES = 100  # at least: without chance an agent needs one episode, but random play still varies
 
 
-def validate(game: Game, policy: Policy, episodes: int) -> Episodes:
-    return play(game, resolve(policy, game), _seeds(episodes))
+def validate(game: Game, agent: Agent, episodes: int) -> Episodes:
+    return play(game, Player("the agent", agent.for_game(game), "compact"), _seeds(episodes))
 
 
 def _seeds(episodes: int) -> Array:
-    return consecutive_seeds(FIRST_SEED, episodes)
+    return consecutive_seeds(VALIDATION_SEED, episodes)
 
 
 @contextmanager
@@ -56,7 +58,9 @@ def _estimates(solver: str, game: Game, seeds: Array, over: threading.Event) -> 
     total, done, deadline = 0.0, 0, time.thread_time() + BASELINE_SECONDS
     while done < len(seeds) and not over.is_set():
         count = min(max(done, FIRST_BATCH), side_by_side(game))
-        rollout = Rollout(game, resolve(solver, game), seeds[done : done + count])
+        rollout = Rollout(
+            game, Player(solver, make_solver(solver, game), "compact"), seeds[done : done + count]
+        )
         while len(live := rollout.live):
             if over.is_set() or time.thread_time() > deadline:
                 return

@@ -9,9 +9,19 @@ from typing import Any
 import numpy as np
 
 from pargym.envs.bricrobo import rules
+from pargym.envs.bricrobo.layouts import all_layouts, count_layouts
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_SIDE, NONE, ROVER
-from pargym.envs.engine import Engine, build_engine, observe_cells
-from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot, integer_array, make_config
+from pargym.envs.engine import build_engine
+from pargym.envs.game import (
+    DIRECTIONS,
+    Game,
+    Position,
+    Snapshot,
+    Starts,
+    equally_likely,
+    integer_array,
+    make_config,
+)
 from pargym.errors import integer, one_of, refusal
 from pargym.hints import Array
 
@@ -21,25 +31,27 @@ SPLITS = ("all", "train", "test")
 
 _ENGINE = build_engine(
     "BricRobo",
-    deal=rules.deal,
-    play=rules.play,
-    assess=rules.assess,
-    observe=observe_cells,
+    reset=rules.reset,
+    step=rules.step,
+    update_status=rules.update_status,
     legal_actions=rules.legal_actions,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class BricRobo(Game):
+    """Drive a rover that carries each block to a circle of its colour, then leave."""
+
     field: tuple[str, ...] = ("YYGG", "YYGG", "RRBB", "RRBB")
     entry_row: int = 2
     blocks: int = 3
     split: str = "all"
 
     id = "BricRobo-v0"
-    summary = "Drive a rover that carries each block to a circle of its colour, then leave."
     position_key = "blocks"
-    tally_names = ("delivered",)
+    engine = _ENGINE
+    chance_in_play = False
+    info_names = ("delivered",)
 
     def checked_options(self) -> dict[str, Any]:
         if not _is_field(self.field):
@@ -85,10 +97,6 @@ class BricRobo(Game):
     def goal(self) -> int:
         return self.circles + 1
 
-    @property
-    def engine(self) -> Engine:
-        return _ENGINE
-
     @cached_property
     def config(self) -> Array:
         return make_config(
@@ -111,6 +119,12 @@ class BricRobo(Game):
         if self.split == "test" and training.split != "train":
             return f"was trained on split={training.split!r}, which holds the test layouts; train on 'train'"
         return None
+
+    def estimated_starts(self) -> int:
+        return round(count_layouts(self.config[0]) * {"all": 1, "train": 0.9, "test": 0.1}[self.split])
+
+    def starts(self) -> Starts:
+        return equally_likely(all_layouts(self.config))
 
     def parse_position(self, given: Any) -> Position:
         names = set(given) if isinstance(given, Mapping) else set()

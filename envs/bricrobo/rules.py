@@ -131,18 +131,18 @@ def scatter(config: Record, position: Array, slot: Record) -> bool:
 
 
 @inline
-def deal(config: Record, position: Array, slot: Record) -> None:
+def reset(config: Record, position: Array, slot: Record) -> None:
     while not (scatter(config, position, slot) and config.split in (ALL, split_of(config, position))):
         pass
     position[ROVER] = config.start
 
 
 @inline
-def play(config: Record, position: Array, _slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, position: Array, _slot: Record, action: int, legal: bool) -> int:
     return apply(config, position, action) if legal else -1
 
 
 @inline
-def assess(config: Record, position: Array, slot: Record, tallies: Array) -> None:
-    slot.legal, tallies[0] = survey(config, position)
+def update_status(config: Record, position: Array, slot: Record, info_values: Array) -> None:
+    slot.legal, info_values[0] = survey(config, position)
     slot.terminated = slot.success = position[ROVER] == config.goal

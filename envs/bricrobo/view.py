@@ -16,6 +16,8 @@ _CROSS_SHAPE = (*_CROSS, *((-x, -y) for x, y in _CROSS))
 
 
 class View(GameView[BricRobo]):
+    overlay = "pargym.viewer.games.bricrobo:overlay"
+    controls = "pargym.viewer.games.bricrobo:Controls"
     aim = "Carry each block to a circle of its colour, then drive to the goal"
 
     def __init__(self, game: BricRobo) -> None:

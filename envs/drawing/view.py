@@ -1,8 +1,8 @@
 """What every game's view shares: a card with the aim above the board, and the state of play below."""
 
+import textwrap
 from abc import ABC, abstractmethod
 from functools import lru_cache
-from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pargym.envs.drawing.backend import Point, Rect
@@ -10,6 +10,7 @@ from pargym.envs.drawing.canvas import Canvas
 from pargym.envs.drawing.colours import BAD, GOOD, INK, MUTED, PAPER, Colour
 from pargym.envs.game import Game, Snapshot
 from pargym.hints import Array
+from pargym.registry import loaded, registration
 
 G = TypeVar("G", bound=Game)
 
@@ -18,6 +19,7 @@ MARGIN = 20
 BOARD_WIDTH = WIDTH - 2 * MARGIN
 MIN_BOARD_HEIGHT = 340
 _BAND = 42
+_TEXT_COLUMNS = 32
 
 
 class Motion(NamedTuple):
@@ -34,10 +36,21 @@ class Motion(NamedTuple):
 
 
 class GameView(ABC, Generic[G]):
-    """A game's picture. Its subclass is `View`, in the module `view` beside the game."""
+    """A game's picture. A subclass must give `draw_board`.
 
-    zoom = 1.0  # pixels to a unit in a frame; a crowded board asks for more
+    Attributes:
+        board: The rectangle to draw in, in units of layout. It is 440 wide.
+        zoom: Pixels to a unit in a frame. A crowded board asks for more.
+        seconds_a_move: How long the animation of a move takes.
+        overlay: For `watch --explain`, `"module:name"` of a function `(view, policy, turns)` that gives the
+            `Overlay` for the last of those turns, or None.
+        controls: For `pargym play`, `"module:name"` of a subclass of `Controls`.
+    """
+
+    zoom = 1.0
     seconds_a_move = 0.4
+    overlay: str | None = None
+    controls: str | None = None
 
     def __init__(self, game: G, board_height: float = MIN_BOARD_HEIGHT) -> None:
         self.game = game
@@ -46,6 +59,7 @@ class GameView(ABC, Generic[G]):
 
     @property
     def aim(self) -> str:
+        """The line above the board."""
         return self.game.summary
 
     @abstractmethod
@@ -57,6 +71,7 @@ class GameView(ABC, Generic[G]):
         return ""
 
     def outcome(self, snapshot: Snapshot) -> str:
+        """How an episode ended, in a word or two."""
         if snapshot.info["is_success"]:
             return "Solved"
         return "Game over" if snapshot.terminated else "Out of steps"
@@ -79,14 +94,33 @@ class GameView(ABC, Generic[G]):
         return "", INK
 
 
+class TextView(GameView[Game]):
+    """The picture of a game that has no view: its text, a letter to a column."""
+
+    def draw_board(self, canvas: Canvas, snapshot: Snapshot, motion: Motion | None) -> None:
+        text = self.game.text(snapshot)
+        lines = text.splitlines() if "\n" in text else textwrap.wrap(text, _TEXT_COLUMNS)
+        columns = max(map(len, lines), default=1) or 1
+        size = min(40, self.board.w / (0.7 * columns), self.board.h / (1.3 * max(len(lines), 1)))
+        for row, line in enumerate(lines):
+            for column, letter in enumerate(line):
+                offset = Point(0.7 * (column - (columns - 1) / 2), 1.3 * (row - (len(lines) - 1) / 2))
+                canvas.text(letter, self.board.center + offset * size, size)
+
+
+def view_of(game: Game, view: str | None = None) -> GameView[Any]:
+    """The game's registered view, unless `view` names another."""
+    return _made(loaded(view) or registration(game.id).part("view") or TextView, game)
+
+
 @lru_cache(maxsize=16)
-def view_of(game: Game, module: str = "view") -> GameView[Any]:
-    return import_module(f"pargym.envs.{game.folder}.{module}").View(game)
+def _made(view: type[GameView[Any]], game: Game) -> GameView[Any]:
+    return view(game)
 
 
-def frame(snapshot: Snapshot) -> Array:
+def frame(snapshot: Snapshot, view_name: str | None = None) -> Array:
     """The position as (height, width, 3) bytes, of a size that the game's options fix."""
-    view = view_of(snapshot.game, snapshot.view)
+    view = view_of(snapshot.game, view_name)
     canvas = Canvas.blank(view.size, view.zoom)
     view.draw(canvas, snapshot)
     return canvas.pixels()

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pargym.envs.engine import Engine, build_engine, observe_cells
-from pargym.envs.game import Game, Position, Snapshot, integer_array, make_config
+from pargym.envs.engine import build_engine
+from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely, integer_array, make_config
 from pargym.envs.hanoi import rules
 from pargym.errors import integer, one_of, refusal
 from pargym.hints import Array
@@ -16,23 +16,25 @@ PEG_NAMES = "ABCDE"
 
 _ENGINE = build_engine(
     "Hanoi",
-    deal=rules.deal,
-    play=rules.play,
-    assess=rules.assess,
-    observe=observe_cells,
+    reset=rules.reset,
+    step=rules.step,
+    update_status=rules.update_status,
     legal_actions=rules.legal_actions,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hanoi(Game):
+    """Move a tower of disks to the last peg, never a larger disk onto a smaller."""
+
     disks: int = 4
     pegs: int = 3
     start: str = "tower"
 
     id = "Hanoi-v0"
-    summary = "Move a tower of disks to the last peg, never a larger disk onto a smaller."
     position_key = "pegs"
+    engine = _ENGINE
+    chance_in_play = False
 
     def checked_options(self) -> dict[str, Any]:
         return {
@@ -44,17 +46,13 @@ class Hanoi(Game):
     def default_max_steps(self) -> int:
         return max(100, 8 * 2**self.disks)
 
-    @property
-    def engine(self) -> Engine:
-        return _ENGINE
-
     @cached_property
     def config(self) -> Array:
         source, target = zip(*rules.peg_pairs(self.pegs), strict=True)
         return make_config(
             rules.CONFIG,
             pegs=self.pegs,
-            random_start=self.has_chance,
+            random_start=self.start == "random",
             source=source,
             target=target,
             moves=rules.moves_table(self.pegs),
@@ -68,9 +66,14 @@ class Hanoi(Game):
     def action_names(self) -> tuple[str, ...]:
         return tuple(PEG_NAMES[source] + PEG_NAMES[target] for source, target in rules.peg_pairs(self.pegs))
 
-    @property
-    def has_chance(self) -> bool:
-        return self.start == "random"
+    def estimated_starts(self) -> int:
+        return self.pegs**self.disks - 1 if self.start == "random" else 1
+
+    def starts(self) -> Starts:
+        """Numbered by their pegs as digits, the tower is the first position and the goal the last."""
+        numbers = np.arange(self.estimated_starts())
+        digits = [(numbers // self.pegs**disk % self.pegs).astype(np.uint8) for disk in range(self.disks)]
+        return equally_likely(np.stack(digits, axis=1))
 
     def parse_position(self, given: Any) -> Position:
         last = self.pegs - 1

@@ -66,7 +66,7 @@ def top_disk(position: Array, peg: int) -> int:
 
 
 @inline
-def deal(config: Record, position: Array, slot: Record) -> None:
+def reset(config: Record, position: Array, slot: Record) -> None:
     while True:
         for disk in range(len(position)):
             position[disk] = pick(draw(slot), config.pegs) if config.random_start else 0
@@ -75,13 +75,13 @@ def deal(config: Record, position: Array, slot: Record) -> None:
 
 
 @inline
-def play(config: Record, position: Array, _slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, position: Array, _slot: Record, action: int, legal: bool) -> int:
     disk = top_disk(position, config.source[action])
     position[disk] = config.target[action] if legal else position[disk]
     return -1
 
 
 @inline
-def assess(config: Record, position: Array, slot: Record, _tallies: Array) -> None:
+def update_status(config: Record, position: Array, slot: Record, _info_values: Array) -> None:
     slot.legal, slot.terminated = survey(config, position)
     slot.success = slot.terminated

@@ -8,7 +8,7 @@ import numpy as np
 from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK, TERMINATED
 from pargym.envs.hanoi.game import Hanoi
-from pargym.errors import UsageError, integer
+from pargym.errors import ArgumentError, UsageError, integer
 from pargym.hints import Array
 
 MAX_STATES = 2**16
@@ -26,7 +26,7 @@ class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstruct
     def __init__(self, env: gym.Env[Array, Any]) -> None:
         game = getattr(getattr(env, "unwrapped", None), "game", None)
         if not isinstance(env, gym.Env) or not isinstance(game, Hanoi):
-            raise TypeError(f"Tabular wraps a single env from gym.make('Hanoi-v0'), got {env!r}")
+            raise ArgumentError(f"Tabular wraps a single env from gym.make('Hanoi-v0'), got {env!r}")
         self._game, self._states = game, game.pegs**game.disks
         if self._states > MAX_STATES:
             raise UsageError(

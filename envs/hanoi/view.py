@@ -11,6 +11,8 @@ _DISKS = ((250, 204, 80), (240, 134, 62), (218, 68, 92), (140, 74, 164), (52, 10
 
 
 class View(GameView[Hanoi]):
+    overlay = "pargym.viewer.games.hanoi:overlay"
+    controls = "pargym.viewer.games.hanoi:Controls"
     seconds_a_move = 0.6
 
     def __init__(self, game: Hanoi) -> None:

@@ -45,10 +45,10 @@ def _outgrown(words: Array) -> bool:
 
 
 @inline
-def play(config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
     words = cells.view(np.uint64)
     if not legal or _outgrown(words):
-        return rules.play(config, cells, slot, action, legal)
+        return rules.step(config, cells, slot, action, legal)
     board, score = packed.slide(config, _pack(words), action)
     board = packed.add_tile(config, board, slot)
     words[0], words[1] = _spread(board), _spread(board >> _U(32))
@@ -56,10 +56,10 @@ def play(config: Record, cells: Array, slot: Record, action: int, legal: bool) -
 
 
 @inline
-def assess(config: Record, cells: Array, slot: Record, tallies: Array) -> None:
+def update_status(config: Record, cells: Array, slot: Record, info_values: Array) -> None:
     words = cells.view(np.uint64)
     if _outgrown(words):
-        rules.assess(config, cells, slot, tallies)
+        rules.update_status(config, cells, slot, info_values)
     else:
         legal, top = packed.survey(config, _pack(words))
-        rules.conclude(slot, tallies, legal, top)
+        rules.conclude(slot, info_values, legal, top)

@@ -2,33 +2,35 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from pargym.compiler import kernel
 from pargym.envs.batch import checked_action
-from pargym.envs.engine import Engine, build_engine, observe_cells
-from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot, integer_array, make_config
+from pargym.envs.engine import Engine, build_engine
+from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot, Starts, integer_array, make_config
 from pargym.envs.slide2048 import fast, packed, rules
 from pargym.errors import integer, refusal
 from pargym.hints import Array
 
-_SHARED: dict[str, Any] = {"deal": rules.deal, "observe": observe_cells, "legal_actions": rules.legal_actions}
-PLAIN_ENGINE = build_engine("Slide2048", play=rules.play, assess=rules.assess, **_SHARED)
-FAST_ENGINE = build_engine("Slide2048_4x4", play=fast.play, assess=fast.assess, **_SHARED)
+_SHARED: dict[str, Any] = {"reset": rules.reset, "legal_actions": rules.legal_actions}
+PLAIN_ENGINE = build_engine("Slide2048", step=rules.step, update_status=rules.update_status, **_SHARED)
+FAST_ENGINE = build_engine("Slide2048_4x4", step=fast.step, update_status=fast.update_status, **_SHARED)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Slide2048(Game):
+    """Slide numbered tiles so that equal ones merge, for as long as a move is left."""
+
     rows: int = 4
     cols: int = 4
 
     id = "Slide2048-v0"
-    summary = "Slide numbered tiles so that equal ones merge, for as long as a move is left."
     position_key = "board"
     scalar_names = ("score", "stalls")
-    tally_names = ("score", "max_tile")
+    info_names = ("score", "max_tile")
     illegal_moves_are_free = True
 
     def checked_options(self) -> dict[str, Any]:
@@ -64,6 +66,16 @@ class Slide2048(Game):
     @property
     def action_names(self) -> tuple[str, ...]:
         return DIRECTIONS
+
+    def starts(self) -> Starts:
+        """Two new tiles, on any two cells."""
+        pairs = list(combinations(range(self.size), 2))
+        cells, probabilities = [], []
+        for pair, (first, chance), (second, other_chance) in product(pairs, rules.NEW_TILES, rules.NEW_TILES):
+            cells.append(np.zeros(self.size, np.uint8))
+            cells[-1][list(pair)] = first, second
+            probabilities.append(chance * other_chance / len(pairs))
+        return Starts(np.array(cells), np.array(probabilities))
 
     def parse_position(self, given: Any) -> Position:
         position = Position(self.exponents(given), {"score": 0, "stalls": 0})

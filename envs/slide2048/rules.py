@@ -11,6 +11,7 @@ MAX_SIDE = 6
 WINNING_EXPONENT = 11
 MAX_STALLS = 100  # illegal actions in a row
 FOURS_ONE_IN = 10
+NEW_TILES = ((1, 1 - 1 / FOURS_ONE_IN), (2, 1 / FOURS_ONE_IN))  # each one's exponent and chance
 
 CONFIG = np.dtype([("rows", "i8"), ("cols", "i8")])
 
@@ -115,7 +116,7 @@ def add_tile(board: Array, slot: Record) -> None:
 
 
 @inline
-def deal(_config: Record, board: Array, slot: Record) -> None:
+def reset(_config: Record, board: Array, slot: Record) -> None:
     slot.score = slot.stalls = 0
     for cell in range(len(board)):
         board[cell] = 0
@@ -124,7 +125,7 @@ def deal(_config: Record, board: Array, slot: Record) -> None:
 
 
 @inline
-def play(config: Record, board: Array, slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, board: Array, slot: Record, action: int, legal: bool) -> int:
     score = 0
     if legal:
         score = slide_board(config, board, action)
@@ -140,8 +141,8 @@ def count_move(slot: Record, score: int, legal: bool) -> int:
 
 
 @inline
-def assess(config: Record, board: Array, slot: Record, tallies: Array) -> None:
-    conclude(slot, tallies, legal_actions(config, board), highest(board))
+def update_status(config: Record, board: Array, slot: Record, info_values: Array) -> None:
+    conclude(slot, info_values, legal_actions(config, board), highest(board))
 
 
 @inline
@@ -153,10 +154,10 @@ def highest(board: Array) -> int:
 
 
 @inline
-def conclude(slot: Record, tallies: Array, legal: int, top_exponent: int) -> None:
+def conclude(slot: Record, info_values: Array, legal: int, top_exponent: int) -> None:
     slot.legal = legal
     slot.terminated = legal == 0
     slot.truncated |= slot.stalls >= MAX_STALLS
     slot.success = top_exponent >= WINNING_EXPONENT
-    tallies[0] = slot.score
-    tallies[1] = 1 << top_exponent
+    info_values[0] = slot.score
+    info_values[1] = 1 << top_exponent

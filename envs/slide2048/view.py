@@ -35,6 +35,7 @@ _ARRIVAL = 0.65  # the share of a move that sliding takes; merged and new tiles 
 
 
 class View(GameView[Slide2048]):
+    overlay = "pargym.viewer.games.slide2048:overlay"
     aim = "Slide the tiles: two equal ones merge, and score their sum"
     seconds_a_move = 0.25
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.envs.engine import Engine, build_engine
+from pargym.envs.engine import build_engine
 from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot
 from pargym.envs.wator import rules
 from pargym.envs.wator.options import SeaOptions
@@ -17,9 +17,9 @@ from pargym.hints import Array
 
 _ENGINE = build_engine(
     "WaTor",
-    deal=rules.deal,
-    play=rules.play,
-    assess=rules.assess,
+    reset=rules.reset,
+    step=rules.step,
+    update_status=rules.update_status,
     observe=rules.observe,
     legal_actions=rules.legal_actions,
 )
@@ -27,16 +27,18 @@ _ENGINE = build_engine(
 
 @dataclass(frozen=True, kw_only=True)
 class WaTor(SeaOptions, Game):
+    """Be one shark in a living sea: eat fish, and do not starve."""
+
     fish_density: float = 0.2
     shark_density: float = 0.05
     view_radius: int = 4
     player_max_energy: int = 30
 
     id = "WaTor-v0"
-    summary = "Be one shark in a living sea: eat fish, and do not starve."
     position_key = "world"
+    engine = _ENGINE
     scalar_names = ("player",)
-    tally_names = ("fish", "sharks", "energy")
+    info_names = ("fish", "sharks", "energy")
     cell_type = np.int32
 
     def checked_options(self) -> dict[str, Any]:
@@ -51,10 +53,6 @@ class WaTor(SeaOptions, Game):
 
     def default_max_steps(self) -> int:
         return 200
-
-    @property
-    def engine(self) -> Engine:
-        return _ENGINE
 
     @cached_property
     def config(self) -> Array:

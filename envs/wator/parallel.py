@@ -15,7 +15,7 @@ from pargym.envs.rendering import METADATA, Renderer
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.parallel_sea import ParallelSea, Report
 from pargym.envs.wator.sea import SHARK
-from pargym.errors import UsageError, integer, refusal
+from pargym.errors import ArgumentError, UsageError, integer, refusal
 from pargym.hints import Array
 from pargym.streams import check_seed
 
@@ -32,9 +32,9 @@ class ParallelWaTor(ParallelEnv):
         self, *, render_mode: str | None = None, max_agents: int | None = None, **options: Any
     ) -> None:
         if "player_max_energy" in options:
-            raise TypeError("parallel_env has no player and no player_max_energy; set shark_max_energy")
+            raise ArgumentError("parallel_env has no player and no player_max_energy; set shark_max_energy")
         self.game = game = WaTor.from_options(options)
-        self._renderer = Renderer(render_mode)
+        self._renderer = Renderer(render_mode, "pargym.envs.wator.parallel_view:View")
         self.render_mode = render_mode
         self.metadata = {**METADATA, "name": "wator_v0"}
         self._dealt_sharks = int(game.config["sharks"][0])

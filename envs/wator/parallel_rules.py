@@ -1,16 +1,16 @@
 """The rules of a sea in which every shark chooses its move. `places` has each one's cell."""
 
-from pargym.compiler import lean_for
+from pargym.compiler import kernel
 from pargym.envs.wator import rules
 from pargym.envs.wator import sea as sea_rules
 from pargym.envs.wator.sea import FISH, KIND, SHARK, STAY, WATER
 from pargym.hints import Array
 
-_kernel = lean_for("parallel_env")
+_kernel = kernel(name="parallel_env", allocates=False)
 
 
 @_kernel
-def deal(configs: Array, sea: Array, owners: Array) -> None:
+def reset(configs: Array, sea: Array, owners: Array) -> None:
     rules.fill(configs[0], sea, owners[0])
 
 

@@ -41,7 +41,7 @@ class ParallelSea:
         if seed is not None:
             self._owner["stream"] = streams.hashed(seed)
         if cells is None:
-            rules.deal(self.game.config, self.cells, self._owner)
+            rules.reset(self.game.config, self.cells, self._owner)
         else:
             self.cells = cells
         self._places = np.flatnonzero(self.cells[KIND] == SHARK)
@@ -92,7 +92,6 @@ class ParallelSea:
             steps=self.steps,
             terminated=extinct,
             truncated=out_of_steps and not extinct,
-            view="parallel_view",
         )
 
     def _new_numbers(self, count: int) -> Array:

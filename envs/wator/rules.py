@@ -89,14 +89,14 @@ def fill(config: Record, sea: Array, slot: Record) -> None:
 
 
 @inline
-def deal(config: Record, sea: Array, slot: Record) -> None:
+def reset(config: Record, sea: Array, slot: Record) -> None:
     fill(config, sea, slot)
     slot.player = pick(draw(slot), sea.shape[1])
     sea_rules.put(config, sea, slot.player, PLAYER)
 
 
 @inline
-def play(config: Record, sea: Array, slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, sea: Array, slot: Record, action: int, legal: bool) -> int:
     young = SHARK + ACTED  # it first acts in the next step
     left = slot.player
     slot.player, ate = player_acts(
@@ -111,13 +111,13 @@ def play(config: Record, sea: Array, slot: Record, action: int, legal: bool) -> 
 
 
 @inline
-def assess(config: Record, sea: Array, slot: Record, tallies: Array) -> None:
+def update_status(config: Record, sea: Array, slot: Record, info_values: Array) -> None:
     energy = sea[ENERGY, slot.player]
     slot.legal = legal_at(config, sea, slot.player)
     slot.terminated = energy == 0
     slot.success = energy > 0 and slot.steps >= config.max_steps
-    tallies[0], tallies[1] = sea_rules.census(sea)
-    tallies[2] = energy
+    info_values[0], info_values[1] = sea_rules.census(sea)
+    info_values[2] = energy
 
 
 @inline

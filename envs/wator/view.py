@@ -83,6 +83,8 @@ def zoom_for(width: int, height: int) -> float:
 
 
 class View(GameView[WaTor]):
+    overlay = "pargym.viewer.games.wator:overlay"
+    controls = "pargym.viewer.games.wator:Controls"
     aim = "The yellow shark sees only its square. It must eat, or starve"
     seconds_a_move = 0.2
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from pargym import streams
-from pargym.compiler import lean_for
+from pargym.compiler import kernel
 from pargym.envs.game import known_options
 from pargym.envs.wator import sea as rules
 from pargym.envs.wator.options import SeaOptions
@@ -92,22 +92,22 @@ class World:
         return int(y) % self.height * self.width + int(x) % self.width
 
 
-@lean_for("World")
+@kernel(name="World", allocates=False)
 def _put(configs: Array, sea: Array, here: int, kind: int) -> None:
     rules.put(configs[0], sea, here, kind)
 
 
-@lean_for("World")
+@kernel(name="World", allocates=False)
 def _populate(configs: Array, sea: Array, owners: Array, fish: int, sharks: int, water: int) -> None:
     rules.populate(configs[0], sea, owners[0], fish, sharks, water)
 
 
-@lean_for("World")
+@kernel(name="World", allocates=False)
 def _tick(configs: Array, sea: Array, owners: Array) -> None:
     rules.take_turn(configs[0], sea, owners[0], FISH)
     rules.take_turn(configs[0], sea, owners[0], SHARK)
 
 
-@lean_for("World")
+@kernel(name="World", allocates=False)
 def _census(sea: Array) -> tuple[int, int]:
     return rules.census(sea)

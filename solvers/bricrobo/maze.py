@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pargym.bits import lowest_bit
-from pargym.compiler import inline, kernel, lean_for
+from pargym.compiler import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_NODES, NONE, NOWHERE, ROVER, SET_DOWN
@@ -110,7 +110,7 @@ def _plan(config: Record, position: Array, numbers: Array, route: Array) -> int:
     return length
 
 
-@lean_for("maze")
+@kernel(name="maze", allocates=False)
 def _choose(configs: Array, compact: Array, numbers: Array, route: Array, actions: Array) -> None:
     config = configs[0]
     for i in range(len(compact)):

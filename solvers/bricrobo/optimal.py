@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from pargym.bits import count_bits, has_bit
-from pargym.compiler import inline, kernel_for
+from pargym.compiler import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, YELLOW
@@ -34,7 +34,7 @@ class Optimal(ExactSolver[BricRobo]):
     name = "optimal"
 
     @classmethod
-    def obstacle(cls, game: BricRobo) -> str | None:
+    def why_unsupported(cls, game: BricRobo) -> str | None:
         if game.circles <= (limit := MAX_CIRCLES[game.blocks]):
             return None
         return f"optimal searches up to {limit} circles with {game.blocks} blocks, not {game.circles}"
@@ -138,10 +138,10 @@ def _try(config: Record, position: Array, action: int, legal: int, after: Array)
     """Write the position after any action, and return its reward."""
     for k in range(len(position)):
         after[k] = position[k]
-    return rules.play(config, after, None, action, has_bit(legal, action))
+    return rules.step(config, after, None, action, has_bit(legal, action))
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _families(configs: Array, compact: Array) -> Array:
     config, families = configs[0], np.empty(len(compact), np.int64)
     for i in range(len(compact)):
@@ -157,7 +157,7 @@ def _families(configs: Array, compact: Array) -> Array:
     return families
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _successors(configs: Array, family: int, size: int) -> Array:
     config, successors = configs[0], np.empty((size, _ACTIONS), np.uint32)
     position, after = np.empty(config.circles + 2, np.int64), np.empty(config.circles + 2, np.int64)
@@ -172,7 +172,7 @@ def _successors(configs: Array, family: int, size: int) -> Array:
     return successors
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _sweep(successors: Array, distances: Array) -> bool:
     """Shorten each distance by way of its successors. Says whether any changed."""
     changed = False
@@ -185,7 +185,7 @@ def _sweep(successors: Array, distances: Array) -> bool:
     return changed
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _values(configs: Array, compact: Array, rows: Array, distances: Array) -> Array:
     """The bonuses still to come do not depend on the route, so the fewest steps is the best return."""
     config, values = configs[0], np.zeros((len(compact), _ACTIONS))

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from pargym.bits import has_bit, lowest_bit
-from pargym.compiler import inline, kernel_for
+from pargym.compiler import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
 from pargym.hints import Array, Record, signed
@@ -24,7 +24,7 @@ class Optimal(ExactSolver[Hanoi]):
     name = "optimal"
 
     @classmethod
-    def obstacle(cls, game: Hanoi) -> str | None:
+    def why_unsupported(cls, game: Hanoi) -> str | None:
         positions = game.pegs**game.disks
         if positions <= MAX_POSITIONS:
             return None
@@ -70,7 +70,7 @@ def _index_after(config: Record, position: Array, weights: Array, index: int, ac
     return index + (target - source) * weights[rules.top_disk(position, source)]
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _expand(
     configs: Array, weights: Array, distances: Array, queue: Array, start: int, stop: int, found: int
 ) -> int:
@@ -89,7 +89,7 @@ def _expand(
     return found
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _values(configs: Array, compact: Array, weights: Array, distances: Array, n_actions: int) -> Array:
     config, values = configs[0], np.zeros((len(compact), n_actions))
     for i in range(len(compact)):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pargym.bits import has_bit
-from pargym.compiler import inline, kernel, lean_for
+from pargym.compiler import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
 from pargym.errors import integer
@@ -51,7 +51,7 @@ class Recursive(ExactSolver[Hanoi]):
     name = "recursive"
 
     @classmethod
-    def obstacle(cls, game: Hanoi) -> str | None:
+    def why_unsupported(cls, game: Hanoi) -> str | None:
         return None if game.pegs == 3 else f"recursive needs 3 pegs, and this game has {game.pegs}"
 
     @classmethod
@@ -102,7 +102,7 @@ def _goal_above(larger_disks: Array) -> int:
     return _plan(larger_disks)[3]
 
 
-@lean_for("recursive")
+@kernel(name="recursive", allocates=False)
 def _choose(compact: Array, actions: Array) -> None:
     for i in range(len(compact)):
         _, source, target, _ = _plan(compact[i])
@@ -119,6 +119,6 @@ def _values(configs: Array, compact: Array) -> Array:
             for action in range(6):
                 for disk in range(len(after)):
                     after[disk] = compact[i, disk]
-                reward = rules.play(configs[0], after, None, action, has_bit(legal, action))
+                reward = rules.step(configs[0], after, None, action, has_bit(legal, action))
                 values[i, action] = reward - _plan(after)[0]
     return values

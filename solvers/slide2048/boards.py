@@ -5,14 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.compiler import inline, kernel, lean
+from pargym.compiler import inline, kernel
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
 from pargym.hints import Array, Record, Word
 from pargym.streams import mix
-
-# Each new tile's exponent and chance.
-NEW_TILES = ((1, 1 - 1 / rules.FOURS_ONE_IN), (2, 1 / rules.FOURS_ONE_IN))
 
 # Below this sum of tiles, none can outgrow a packed board.
 PACKED_SUM_LIMIT = 2 ** (packed.TOP_EXPONENT + 1)
@@ -50,7 +47,7 @@ def tile_sum(cells: Array) -> int:
     return total
 
 
-@lean
+@kernel(allocates=False)
 def _sums_below(compact: Array, limit: int, out: Array) -> None:
     for i in range(len(compact)):
         out[i] = tile_sum(compact[i]) < limit

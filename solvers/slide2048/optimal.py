@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import inline, kernel_for
+from pargym.compiler import inline, kernel
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
+from pargym.envs.slide2048.rules import NEW_TILES
 from pargym.errors import UsageError
 from pargym.hints import Array, Record, Word, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
-from pargym.solvers.slide2048.boards import NEW_TILES, PACKED, tile_sum
+from pargym.solvers.slide2048.boards import PACKED, tile_sum
 from pargym.solvers.tables import Table, cached
 
 MAX_CELLS = 9
@@ -33,7 +34,7 @@ class Optimal(ExactSolver[Slide2048]):
     name = "optimal"
 
     @classmethod
-    def obstacle(cls, game: Slide2048) -> str | None:
+    def why_unsupported(cls, game: Slide2048) -> str | None:
         if game.size <= MAX_CELLS:
             return None
         return f"optimal solves boards of up to {MAX_CELLS} cells, and this one has {game.size}"
@@ -166,7 +167,7 @@ def _find(boards: Array, board: Word) -> int:
     return signed(low) if count and boards[low] == board else -1
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _load(configs: Array, compact: Array) -> tuple[Array, Array]:
     boards, sums = np.empty(len(compact), np.uint64), np.empty(len(compact), np.int64)
     for i in range(len(compact)):
@@ -174,7 +175,7 @@ def _load(configs: Array, compact: Array) -> tuple[Array, Array]:
     return boards, sums
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _with_tile(configs: Array, afterstates: Array, exponent: int) -> Array:
     config, states, count = configs[0], np.empty(MAX_CELLS * len(afterstates), np.uint64), 0
     for after in afterstates:
@@ -186,7 +187,7 @@ def _with_tile(configs: Array, afterstates: Array, exponent: int) -> Array:
     return states[:count]
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _slides(configs: Array, states: Array, known: Array) -> Array:
     config, afterstates, count = configs[0], np.empty(4 * len(states), np.uint64), 0
     for board in states:
@@ -197,7 +198,7 @@ def _slides(configs: Array, states: Array, known: Array) -> Array:
     return afterstates[:count]
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _expectations(configs: Array, afterstates: Array, after_two: _Layer, after_four: _Layer) -> Array:
     config, values = configs[0], np.zeros(len(afterstates))
     for exponent, chance in NEW_TILES:
@@ -212,7 +213,7 @@ def _expectations(configs: Array, afterstates: Array, after_two: _Layer, after_f
     return values
 
 
-@kernel_for("optimal")
+@kernel(name="optimal")
 def _action_values(configs: Array, states: Array, afterstates: Array, afterstate_values: Array) -> Array:
     """NaN where the afterstate is not known. An illegal move changes nothing, so it is worth the best one."""
     config, values = configs[0], np.empty((len(states), 4))

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import inline, kernel_for
+from pargym.compiler import inline, kernel
 from pargym.envs.slide2048.game import Slide2048
+from pargym.envs.slide2048.rules import NEW_TILES
 from pargym.hints import Array, Record
-from pargym.solvers.slide2048.boards import NEW_TILES, PACKED, PLAIN, Boards, packable
+from pargym.solvers.slide2048.boards import PACKED, PLAIN, Boards, packable
 from pargym.threads import share, usable_cores
 
 MAX_DEPTH = 4
@@ -77,7 +78,7 @@ def _build(name: str, boards: Boards, leaves: Leaves, add_rewards: bool) -> Call
         boards.key,
     )
     afterstate_value, game_over_value = leaves
-    compiled = kernel_for(f"{name}_{boards.name}")
+    compiled = kernel(name=f"{name}_{boards.name}")
 
     @compiled
     def expected(config: Record, model: Any, memo: Array, after: Any, depth: int) -> float:

@@ -7,9 +7,9 @@ import pytest
 
 from pargym.agents import compare, load_agent, train
 from pargym.agents.ntuple.agent import NTupleAgent
-from pargym.agents.ntuple.network import make_network, weight_count
 from pargym.agents.ntuple.tuples import default_tile_levels, default_tuples
-from pargym.registry import make_game
+from pargym.envs.lookup import make_game
+from pargym.solvers.slide2048.ntuple import make_network, weight_count
 
 SMALL = {"rows": 2, "cols": 3}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pargym.agents import compare
-from pargym.agents.datasets import write_dataset
+from pargym.evaluation.datasets import write_dataset
 from pargym.scripts.main import main
 from pargym.solvers import make_solver
 

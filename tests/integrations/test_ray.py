@@ -17,7 +17,7 @@ import pytest
 from doc_examples import run_sections
 
 from pargym.agents import compare, load_agent, train
-from pargym.agents.jobs import run_jobs
+from pargym.jobs import run_jobs
 from pargym.scripts.main import main
 from pargym.solvers import make_solver
 

@@ -5,7 +5,7 @@ from playing import make, positions
 
 from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK, SKIP, SUCCESS
-from pargym.registry import make_game
+from pargym.envs.lookup import make_game
 from pargym.solvers import make_solver
 
 EXAMPLE = {"blocks": {"green": (0, 0), "black": (1, 1), "blue": (2, 1), "red": (3, 3)}}

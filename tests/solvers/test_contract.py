@@ -8,7 +8,7 @@ import pytest
 from playing import make, make_vec, positions
 from scipy.stats import chisquare
 
-from pargym.registry import make_game
+from pargym.envs.lookup import make_game
 from pargym.solvers import list_solvers, make_solver, par_name
 
 GAMES = [

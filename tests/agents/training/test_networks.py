@@ -2,10 +2,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pargym.agents.networks.encoders import make_encoder
-from pargym.agents.networks.symmetry import Turner
+from pargym.agents.encoders.symmetry import Turner
+from pargym.agents.presets.base import make_encoder
+from pargym.envs.lookup import make_game
 from pargym.envs.slide2048 import slide
-from pargym.registry import make_game
 
 
 @pytest.mark.parametrize("shape", [(4, 4), (3, 3), (2, 5), (4, 3)])

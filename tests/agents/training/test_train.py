@@ -14,7 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from pargym.agents import compare, load_agent, train
 from pargym.agents.training import validation
 from pargym.agents.vec_env import GameVecEnv
-from pargym.registry import GAMES, make_game
+from pargym.envs.lookup import make_game
+from pargym.registry import GAMES
 
 QUICK = {"n_envs": 16, "batch_size": 256, "net_arch": [16], "validations": 1, "validation_episodes": 2}
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}

@@ -1,0 +1,1 @@
+"""The hyperparameters: those of each algorithm, and a file for each game."""

@@ -1,0 +1,19 @@
+"""How `train` learns BricRobo."""
+
+from pargym.agents.encoders.bricrobo import RoverCentred
+from pargym.agents.presets.base import Preset
+
+PRESET = Preset(
+    options={"split": "train"},
+    shared={
+        "steps": lambda game: 125_000 * game.circles * (game.blocks + 1),
+        "encoder": "rover-centred",
+        "validation_episodes": 2000,
+        "gamma": 0.98,
+        "gae_lambda": 0.85,
+        "ent_coef": 0.1,
+    },
+    by_algorithm={"dqn": {"steps": lambda game: 50_000 * game.circles * (game.blocks + 1), "gamma": 0.95}},
+    encoders={"rover-centred": RoverCentred},
+    zoo={"n_timesteps": 10_000_000, "env_kwargs": {"split": "train"}},
+)

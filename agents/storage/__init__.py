@@ -1,0 +1,1 @@
+"""Agents on disk: run folders, their checkpoints, `.zip`s and the RL Zoo's runs."""

@@ -1,0 +1,28 @@
+"""The installed games: our four, and those that other packages name in the entry-point group."""
+
+import warnings
+from importlib.metadata import entry_points
+
+from pargym.registry import register
+
+GROUP = "pargym.games"
+OUR_GAMES = {"Hanoi-v0": "hanoi", "BricRobo-v0": "bricrobo", "WaTor-v0": "wator", "Slide2048-v0": "slide2048"}
+
+
+def register_installed() -> None:
+    for env_id, module in OUR_GAMES.items():
+        register(
+            env_id,
+            f"pargym.envs.{module}.game:{env_id.removesuffix('-v0')}",
+            solvers=f"pargym.solvers.{module}:LADDER",
+            view=f"pargym.envs.{module}.view:View",
+            preset=f"pargym.agents.presets.{module}:PRESET",
+        )
+    for entry in entry_points(group=GROUP):
+        try:
+            entry.load()
+        except Exception as error:  # another package's fault must not spoil the other games
+            warnings.warn(
+                f"the games of {entry.name} ({entry.value}) did not load: {type(error).__name__}: {error}",
+                stacklevel=2,
+            )

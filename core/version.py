@@ -1,0 +1,3 @@
+"""The release's number, which users cite."""
+
+VERSION = "0.2.0"

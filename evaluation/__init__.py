@@ -1,0 +1,1 @@
+"""Measuring policies against par, and recording their episodes."""

@@ -1,0 +1,1 @@
+"""Playing a policy on given seeds."""

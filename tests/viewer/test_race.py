@@ -1,0 +1,111 @@
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from pargym.agents import compare
+from pargym.agents.agent import Agent
+from pargym.envs.drawing import Canvas
+from pargym.envs.lookup import make_game
+from pargym.registry import GAMES
+from pargym.solvers import list_solvers
+from pargym.viewer import lane
+from pargym.viewer.playhead import Playhead
+from pargym.viewer.race import Race, line_up
+from pargym.viewer.recording import scenes
+from pargym.viewer.stage import Stage
+
+
+class PrefersTheLast(Agent):
+    kind = "probabilities"
+
+    def scores(self, compact):
+        return np.tile(np.log(np.arange(1, self.game.n_actions + 1, dtype=np.float32)), (len(compact), 1))
+
+
+def race_of(env, policies, seed=5, **options):
+    game = make_game(env, options)
+    return Race(game, line_up(policies, game), seed)
+
+
+def settle(playhead, frames=1):
+    for _ in range(frames):
+        playhead.advance(0.05)
+        while playhead.is_waiting:
+            time.sleep(0.001)
+            playhead.advance(0)
+    return playhead.scene.step
+
+
+@pytest.mark.parametrize("env", GAMES)
+def test_it_replays_the_episodes_of_compare(env):
+    result = compare(env, ["random"], episodes=2, seed=5)["random"]
+    first = race_of(env, ["random"])
+    turns = [race.scene(10**9, False).shots[0].turn for race in (first, first.following())]
+    assert [turn.earned for turn in turns] == list(result.returns)
+    assert [turn.snapshot.steps for turn in turns] == list(result.lengths)
+
+
+@pytest.mark.parametrize("env", GAMES)
+def test_every_kind_of_policy_is_explained_to_the_end(env):
+    race = race_of(env, [*list_solvers(env), "pretrained", lambda observation: 0], max_steps=2)
+    for scene in scenes(race, 0, True):
+        stage = Stage(scene, True, {})
+        for seconds in np.linspace(0, scene.seconds, 4):
+            stage.draw(Canvas.blank(stage.size, 0.3), scene, seconds)
+    assert scene.step == 2
+
+
+def test_mistakes_have_their_regret():
+    # With two disks AB is best. AC costs one move, and then AC again is illegal and costs one more.
+    race = race_of("Hanoi", [lambda observation: 1], disks=2)
+    assert race.scene(1, True).shots[0].explanation.verdicts == [(1, 0, False), (1, 5, False)]
+
+
+def test_an_agent_shows_its_probabilities():
+    race = race_of("Hanoi", [PrefersTheLast(make_game("Hanoi"))])
+    assert race.scene(0, True).shots[0].explanation.ratings.values == pytest.approx(
+        [1 / 3, 2 / 3, 0, 0, 0, 0]
+    )
+
+
+def test_a_step_that_was_forgotten_is_played_again(monkeypatch):
+    monkeypatch.setattr(lane, "_MAX_STEPS_KEPT", 4)
+    race = race_of("Slide2048", ["random"])
+    early = race.scene(3, False).shots[0].turn
+    race.scene(40, False)
+    again = race.scene(3, False).shots[0].turn
+    assert again is not early
+    assert (again.earned, again.snapshot.cells.tolist()) == (early.earned, early.snapshot.cells.tolist())
+
+
+def test_the_lanes():
+    game = make_game("Hanoi")
+    assert list(line_up(None, game)) == ["optimal"]
+    assert list(line_up({"runs": ["random"] * 2, "par": "recursive"}, game)) == ["runs #1", "runs #2", "par"]
+    with pytest.raises(ValueError, match="at most 12"):
+        line_up(["random"] * 13, game)
+    with pytest.raises(ValueError, match="no par"):
+        line_up(None, make_game("Hanoi", {"disks": 20, "pegs": 5}))
+
+
+def test_stepping_stops_at_each_beat_and_goes_back_the_same_way():
+    with closing(Playhead(race_of("Slide2048", ["root-focused"]), 6, True)) as playhead:
+        playhead.pause(True)
+        assert settle(playhead) == 6
+        beats = playhead.scene.beats[:-1]
+        for beat in beats:
+            assert (playhead.scene.step, playhead.seconds) == (6, beat)
+            playhead.step_forward()
+            settle(playhead, 30)
+        assert (playhead.scene.step, playhead.seconds) == (7, 0)
+        for beat in reversed(beats):
+            playhead.step_back()
+            assert (settle(playhead), playhead.seconds) == (6, beat)
+
+
+def test_a_failing_policy_is_reported_where_the_window_waits():
+    playhead = Playhead(race_of("Hanoi", [lambda observation: 1 / 0]), 0, False)
+    with closing(playhead), pytest.raises(ValueError, match="ZeroDivisionError"):
+        settle(playhead)

@@ -1,0 +1,93 @@
+import base64
+import tracemalloc
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from IPython.core.formatters import DisplayFormatter
+from PIL import Image
+
+from pargym.agents import watch
+from pargym.scripts.main import main
+from pargym.viewer import lane, recording
+from pargym.viewer.video import write_video
+
+ONE_MOVE = {"disks": 1}
+
+
+def test_a_gif_has_every_episode(tmp_path):
+    path = watch("Hanoi", env_kwargs=ONE_MOVE, episodes=2, record=str(tmp_path / "new/race.GIF"))
+    assert list(path.parent.iterdir()) == [path]
+    with Image.open(path) as gif:
+        assert gif.n_frames == 2 * 20 * (0.5 + 0.6 + 1.5)
+        assert gif.info["loop"] == 0
+
+
+@pytest.mark.parametrize(("name", "tag"), [("a.gif", "<img"), ("a.MP4", "<video")])
+def test_a_notebook_shows_the_recording(tmp_path, name, tag):
+    path = watch("Hanoi", env_kwargs=ONE_MOVE, record=tmp_path / name)
+    page = DisplayFormatter().format(path)[0]["text/html"]
+    assert page.startswith(tag)
+    assert base64.b64encode(path.read_bytes()).decode() in page
+    assert list(DisplayFormatter().format(path.parent)[0]) == ["text/plain"]
+
+
+def test_an_mp4_of_many_lanes_is_scaled_down(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["watch", "hanoi", *["random"] * 6, "--explain", "--step", "999", "--record=-a:b.mp4"]) == 0
+    assert capsys.readouterr().out == "Wrote -a:b.mp4\n"
+    reader = imageio_ffmpeg.read_frames(str(tmp_path / "-a:b.mp4"))
+    assert max(next(reader)["size"]) <= 1920
+    assert sum(1 for _ in reader) == 30
+
+
+def test_a_gif_keeps_its_colours(tmp_path):
+    colours = [(250, 248, 243), (37, 99, 190), (200, 48, 48)]
+    write_video((np.full((4, 6, 3), c, np.uint8) for c in colours for _ in range(3)), tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        for index, colour in enumerate(colours):
+            gif.seek(3 * index)
+            assert gif.convert("RGB").getpixel((0, 0)) == colour
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow_with_the_episode(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "SMOOTH_SECONDS", 1)
+    monkeypatch.setattr(lane, "_MAX_STEPS_KEPT", 50)
+    peaks = []
+    for steps in (1, 300, 1500):
+        tracemalloc.start()
+        watch("Slide2048", "expectimax", env_kwargs={"max_steps": steps}, record=tmp_path / "long.gif")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + 2**20
+
+
+@pytest.mark.parametrize("name", ["old.gif", "old.mp4"])
+def test_a_failure_leaves_the_old_file(tmp_path, name):
+    (path := tmp_path / name).write_text("precious")
+    actions = iter([0, 1])
+    with pytest.raises(ValueError, match="step 2"):
+        watch("Hanoi", [lambda observation: next(actions)], record=path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--record", "a.avi"], ".gif or .mp4"),
+        (["--record", "a.gif", "--step", "-1"], "step must be"),
+        (["--record", "a.gif", "--episodes", "0"], "episodes must be"),
+        (["nobody", "--record", "a.gif"], "recursive"),
+        ([], "--record"),
+    ],
+)
+def test_mistakes_get_one_line(tmp_path, capsys, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pargym.viewer.watch.has_display", lambda: False)
+    assert main(["watch", "Hanoi", *arguments]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(Path().iterdir())

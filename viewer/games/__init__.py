@@ -1,0 +1,1 @@
+"""Each game's overlay and controls, which its view names."""

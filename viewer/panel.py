@@ -1,0 +1,83 @@
+"""The card beside a lane: the overlay, the policy's ratings of the actions, and the exact verdict."""
+
+import numpy as np
+
+from pargym.envs.drawing import Canvas, Rect
+from pargym.envs.drawing.colours import ACCENT, BAD, FAINT, GOOD, INK, MUTED, PAPER, mix
+from pargym.viewer.explaining import MOVES_SHOWN, Explanation, Ratings, Verdict
+from pargym.viewer.lane import Turn
+from pargym.viewer.widgets import draw_bar, figure
+
+WIDTH = 310
+
+_TITLE = 30
+_ROW = 24
+_MAX_ROWS = 10
+_VERDICT_HEIGHT = 96
+
+
+def draw_panel(canvas: Canvas, card: Rect, turn: Turn, explanation: Explanation, beat: int) -> None:
+    overlay, ratings, verdicts = explanation
+    canvas.box(card, PAPER, 10)
+    room = card.inflate(-32, -24)
+    if verdicts:
+        room.h -= _VERDICT_HEIGHT
+        _draw_verdicts(canvas, Rect(room.bottomleft, (room.w, _VERDICT_HEIGHT)), turn, verdicts)
+    if ratings:
+        room = _draw_ratings(canvas, _titled(canvas, room, ratings.title), turn, ratings)
+    if overlay:
+        overlay.draw_panel(canvas, _titled(canvas, room, overlay.title), beat)
+    elif not ratings:
+        remark = "The episode is over." if turn.is_last else "This policy does not show its reasons."
+        canvas.text(remark, room.center, 14, MUTED, width=room.w)
+
+
+def _titled(canvas: Canvas, room: Rect, title: str) -> Rect:
+    canvas.text(title, room.topleft, 15, anchor="topleft", bold=True, width=room.w)
+    return Rect(room.left, room.top + _TITLE, room.w, room.h - _TITLE)
+
+
+def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> Rect:
+    """Draw a bar for each action, or for the best few, and return the room that is left."""
+    legal = turn.snapshot.info["action_mask"].astype(np.bool_)
+    values = np.where(legal, ratings.values, -np.inf).astype(float)  # pygame refuses a float32
+    shown = np.sort(np.argsort(-values, kind="stable")[:_MAX_ROWS])
+    if ratings.are_chances:
+        shares = values
+    else:  # values have no natural zero, so the bars show how they differ
+        low, high = values[legal].min(), values.max()
+        shares = 0.2 + 0.8 * (values - low) / (high - low) if high > low else np.ones(len(values))
+    for row, action in enumerate(shown.tolist()):
+        y, chosen = room.top + row * _ROW + 8, action == turn.action
+        name, colour = turn.snapshot.game.action_names[action], INK if legal[action] else MUTED
+        canvas.text("▶" * chosen, (room.left, y), 11, ACCENT, anchor="midleft")
+        canvas.text(name, (room.left + 14, y), 14, colour, anchor="midleft", bold=chosen, width=66)
+        label = "illegal"
+        if legal[action]:
+            label = f"{values[action]:.0%}" if ratings.are_chances else figure(values[action])
+            bar = Rect(room.left + 84, y - 7, room.w - 164, 14)
+            draw_bar(canvas, bar, shares[action], ACCENT if chosen else mix(ACCENT, PAPER, 0.55))
+        canvas.text(label, (room.right, y), 14, colour, anchor="midright", bold=chosen, width=74)
+    used = len(shown) * _ROW + 6
+    return Rect(room.left, room.top + used, room.w, room.h - used)
+
+
+def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, verdicts: list[Verdict]) -> None:
+    canvas.box(Rect(room.topleft, (room.w, 1)), FAINT)
+    if not turn.is_last:
+        names, now = turn.snapshot.game.action_names, verdicts[-1]
+        remark = f"✗ {names[turn.action]}: regret {figure(now.regret)}. Best: {names[now.best_action]}"
+        remark, colour = (
+            (f"✓ {names[turn.action]} is a best move", GOOD) if now.was_optimal else (remark, BAD)
+        )
+        canvas.text(remark, (room.left, room.top + 20), 15, colour, anchor="midleft", bold=True, width=room.w)
+
+    # A stroke for each recent move: a stub if it was best, and otherwise as tall as its regret.
+    pitch, worst = room.w / MOVES_SHOWN, max(verdict.regret for verdict in verdicts) or 1
+    for index, verdict in enumerate(verdicts):
+        height = 4 if verdict.was_optimal else 12 + 22 * verdict.regret / worst
+        stroke = Rect(room.left + index * pitch, room.bottom - 22 - height, pitch - 2, height)
+        canvas.box(stroke, GOOD if verdict.was_optimal else BAD, 1)
+    mistakes, regret = sum(not v.was_optimal for v in verdicts), sum(v.regret for v in verdicts)
+    summary = f"mistakes: {mistakes} of the last {len(verdicts)}, regret {figure(regret)}"
+    canvas.text(summary, room.bottomleft, 13, MUTED, anchor="bottomleft", width=room.w)

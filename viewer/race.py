@@ -1,0 +1,95 @@
+"""Policies side by side on one seed, and all that a picture of one step needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pargym.envs.drawing import view_of
+from pargym.envs.game import Game
+from pargym.errors import UsageError
+from pargym.evaluation.policies import resolve_all
+from pargym.rollouts.player import Player
+from pargym.solvers import par_name
+from pargym.streams import SEED_LIMIT
+from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation
+from pargym.viewer.lane import Lane, Turn
+
+MAX_LANES = 12
+
+
+def line_up(policies: Any, game: Game) -> dict[str, Player]:
+    """The players by the names on their lanes. Each run of a group has a lane."""
+    groups = resolve_all([] if policies is None else policies, game)
+    if not groups:
+        if (par := par_name(game)) is None:
+            raise UsageError(f"{game.id} has no par with these options; name a policy, such as random")
+        groups = resolve_all([par], game)
+    players = {
+        f"{name} #{number}" if len(group) > 1 else name: player
+        for name, group in groups.items()
+        for number, player in enumerate(group, 1)
+    }
+    if len(players) > MAX_LANES:
+        raise UsageError(f"at most {MAX_LANES} policies fit side by side, got {len(players)}; name fewer")
+    return players
+
+
+class Shot(NamedTuple):
+    name: str
+    turn: Turn
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One step in every lane. It plays as the overlays' thinking, and then the move."""
+
+    game: Game
+    seed: int
+    shots: list[Shot]
+
+    @property
+    def step(self) -> int:
+        return max(shot.turn.snapshot.steps for shot in self.shots)
+
+    @property
+    def is_last(self) -> bool:
+        return all(shot.turn.is_last for shot in self.shots)
+
+    @property
+    def beats(self) -> list[float]:
+        """When each beat of the longest thinking begins, and at last when the move does."""
+        overlays = (shot.explanation.overlay for shot in self.shots if shot.explanation)
+        times = ([k * each.seconds_a_beat for k in range(each.beats + 1)] for each in overlays if each)
+        return max(times, key=max, default=[0.0])
+
+    @property
+    def seconds(self) -> float:
+        return self.beats[-1] + view_of(self.game).seconds_a_move
+
+    def progress(self, seconds: float) -> float:
+        """How far the move has come, from 0 to 1."""
+        start, end = self.beats[-1], self.seconds
+        return min(1, max(0, (seconds - start) / (end - start)))
+
+
+class Race:
+    def __init__(self, game: Game, players: dict[str, Player], seed: int) -> None:
+        self.game, self.seed, self._players = game, seed, players
+        self._lanes = {name: Lane(game, player, seed) for name, player in players.items()}
+        self._explainer = Explainer(game)
+        self.opening = Scene(game, seed, [Shot(name, lane.latest) for name, lane in self._lanes.items()])
+
+    def following(self) -> "Race":
+        return Race(self.game, self._players, (self.seed + 1) % SEED_LIMIT)
+
+    def scene(self, step: int, explain: bool, stopped: Callable[[], bool] = lambda: False) -> Scene:
+        """Play up to `step`, or to the end. It takes as long as the policies do, unless `stopped`."""
+        shots = []
+        for name, lane in self._lanes.items():
+            turns = lane.turns(step, MOVES_SHOWN if explain else 1, stopped)
+            wanted = explain and not stopped()
+            shots.append(
+                Shot(name, turns[-1], self._explainer.explain(lane.player, turns) if wanted else None)
+            )
+        return Scene(self.game, self.seed, shots)
