@@ -91,20 +91,20 @@ class _Listener(event.Listener):
 
     def __init__(self) -> None:
         self.failure: tuple[Any, BaseException] | None = None  # the innermost function that failed, and why
-        self._depth = 0
+        self._handled: list[BaseException | None] = []  # for each compilation under way, as it began
         self._announced: set[str] = set()
 
     def on_start(self, started: Any) -> None:
-        self._depth += 1
+        self._handled.append(sys.exception())
         self.failure = None
         name = getattr(started.data["dispatcher"], "announced_as", "")
-        if self._depth == 1 and name and name not in self._announced:
+        if len(self._handled) == 1 and name and name not in self._announced:
             self._announced.add(name)
             print(f"pargym: compiling {name}, on first use only ...", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        self._depth -= 1
-        if (error := sys.exception()) is None or not ended.is_failed:
+        error = sys.exception()  # the event's own is_failed has the wrong sign
+        if error is self._handled.pop() or error is None:
             self.failure = None
         elif self.failure is None:
             self.failure = ended.data["dispatcher"].py_func, error

@@ -67,3 +67,17 @@ def pick(word: Word, count: int) -> int:
 def pick_again(word: Word, count: int) -> int:
     """A second, independent `pick`, from the word's low half."""
     return pick(word << np.uint64(32), count)
+
+
+@inline
+def random_below(slot: Record, count: int) -> int:
+    """Draw a whole number from an env's own random stream. All of a game's chance must come from here.
+
+    Args:
+        slot: The env's record, as a rule receives it.
+        count: How many numbers there are to choose from, at most 2^32.
+
+    Returns:
+        A number from 0 to `count - 1`, each as likely as the others.
+    """
+    return pick(draw(slot), count)

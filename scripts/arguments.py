@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any, get_type_hints
 
-from pargym.envs.lookup import game_class
 from pargym.literals import parse_settings
 from pargym.registry import GAMES
 from pargym.rollouts.seeds import DEFAULT_SEED
@@ -42,4 +41,6 @@ def add_jobs(parser: ArgumentParser) -> None:
 
 def env_kwargs(args: Namespace, env: str | None = None) -> dict[str, Any]:
     """The --set pairs, each read by its option's type."""
+    from pargym.envs.lookup import game_class
+
     return parse_settings(args.set, get_type_hints(game_class(env or args.env)))

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from pargym.envs.lookup import make_game
 from pargym.files import PLOT_SUFFIXES, target
 from pargym.scripts import arguments
 
@@ -28,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from pargym.envs.lookup import make_game
     from pargym.evaluation.comparing import compare
     from pargym.evaluation.policies import resolve_all
 

@@ -4,7 +4,6 @@ import dataclasses
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from pargym.envs.lookup import make_game
 from pargym.registry import GAMES
 
 
@@ -13,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from pargym.envs.lookup import make_game
     from pargym.literals import as_typed
     from pargym.solvers import par_name
     from pargym.solvers.catalog import ladder

@@ -97,7 +97,7 @@ class Canvas:
         self.surface.fblits([(sprite, corner) for corner in corners.round().tolist()])
 
     def image(self, rgb: Array, rect: Rect) -> None:
-        """LearnResult (height, width, 3) bytes over `rect`."""
+        """Stretch (height, width, 3) bytes over `rect`."""
         area = self._area(rect)
         source = pygame.image.frombytes(rgb.tobytes(), (rgb.shape[1], rgb.shape[0]), "RGB")
         shrinks = source.get_width() > area.w or source.get_height() > area.h

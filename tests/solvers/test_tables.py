@@ -12,13 +12,13 @@ class Builder:
     def __init__(self):
         self.calls = []
 
-    def __call__(self):
+    def build(self):
         self.calls.append(threading.get_ident())
         time.sleep(0.05)  # long enough for a second caller to arrive
         return {"numbers": np.arange(50_000)}
 
     def load(self):
-        assert np.array_equal(tables.cached("demo", self)["numbers"], np.arange(50_000))
+        assert np.array_equal(tables.cached("demo", self.build)["numbers"], np.arange(50_000))
         return len(self.calls)
 
 
