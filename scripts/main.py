@@ -37,9 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
     command = _overview().parse_args([OLD_NAMES.get(word, word) for word in argv[:1]] or ["--help"]).command
     module = import_module(f"pargym.scripts.{command}")
-    parser = _Parser(prog=f"pargym {command}", description=COMMANDS[command], allow_abbrev=False)
-    module.add_arguments(parser)
-    args = parser.parse_intermixed_args(argv[1:])
+    args = parser_of(command).parse_intermixed_args(argv[1:])
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -56,6 +54,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("pargym: interrupted", file=sys.stderr)
         return _INTERRUPTED
     return 0
+
+
+def parser_of(command: str) -> argparse.ArgumentParser:
+    parser = _Parser(prog=f"pargym {command}", description=COMMANDS[command], allow_abbrev=False)
+    import_module(f"pargym.scripts.{command}").add_arguments(parser)
+    return parser
 
 
 def _overview() -> argparse.ArgumentParser:

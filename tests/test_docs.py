@@ -10,7 +10,12 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("using", "comparing", "hanoi", "bricrobo", "wator", "slide2048")),
+        "docs/bricrobo.md",
+        "docs/comparing.md",
+        "docs/hanoi.md",
+        "docs/slide2048.md",
+        "docs/using.md",
+        "docs/wator.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):

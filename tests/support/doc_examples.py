@@ -1,8 +1,13 @@
-"""The examples in a Markdown file."""
+"""Running the examples: the blocks of a Markdown page, and the files in examples/."""
 
+import io
 import re
+import runpy
 import shlex
+import sys
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,3 +38,20 @@ def commands(path, program):
     """A page's shell commands that begin with `program`, as their other words."""
     text = "".join(blocks(read(path), "sh")).replace("\\\n", "")
     return [shlex.split(line, comments=True) for line in re.findall(rf"^{program} (.*)", text, re.MULTILINE)]
+
+
+def run_example(name, *arguments, folder):
+    """Run `python examples/NAME ARGUMENTS` in `folder`, in this process. Gives what it printed."""
+    path = str(ROOT / "examples" / name)
+    with (
+        chdir(folder),
+        patch.object(sys, "argv", [path, *map(str, arguments)]),
+        redirect_stdout(io.StringIO()) as printed,
+    ):
+        runpy.run_path(path, run_name="__main__")
+    return printed.getvalue()
+
+
+def load_example(name):
+    """The names that an example defines, without running its `main`."""
+    return runpy.run_path(str(ROOT / "examples" / name))
