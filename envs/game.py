@@ -52,6 +52,15 @@ class Starts(NamedTuple):
     probabilities: Array
 
 
+class Outcomes(NamedTuple):
+    """Everything that can follow one action in each of several positions, with an entry for each outcome."""
+
+    origins: Array  # which of those positions it follows from
+    cells: Array
+    probabilities: Array
+    rewards: Array
+
+
 @dataclass(frozen=True, kw_only=True)
 class Game(ABC):
     """A game with its options checked and fixed.
@@ -69,6 +78,7 @@ class Game(ABC):
         info_names: The game's own keys of `info`, whose values `update_status` writes.
         chance_in_play: Whether a step can draw from the random stream. The start does not count.
         illegal_moves_are_free: Whether an illegal move leaves the best return to come as it was.
+        max_stalls: How many illegal moves in a row make the rules truncate an episode, if any number does.
         cell_type: The type of a position's cells.
     """
 
@@ -81,6 +91,7 @@ class Game(ABC):
     info_names: ClassVar[tuple[str, ...]] = ()
     chance_in_play: ClassVar[bool] = True
     illegal_moves_are_free: ClassVar[bool] = False
+    max_stalls: ClassVar[int | None] = None
     cell_type: ClassVar[type[np.integer]] = np.uint8
 
     @classmethod
@@ -179,6 +190,17 @@ class Game(ABC):
     def estimated_starts(self) -> int:
         """About how many starts there are, so that too many can be refused before they are listed."""
         return 0
+
+    def outcomes(self, cells: Array, action: int) -> Outcomes | None:
+        """All that a legal `action` can lead to from each row of `cells`, or None.
+
+        `tabulate` needs this only where there is chance in play. The game's scalars must not affect it.
+        """
+        return None
+
+    def estimated_positions(self) -> int:
+        """A low guess at how many positions play can reach, so that too many can be refused at once."""
+        return self.estimated_starts()
 
     @property
     def _own(self) -> tuple[dataclasses.Field[Any], ...]:

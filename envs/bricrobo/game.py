@@ -123,6 +123,11 @@ class BricRobo(Game):
     def estimated_starts(self) -> int:
         return round(count_layouts(self.config[0]) * {"all": 1, "train": 0.9, "test": 0.1}[self.split])
 
+    def estimated_positions(self) -> int:
+        """The black block's circle, the others' colours and circles, and the rover's node."""
+        free = self.circles - 1
+        return free * math.comb(4, self.blocks) * math.perm(free, self.blocks) * self.circles
+
     def starts(self) -> Starts:
         return equally_likely(all_layouts(self.config))
 

@@ -69,6 +69,9 @@ class Hanoi(Game):
     def estimated_starts(self) -> int:
         return self.pegs**self.disks - 1 if self.start == "random" else 1
 
+    def estimated_positions(self) -> int:
+        return self.pegs**self.disks
+
     def starts(self) -> Starts:
         """Numbered by their pegs as digits, the tower is the first position and the goal the last."""
         numbers = np.arange(self.estimated_starts())

@@ -10,8 +10,18 @@ import numpy as np
 from pargym.compiler import kernel
 from pargym.envs.batch import checked_action
 from pargym.envs.engine import Engine, build_engine
-from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot, Starts, integer_array, make_config
+from pargym.envs.game import (
+    DIRECTIONS,
+    Game,
+    Outcomes,
+    Position,
+    Snapshot,
+    Starts,
+    integer_array,
+    make_config,
+)
 from pargym.envs.slide2048 import fast, packed, rules
+from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, refusal
 from pargym.hints import Array
 
@@ -32,6 +42,7 @@ class Slide2048(Game):
     scalar_names = ("score", "stalls")
     info_names = ("score", "max_tile")
     illegal_moves_are_free = True
+    max_stalls = rules.MAX_STALLS
 
     def checked_options(self) -> dict[str, Any]:
         return {name: integer(name, getattr(self, name), 2, rules.MAX_SIDE) for name in ("rows", "cols")}
@@ -76,6 +87,13 @@ class Slide2048(Game):
             cells[-1][list(pair)] = first, second
             probabilities.append(chance * other_chance / len(pairs))
         return Starts(np.array(cells), np.array(probabilities))
+
+    def outcomes(self, cells: Array, action: int) -> Outcomes:
+        return list_outcomes(self.plain_config, cells, action)
+
+    def estimated_positions(self) -> int:
+        """On the boards that can be counted, play reaches more than one filling in 25."""
+        return (self.size + 2) ** self.size // 25
 
     def parse_position(self, given: Any) -> Position:
         position = Position(self.exponents(given), {"score": 0, "stalls": 0})
