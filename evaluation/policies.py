@@ -21,7 +21,7 @@ from pargym.literals import parse_settings
 from pargym.rollouts.player import Player
 from pargym.solvers import list_solvers, make_solver
 from pargym.solvers.base import Solver
-from pargym.solvers.catalog import ladder
+from pargym.solvers.catalog import names_solver
 
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
@@ -78,9 +78,9 @@ def _players(policy: Any, game: Game) -> list[Player]:
 
 
 def _from_text(text: str, game: Game) -> list[Any]:
-    """A solver's name wins over a path, and a path that exists over `module:name`."""
+    """A solver's name wins over a path, and a path that exists over an extra solver and `module:name`."""
     head, *pairs = re.split(r",(?=\s*\w+\s*=)", text)
-    if head in ladder(game):
+    if names_solver(head, game):
         return [make_solver(head, game, **parse_settings(pairs))]
     if text and os.path.exists(text):  # noqa: PTH110  (Path.exists raises on a name that is too long)
         return _from_path(text, game, {})
@@ -89,7 +89,7 @@ def _from_text(text: str, game: Game) -> list[Any]:
     if _IMPORT_PATH.fullmatch(text):
         return [_imported(text)]
     raise UsageError(
-        f"{text!r} is no solver of {game.id} ({', '.join(list_solvers(game))}), "
+        f"{text!r} is no solver of {game.id} ({', '.join(list_solvers(game, extra=True))}), "
         "and no run folder, .zip, pretrained or module:name"
     )
 

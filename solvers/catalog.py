@@ -1,7 +1,8 @@
 """Finding a game's solvers. They are registered with it, weakest first."""
 
 import inspect
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pargym.envs.game import Game
@@ -11,10 +12,23 @@ from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
 
 
-def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> list[str]:
-    """The solvers that apply to an Env, a VectorEnv, a VecEnv or an id, weakest first."""
+def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra: bool = False) -> list[str]:
+    """Name the solvers that apply to a game with its options.
+
+    Args:
+        env: An id, an Env, a VectorEnv or a VecEnv.
+        env_kwargs: The game's options, with an id.
+        extra: Whether to add the extra solvers. These are never par, and play only when they are named.
+
+    Returns:
+        The names, from `"random"` up to par, and then any extra ones.
+
+    Raises:
+        UsageError: The game or one of its options is unknown.
+    """
     game = make_game(env, env_kwargs)
-    return [name for name, solver in ladder(game).items() if solver.why_unsupported(game) is None]
+    solvers = ladder(game) | (extras(game) if extra else {})
+    return [name for name, solver in solvers.items() if solver.why_unsupported(game) is None]
 
 
 def make_solver(
@@ -25,12 +39,26 @@ def make_solver(
     env_kwargs: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Solver[Any]:
-    """A solver for an Env, a VectorEnv, a VecEnv or an id. `seed` seeds those that sample."""
+    """Make one of a game's solvers. It has Stable-Baselines3's `predict`.
+
+    Args:
+        name: One of the names that `list_solvers(env, extra=True)` gives.
+        env: An id, an Env, a VectorEnv or a VecEnv.
+        seed: Seeds a solver that draws random numbers.
+        env_kwargs: The game's options, with an id.
+        **settings: The solver's own, such as `depth` for `"expectimax"`.
+
+    Returns:
+        The solver.
+
+    Raises:
+        UsageError: The game has no such solver, it does not apply with these options, or a setting is wrong.
+    """
     game = make_game(env, env_kwargs)
-    solver = ladder(game).get(name)
+    solver = _class_of(name, game)
     problem = f"{game.id} has no solver {name!r}" if solver is None else solver.why_unsupported(game)
     if solver is None or problem:
-        raise UsageError(f"{problem}; choose from {', '.join(list_solvers(game))}")
+        raise UsageError(f"{problem}; choose from {', '.join(list_solvers(game, extra=True))}")
     known = [key for key in inspect.signature(solver).parameters if key not in ("game", "seed")]
     for key in settings.keys() - known:
         raise ArgumentError(f"{name} has no setting {key!r}; it takes {', '.join(known) or 'none'}")
@@ -38,12 +66,21 @@ def make_solver(
 
 
 def ladder(game: Game) -> dict[str, type[Solver[Any]]]:
-    """All the game's solvers, whether or not they apply with its options."""
-    solvers = (Random, *registration(game.id).parts("solvers"))
-    for solver in solvers:
-        if not (isinstance(solver, type) and issubclass(solver, Solver) and hasattr(solver, "name")):
-            raise refusal(f"a solver of {game.id}", solver, "a subclass of Solver that has a name")
-    return {solver.name: solver for solver in solvers}
+    """The solvers that may be par, whether or not they apply with the game's options."""
+    return _by_name(game, (Random, *registration(game.id).parts("solvers")))
+
+
+def extras(game: Game) -> dict[str, type[Solver[Any]]]:
+    """The solvers that are never par, whether or not they apply with the game's options."""
+    solvers = _by_name(game, registration(game.id).parts("extra_solvers"))
+    for name in solvers.keys() & ladder(game):
+        raise UsageError(f"{game.id} has a solver and an extra solver both named {name!r}; rename one")
+    return solvers
+
+
+def names_solver(text: str, game: Game) -> bool:
+    """Whether a policy's name means a solver. A path that exists wins over an extra one, and no other."""
+    return text in ladder(game) or (not os.path.exists(text) and text in extras(game))  # noqa: PTH110
 
 
 def par_name(game: Game) -> str | None:
@@ -58,4 +95,16 @@ def exact_name(game: Game) -> str | None:
 
 
 def is_quick(name: str, game: Game) -> bool:
-    return ladder(game)[name].is_quick(game)
+    solver = _class_of(name, game)
+    return solver is not None and solver.is_quick(game)
+
+
+def _class_of(name: str, game: Game) -> type[Solver[Any]] | None:
+    return ladder(game).get(name) or extras(game).get(name)
+
+
+def _by_name(game: Game, solvers: Sequence[Any]) -> dict[str, type[Solver[Any]]]:
+    for solver in solvers:
+        if not (isinstance(solver, type) and issubclass(solver, Solver) and hasattr(solver, "name")):
+            raise refusal(f"a solver of {game.id}", solver, "a subclass of Solver that has a name")
+    return {solver.name: solver for solver in solvers}

@@ -2,6 +2,8 @@
 
 import os
 
+from pargym.errors import MissingExtraError
+
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL swallows the SIGTERM meant for the program
 
@@ -10,9 +12,9 @@ import pygame
 __all__ = ["Point", "Rect", "pygame"]
 
 if not getattr(pygame, "IS_CE", False):
-    raise ImportError(
-        "pargym draws with pygame-ce, which pygame has overwritten; "
-        "run: pip uninstall -y pygame pygame-ce && pip install pygame-ce"
+    raise MissingExtraError(
+        "pargym draws with pygame-ce, which installing or removing pygame has damaged; "
+        "run 'pip uninstall -y pygame pygame-ce', and then 'pip install pygame-ce'"
     )
 
 Point = pygame.Vector2
