@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from doc_examples import ROOT, read, run_python
+from doc_examples import ROOT, blocks, read, run_python
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,3 +31,34 @@ def test_links_and_make_targets_exist(page):
     rules = "\n".join(path.read_text() for path in (ROOT / "Makefile", *(ROOT / "make").glob("*.mk")))
     targets = re.findall(r"(?:`|^)make ([a-z][a-z-]*)(?:`|$| +#)", text, re.MULTILINE)
     assert [target for target in targets if f"\n{target}:" not in rules] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "module"),
+    [("hanoi", "recursion"), ("bricrobo", "maze"), ("wator", "sea"), ("slide2048", "merging")],
+)
+def test_a_games_page_shows_its_algorithm_as_it_is(page, module):
+    _docstring, code = read(f"solvers/plain/{module}.py").split("\n\n", 1)
+    assert code.lstrip() in blocks(read(f"docs/{page}.md"), "python")
+
+
+def test_the_tutorial_prints_what_it_shows(capsys):
+    text = read("docs/tutorial.md")
+    run_python(text)
+    printed = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    for line in "".join(blocks(text, "text")).splitlines():
+        assert any(each.startswith(" ".join(line.split())) for each in printed), line
+
+
+def test_every_page_is_in_the_index():
+    index = read("docs/index.md")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"]({page.name})" not in index] == [
+        "index.md"
+    ]
+
+
+def test_every_example_is_listed_and_tested():
+    tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    names = [path.name for path in (ROOT / "examples").glob("*.py")]
+    assert [name for name in names if f"(../examples/{name})" not in read("docs/examples.md")] == []
+    assert [name for name in names if f'"{name}"' not in tests] == []

@@ -6,6 +6,8 @@ import pytest
 from playing import follow, make, starts
 from scipy.stats import chisquare
 
+from pargym import make_solver
+
 FIELDS = [
     (("YYGG", "YYGG", "RRBB", "RRBB"), 2),
     (("RGBYR", "GBYRG", "BYRGB", "YRGBY"), 0),
@@ -22,10 +24,14 @@ def test_play_follows_the_plain_rules(field, entry_row, blocks):
         make("BricRobo-v0", field=field, entry_row=entry_row, blocks=blocks),
         np.random.default_rng(0),
     )
+    maze = make_solver("maze", env)
     for seed in range(4):
         twin = plain.BricRobo(env.reset(seed=seed)[0], field, entry_row)
         # Half the moves have a purpose, so that deliveries and the goal are met too.
-        actions = (twin.maze_action() if random.random() < 0.6 else random.integers(5) for _ in range(150))
+        actions = (
+            maze.predict(twin.observation())[0] if random.random() < 0.6 else random.integers(5)
+            for _ in range(150)
+        )
         for info in follow(env, twin, actions):
             assert info["delivered"] == blocks - len(twin.misplaced()) - bool(twin.load)
 

@@ -7,14 +7,9 @@ from playing import make
 from scipy.stats import chisquare
 
 from pargym.envs.wator import World
+from pargym.solvers.plain.sea import Creature, Sea
 
-DEFAULTS = {
-    "fish_breed_time": 3,
-    "shark_breed_time": 8,
-    "shark_initial_energy": 5,
-    "energy_from_fish": 3,
-    "shark_max_energy": 5,
-}
+KINDS = ["water", "fish", "shark", "player"]
 RULES = [
     {},
     {"shark_max_energy": None},
@@ -23,27 +18,41 @@ RULES = [
 SIZES = [(3, 3), (7, 4), (3, 20), (64, 3), (131, 5)]
 
 
-def twin_of(state, rules):
-    """The plain sea, making its choices from the same random stream."""
-    width, height = state["env_kwargs"]["width"], state["env_kwargs"]["height"]
-    words = plain.splitmix(int(state["stream"], 16))
-
-    def choose(options):
-        twelfth = (next(words) >> 32) * 12 >> 32
-        return options[twelfth % len(options)] if options else None
-
-    return plain.Sea(creatures_of(state), height, width, choose, **DEFAULTS | rules)
+def chooser(stream):
+    """Makes the plain sea's choices from the same random stream as the compiled one."""
+    words = plain.splitmix(stream)
+    return lambda options: options[((next(words) >> 32) * 12 >> 32) % len(options)]
 
 
 def creatures_of(state):
     cells = enumerate(zip(*state["cells"], strict=True))
     width = state["env_kwargs"]["width"]
-    return {divmod(k, width): [".fS@"[kind], age, energy] for k, (kind, age, energy) in cells if kind}
+    return {divmod(k, width): Creature(KINDS[kind], age, energy) for k, (kind, age, energy) in cells if kind}
+
+
+@pytest.mark.parametrize("rules", RULES)
+@pytest.mark.parametrize(("width", "height"), SIZES)
+def test_a_tick_is_the_plain_tick(width, height, rules):
+    def creatures():
+        cells = {(y, x): world.cell(x, y) for y in range(height) for x in range(width)}
+        return {place: Creature(*cell) for place, cell in cells.items() if cell.kind != "water"}
+
+    world = World(width, height, seed=0, **rules)
+    world.populate(0.5, 0.15)
+    sea = Sea(width, height, creatures(), choose=chooser(int(world._owner["stream"][0])), **rules)
+    for _ in range(20):
+        world.tick()
+        sea.tick()
+        assert creatures() == sea.creatures
 
 
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize(("width", "height"), SIZES)
 def test_the_env_follows_the_plain_rules_cell_for_cell(width, height, rules):
+    def ahead(cell, action):
+        down, right = [*plain.STEPS, (0, 0)][action]
+        return (cell[0] + down) % height, (cell[1] + right) % width
+
     options = {"width": width, "height": height, "fish_density": 0.5, "shark_density": 0.15, "max_steps": 25}
     env, random = (
         make("WaTor-v0", view_radius=2, player_max_energy=9, **options, **rules),
@@ -51,32 +60,39 @@ def test_the_env_follows_the_plain_rules_cell_for_cell(width, height, rules):
     )
     for seed in range(5):
         env.reset(seed=seed)
-        sea = twin_of(env.get_state(), rules)
+        state = env.get_state()
+        sea = Sea(width, height, creatures_of(state), choose=chooser(int(state["stream"], 16)), **rules)
         for step in range(1, 26):
-            action, (here,), wild = int(random.integers(5)), sea.holding("@"), sea.holding("S")
-            illegal = action in sea.towards(here, "S")
-            ate = sea.act(here, None if illegal or action == 4 else action, cap=9)
-            (here,) = sea.holding("@")
-            _, age, energy = sea.creatures[here]
+            action, (here,), wild = int(random.integers(5)), sea.cells_of("player"), sea.cells_of("shark")
+            illegal = sea.kind_at(ahead(here, action)) == "shark"
+            target = here if illegal else ahead(here, action)
+            ate = sea.kind_at(target) == "fish"
+            sea.shark_moves(here, target, max_energy=9)
+            here, age, energy = target, sea.creatures[target].age, sea.creatures[target].energy
             if energy:
-                sea.sharks_act(wild)
-                sea.fish_act()
+                for cell in wild:
+                    sea.shark_acts(cell)
+                for cell in sea.cells_of("fish"):
+                    sea.fish_acts(cell)
 
             observation, reward, terminated, truncated, info = env.step(action)
             assert creatures_of(env.get_state()) == sea.creatures
             assert (reward, terminated, info["illegal"], info["energy"]) == (ate, not energy, illegal, energy)
             assert truncated == info["is_success"] == (step == 25 and energy > 0)
-            assert (info["fish"], info["sharks"]) == (len(sea.holding("f")), len(sea.holding("S")) + 1)
+            assert (info["fish"], info["sharks"]) == (
+                len(sea.cells_of("fish")),
+                len(sea.cells_of("shark")) + 1,
+            )
             window = [
                 ((here[0] + r) % height, (here[1] + c) % width) for r in range(-2, 3) for c in range(-2, 3)
             ]
             assert observation.tolist() == [
-                *(min(".fS@".index(sea.kind(p)), 2) for p in window),
+                *(min(KINDS.index(sea.kind_at(p)), 2) for p in window),
                 energy,
                 min(age, 15),
             ]
             assert info["action_mask"].tolist() == [
-                terminated or a not in sea.towards(here, "S") for a in range(5)
+                terminated or sea.kind_at(ahead(here, a)) != "shark" for a in range(5)
             ]
             if terminated:
                 break

@@ -28,13 +28,6 @@ def test_the_worked_example():
     assert total == 22
 
 
-@pytest.mark.parametrize("options", [{}, WIDE, {"field": ("RRGGBBYY",) * 8, "entry_row": 7}])
-def test_maze_is_the_plain_method(options):
-    seen = positions("BricRobo-v0", 25, 40, blocks=4, **options)
-    actions, _ = make_solver("maze", "BricRobo-v0", env_kwargs={"blocks": 4, **options}).predict(seen)
-    assert actions.tolist() == [plain.BricRobo(position, **options).maze_action() for position in seen]
-
-
 def test_maze_on_every_default_layout():
     game = make_game("BricRobo-v0", {"observation": "compact"})
     maze, batch = make_solver("maze", game), Batch(game, 70_590)

@@ -1,4 +1,7 @@
-"""The games and solvers once more, slow and simple, sharing no code with pargym."""
+"""The games and solvers once more, slow and simple, sharing no code with pargym.
+
+The four algorithms that the manual teaches are in `pargym.solvers.plain`.
+"""
 
 import itertools
 from collections import deque
@@ -84,31 +87,6 @@ class BricRobo:
         blocks = [".RGBYK".index(self.blocks.get(c, ".")) for c in self.circles]
         return [*blocks, self.nodes.index(self.rover), ".RGBY".index(self.load or ".")]
 
-    def maze_action(self):
-        numbers, passing, queue = {self.rover: 0}, {self.rover}, deque([self.rover])
-        while queue:
-            here = queue.popleft()
-            for node in (self.beside(here, d) for d in range(4)):
-                if node is not None and node not in numbers:
-                    numbers[node] = numbers[here] + 1
-                    if node not in self.blocks and node != "goal":
-                        passing.add(node)
-                        queue.append(node)
-        if self.load:
-            targets = [c for c in self.circles if self.colour(c) == self.load and c not in self.blocks]
-        else:
-            targets = [c for c in self.misplaced() if c != self.rover] if self.misplaced() else ["goal"]
-        node = min((t for t in targets if t in numbers), key=numbers.get, default=None)
-        if node is None:
-            return next(a for a in range(5) if self.legal(a))
-        if node == self.rover:
-            return 4
-        while numbers[node] > 1:
-            last_column = [c for c in reversed(self.circles) if c[1] == len(self.field[0]) - 1]
-            options = last_column if node == "goal" else [self.beside(node, d) for d in (2, 3, 0, 1)]
-            node = next(n for n in options if n in passing and numbers[n] == numbers[node] - 1)
-        return next(d for d in range(4) if self.beside(self.rover, d) == node)
-
 
 def bricrobo_layouts(blocks):
     """Every starting observation on the default field."""
@@ -191,61 +169,6 @@ def search(after, depth, value, game_over, rewards):
         ]
         total += chance * (max(options) if options else game_over(board))
     return total
-
-
-class Sea:
-    """Creatures are [kind, age, energy] by (row, column). `choose(directions)` makes each random choice."""
-
-    def __init__(self, creatures, height, width, choose, **rules):
-        self.creatures, self.height, self.width, self.choose, self.rules = (
-            creatures,
-            height,
-            width,
-            choose,
-            rules,
-        )
-
-    def beside(self, place, direction):
-        return (place[0] + STEPS[direction][0]) % self.height, (place[1] + STEPS[direction][1]) % self.width
-
-    def kind(self, place):
-        return self.creatures.get(place, ".")[0]
-
-    def towards(self, place, kind):
-        return [d for d in range(4) if self.kind(self.beside(place, d)) == kind]
-
-    def holding(self, kind):
-        return sorted(place for place in self.creatures if self.kind(place) == kind)
-
-    def act(self, place, direction, cap=None):
-        creature = self.creatures[place]
-        is_fish, target = creature[0] == "f", place if direction is None else self.beside(place, direction)
-        ate = not is_fish and self.kind(target) == "f"
-        if ate:
-            creature[2] = max(creature[2], min(creature[2] + self.rules["energy_from_fish"], cap or 10**9))
-        elif not is_fish:
-            creature[2] -= 1
-        creature[1] += 1
-        self.creatures[target] = self.creatures.pop(place)
-        if (
-            target != place
-            and creature[1] >= self.rules["fish_breed_time" if is_fish else "shark_breed_time"]
-        ):
-            creature[1] = 0
-            self.creatures[place] = ["f", 0, 0] if is_fish else ["S", 0, self.rules["shark_initial_energy"]]
-        return ate
-
-    def fish_act(self):
-        for place in self.holding("f"):
-            self.act(place, self.choose(self.towards(place, ".")))
-
-    def sharks_act(self, places):
-        for place in places:
-            if self.creatures[place][2] == 0:
-                del self.creatures[place]
-            else:
-                options = self.towards(place, "f") or self.towards(place, ".")
-                self.act(place, self.choose(options), self.rules["shark_max_energy"])
 
 
 def splitmix(state):
