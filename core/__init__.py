@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pargym.agents.vec_env import make_vec_env
     from pargym.evaluation.comparing.compare import compare
     from pargym.evaluation.comparing.comparison import Comparison
+    from pargym.evaluation.regret.wrappers import record_regret
     from pargym.solvers.catalog import list_solvers, make_solver
     from pargym.viewer.watch import watch
 
@@ -26,6 +27,7 @@ __all__ = [
     "load_agent",
     "make_solver",
     "make_vec_env",
+    "record_regret",
     "register",
     "train",
     "watch",
@@ -38,6 +40,7 @@ _HOMES = {
     "load_agent": "pargym.agents.storage.loading",
     "make_solver": "pargym.solvers.catalog",
     "make_vec_env": "pargym.agents.vec_env",
+    "record_regret": "pargym.evaluation.regret.wrappers",
     "train": "pargym.agents.training.train",
     "watch": "pargym.viewer.watch",
 }

@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pargym.bits import nth_bit
+from pargym.bits import lowest_bit, nth_bit
 from pargym.compiler import kernel
 from pargym.envs.game import Game
+from pargym.errors import UsageError
 from pargym.hints import Array
 from pargym.streams import check_seed, pick
 
@@ -82,18 +83,39 @@ class ExactSolver(Solver[G]):
         return shaped_like(observation, self.values(self.game.compact(observation)))
 
     def choose(self, compact: Array, noise: Array) -> Array:
-        return self._best(compact, self.values(compact)).argmax(axis=1)
+        return weigh(self.values(compact), self.game.masks(compact))[1]
 
     def judge(self, compact: Array, actions: Array) -> Verdicts:
         """Each action's regret. An illegal action is never optimal, even where it loses nothing."""
-        values, rows = self.values(compact), np.arange(len(compact))
-        best = self._best(compact, values)
-        was_optimal = best[rows, actions]
-        regrets = np.where(was_optimal, 0.0, values.max(axis=1) - values[rows, actions])
-        return Verdicts(regrets, best.argmax(axis=1), was_optimal)
+        return verdicts(self.values(compact), self.game.masks(compact), actions)
 
-    def _best(self, compact: Array, values: Array) -> Array:
-        return self.game.masks(compact) & (values >= values.max(axis=1, keepdims=True) - _TIE)
+
+def verdicts(values: Array, masks: Array, actions: Array) -> Verdicts:
+    """Judge an action in each position, from the true values of all of its actions."""
+    (regrets, best_actions), taken = weigh(values, masks), (np.arange(len(values)), actions)
+    return Verdicts(regrets[taken], best_actions, masks[taken] & (regrets[taken] == 0))
+
+
+def weigh(values: Array, masks: Array) -> tuple[Array, Array]:
+    """Every action's regret, and the lowest of the best legal actions, from the true values."""
+    regrets, best_actions = np.empty(masks.shape), np.empty(len(masks), np.int64)
+    if np.shape(values) != masks.shape:
+        raise UsageError(f"an exact solver's values must have shape {masks.shape}, not {np.shape(values)}")
+    _weigh(np.ascontiguousarray(values, np.float64), masks, regrets, best_actions)
+    return regrets, best_actions
+
+
+@kernel(allocates=False)
+def _weigh(values: Array, masks: Array, regrets: Array, best_actions: Array) -> None:
+    for i in range(len(values)):
+        top, best = values[i, 0], 0
+        for action in range(1, values.shape[1]):
+            top = max(top, values[i, action])
+        for action in range(values.shape[1]):
+            tied = values[i, action] >= top - _TIE
+            regrets[i, action] = 0.0 if tied else top - values[i, action]
+            best |= (tied & masks[i, action]) << action
+        best_actions[i] = lowest_bit(best) if best else 0
 
 
 class Random(Solver[Game]):

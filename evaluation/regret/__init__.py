@@ -1,0 +1,1 @@
+"""The regret of each action, recorded while an agent trains."""
