@@ -6,13 +6,12 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pargym.errors import UsageError, refusal, require
 from pargym.registry import with_games
+from pargym.user_code import user_modules
 from pargym.version import VERSION
 
 require("ray", "ray")
@@ -154,22 +153,12 @@ def _stored(calls: list[tuple[Any, ...]]) -> list[list[Any]]:
     """Put each value in the cluster's store once, however many jobs share it: an agent can be large."""
     values = {id(value): value for call in calls for value in call}
     with ExitStack() as stack:
-        for module in set(filter(_is_users, list(sys.modules.values()))):
+        for module in user_modules():
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         stored = {key: ray.put(_pickled(value)) for key, value in values.items()}
     return [[stored[id(value)] for value in call] for call in calls]
-
-
-def _is_users(module: Any) -> bool:
-    """Whether a module is the user's own source, which the workers do not have installed."""
-    if type(module) is not ModuleType or sys.modules.get(module.__name__) is not module:
-        return False
-    file, package = Path(vars(module).get("__file__") or ""), module.__name__.partition(".")[0]
-    if package == "pargym" or package in sys.stdlib_module_names:
-        return False
-    return file.suffix == ".py" and {"site-packages", "dist-packages"}.isdisjoint(file.parts)
 
 
 def _pickled(value: Any) -> bytes:

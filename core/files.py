@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import time
+import warnings
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -13,6 +15,7 @@ from pargym.errors import UsageError
 PathLike = str | os.PathLike[str]
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+PATIENCE = 1.0  # seconds to wait for a file that another program has open
 
 
 def cache_folder() -> Path:
@@ -41,7 +44,7 @@ def target(path: PathLike, suffixes: Collection[str]) -> Path:
 
 
 @contextmanager
-def atomic(path: PathLike) -> Iterator[Path]:
+def atomic(path: PathLike, *, patience: float = PATIENCE) -> Iterator[Path]:
     """Give a temporary path with the same extension, which replaces `path` if the block succeeds."""
     path = writable(path)
     partial = path.with_name(f".{path.stem}.{secrets.token_hex(4)}.partial{path.suffix}")
@@ -49,6 +52,37 @@ def atomic(path: PathLike) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
+        move(partial, path, patience=patience)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def move(source: Path, destination: Path, *, patience: float = PATIENCE) -> None:
+    """Rename, over any file that is there. Windows refuses while a reader has either open, so try again."""
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(0.02)
+    source.replace(destination)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes from working in this folder. The system lifts the lock when its holder dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(writable(folder / ".lock"))
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock.acquire(blocking=False))
+        except Timeout:
+            raise UsageError(
+                f"another process is working in {folder}; wait for it, or use another --out"
+            ) from None
+        except (OSError, NotImplementedError) as error:  # some network and virtual file systems
+            cause = getattr(error, "strerror", None) or "its file system has no locks"
+            warnings.warn(f"cannot lock {folder} ({cause}); let no other process work in it", stacklevel=1)
+        yield

@@ -33,11 +33,11 @@ class Bar:
 
 
 @contextmanager
-def progress(description: str, total: float | None) -> Iterator[Bar]:
+def progress(description: str, total: float | None, *, shown: bool = True) -> Iterator[Bar]:
     """A bar for the block's duration. Bars may nest, and be opened from any thread."""
     with _lock:
-        task = _display.add_task(description, total=total, note="")
-        if _display.console.is_terminal:
+        task = _display.add_task(description, total=total, note="", visible=shown)
+        if shown and _display.console.is_terminal:
             _display.start()
     try:
         yield Bar(task)

@@ -20,9 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--seed",
         type=int,
         nargs="+",
-        default=[0],
         metavar="S",
-        help="several give a folder of runs (default 0)",
+        help="several give a folder of runs (default 0, or with --resume the run's own)",
     )
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
     parser.add_argument("--resume", action="store_true", help="go on from the run's last checkpoint")
@@ -54,7 +53,7 @@ def run(args: Namespace) -> None:
     options = arguments.env_kwargs(args)
     name = registration(args.env).short_name
     out = Path(args.out) if args.out is not None else _default_folder(name, args.resume)
-    seed = args.seed if len(args.seed) > 1 else args.seed[0]
+    seed = args.seed[0] if args.seed and len(args.seed) == 1 else args.seed
     try:
         train(
             args.env,
@@ -75,7 +74,7 @@ def run(args: Namespace) -> None:
         if out.exists():
             print(f"pargym: --resume goes on from the last checkpoint in {out}", file=sys.stderr)
         raise
-    for folder in run_folders(out, seed).values():
+    for folder in run_folders(out, seed, resume=args.resume).values():
         _summarise(folder)
     sets = [word for pair in args.set for word in ("--set", pair)]
     print("Next:", shlex.join(["pargym", "compare", args.env, str(out), *sets]))
@@ -93,7 +92,7 @@ def _default_folder(name: str, resume: bool) -> Path:
 
 def _summarise(folder: Path) -> None:
     from pargym.agents.storage.runs import Run
-    from pargym.agents.training.job import brief
+    from pargym.agents.training.session import brief
 
     run = Run.read(folder)
     means = {"agent": run.best_return, **run.baselines}

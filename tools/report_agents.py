@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from pargym.agents import Comparison, compare
 from pargym.agents.storage.runs import Run, find_runs
-from pargym.agents.training.curve import draw_baselines, draw_curve, read_curve
-from pargym.agents.training.job import brief
+from pargym.agents.training.curve_plot import draw_baselines, draw_curve
+from pargym.agents.training.points import read_curve
+from pargym.agents.training.session import brief
 from pargym.solvers import par_name
 
 # Each folder of runs: its title, the options it is measured with, and any other solver to measure.
@@ -49,7 +50,7 @@ def draw(axes: Any, title: str, folder: Path, result: Comparison) -> None:
     for run_folder in find_runs(folder):
         run = Run.read(run_folder)
         style = {"label": f"seed {run.seed}", "marker": "o", "markersize": 3, "linewidth": 1.2}
-        draw_curve(axes, read_curve(run_folder, run), "validation_return", **style)
+        draw_curve(axes, read_curve(run_folder, run), "mean", **style)
     draw_baselines(axes, {"par": result[str(result.par)].mean, "random": result["random"].mean})
     axes.set_title(title)
 

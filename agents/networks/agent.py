@@ -13,7 +13,7 @@ from pargym.agents.presets.base import make_encoder
 from pargym.agents.sb3_zip import read_model
 from pargym.compiler import kernel
 from pargym.envs.game import Game
-from pargym.errors import check_format
+from pargym.errors import UsageError, check_format
 from pargym.hints import Array
 
 FORMAT = 1
@@ -37,7 +37,7 @@ class NetworkAgent(Agent):
         self._archive = archive
         inputs = [self._encoder.size, *(layer.shape[1] for layer in self.layers)]
         if [len(layer) - 1 for layer in self.layers] != inputs[:-1] or inputs[-1] != game.n_actions + 1:
-            raise ValueError(f"the weights do not fit {game.id} with these options")
+            raise UsageError(f"the weights do not fit {game.id} with these options")
 
     @cached_property
     def model(self) -> Any:

@@ -1,6 +1,7 @@
 """The files in a checkpoint's folder, and the agent that they hold."""
 
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
@@ -12,7 +13,7 @@ from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.ntuple.agent import NTupleAgent
 from pargym.envs.game import Game
 from pargym.envs.slide2048.game import Slide2048
-from pargym.errors import check_format
+from pargym.errors import UsageError, check_format
 from pargym.solvers.slide2048.ntuple import make_network, weight_count
 
 WEIGHTS = "weights.npz"
@@ -35,8 +36,9 @@ def _load_network(game: Game, checkpoint: Path) -> NetworkAgent:
 def _load_ntuple(game: Game, checkpoint: Path, depth: int = 0) -> NTupleAgent:
     layout = json.loads((checkpoint / NTUPLE_LAYOUT).read_bytes())
     check_format(checkpoint, layout["format"], NTUPLE_FORMAT)
-    weights = np.load(checkpoint / NTUPLE_WEIGHTS, mmap_mode="r")
+    # Windows cannot delete a mapped file, so there an agent in use would pin its checkpoint.
+    weights = np.load(checkpoint / NTUPLE_WEIGHTS, mmap_mode=None if sys.platform == "win32" else "r")
     if weights.shape != (weight_count(layout["tuples"], layout["tile_levels"]),):
-        raise ValueError(f"{NTUPLE_WEIGHTS} does not fit the tuples")
+        raise UsageError(f"{checkpoint / NTUPLE_WEIGHTS} does not fit the tuples")
     game = cast(Slide2048, game)
     return NTupleAgent(game, make_network(game, layout["tuples"], layout["tile_levels"], weights), depth)

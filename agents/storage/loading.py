@@ -56,7 +56,7 @@ def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
     if checkpoint is None:
         raise UsageError(f"{folder} has no checkpoint yet; wait for one, or go on with --resume")
     try:
-        with reading(folder):
+        with reading(folder, errors=(OSError,)):
             return load(run.game, checkpoint.verified(folder), **settings)
     except UsageError:
         if Run.read(folder) == run:

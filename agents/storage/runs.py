@@ -9,20 +9,21 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
-
-from filelock import FileLock, Timeout
+from types import UnionType
+from typing import Any, Self, TypeVar, get_origin, get_type_hints
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import MissingExtraError, UsageError, check_format, integer
-from pargym.files import PathLike, atomic, writable
+from pargym.files import PATIENCE, PathLike, atomic
 from pargym.registry import GAMES, is_id
 
-FORMAT = 1
+T = TypeVar("T")
+
+FORMAT = 2  # 1 had no `budget` or `estimated`, and no curve in its checkpoints
 RECORD = "run.json"
 CHECKPOINTS = "checkpoints"
 CURVE = "curve.csv"
@@ -32,6 +33,8 @@ EVENTS = "tensorboard"
 
 @dataclass
 class Checkpoint:
+    """A folder of weights, as `run.json` names it."""
+
     path: str  # within the run folder
     steps: int
     files: dict[str, int]  # each one's CRC-32
@@ -40,7 +43,7 @@ class Checkpoint:
     @classmethod
     def write(cls, folder: Path, steps: int, save: Callable[[Path], None]) -> Self:
         path = f"{CHECKPOINTS}/{steps}"
-        (folder / path).mkdir(parents=True)
+        (folder / path).mkdir(parents=True, exist_ok=True)  # Windows may have refused to sweep it away
         save(folder / path)
         files = sorted((folder / path).iterdir())
         for file in files:
@@ -49,10 +52,12 @@ class Checkpoint:
         return cls(path, steps, {file.name: _checksum(file) for file in files})
 
     def verified(self, folder: Path) -> Path:
+        """The checkpoint's folder, if its files are as they were written."""
         for name, checksum in self.files.items():
             file = folder / self.path / name
             if not file.is_file() or _checksum(file) != checksum:
-                raise ValueError(f"{self.path}/{name} is {'damaged' if file.exists() else 'missing'}")
+                cause = f"{self.path}/{name} is {'damaged' if file.exists() else 'missing'}"
+                raise _damaged(folder, "cannot be read", cause)
         return folder / self.path
 
 
@@ -79,6 +84,8 @@ class Run:
     seconds: float = 0.0  # spent learning, over all calls
     cpu_seconds: float = 0.0  # of the whole process, with validating and saving
     baselines: dict[str, float] = field(default_factory=dict)  # mean returns on the validation seeds
+    estimated: dict[str, int] = field(default_factory=dict)  # the episodes of a baseline that played fewer
+    budget: int | None = None  # the steps that the last call was to reach
     last: Checkpoint | None = None
     best: Checkpoint | None = None
 
@@ -96,30 +103,34 @@ class Run:
             raise UsageError(f"{folder} is a folder of runs; name one of them, such as {runs[0]}")
         if not is_run(folder):
             raise UsageError(f"{folder} is not a run folder: it has no {RECORD}")
-        with reading(folder, f"has a damaged {RECORD}"):
-            record = json.loads((folder / RECORD).read_bytes())
+        fault = f"has a damaged {RECORD}"
+        with reading(folder, fault, errors=(OSError, ValueError, TypeError, KeyError)):
+            record = dict(json.loads((folder / RECORD).read_bytes()))
             check_format(folder, record.pop("format"), FORMAT)
-            checkpoints = {name: record[name] and Checkpoint(**record[name]) for name in ("last", "best")}
-            run = cls(**record | checkpoints)
-            if run.env not in GAMES and is_id(run.env):
-                raise UsageError(
-                    f"{folder} is a run of {run.env}, which is not installed; install its package"
-                )
-            run._check()
-            return run
-
-    def _check(self) -> None:
+            for name in ("last", "best"):
+                record[name] = record[name] and _typed(Checkpoint(**record[name]))
+            run = _typed(cls(**record))
+        if run.env not in GAMES and is_id(run.env):
+            raise UsageError(f"{folder} is a run of {run.env}, which is not installed; install its package")
         try:
-            make_game(self.env, self.env_kwargs)
-            integer("steps", self.steps, 0)
+            make_game(run.env, run.env_kwargs)
+            integer("steps", run.steps, 0)
         except UsageError as error:
-            raise ValueError(error) from error  # the file's fault, not the caller's
-        if not isinstance(self.hyperparams, dict) or not isinstance(self.baselines, dict):
-            raise ValueError("hyperparams and baselines must be objects")
+            raise _damaged(folder, fault, str(error)) from error  # the file's fault, not the caller's
+        return run
 
-    def write(self, folder: Path) -> None:
-        with atomic(folder / RECORD) as partial:
+    def write(self, folder: Path, *, patience: float = PATIENCE) -> None:
+        with atomic(folder / RECORD, patience=patience) as partial:
             partial.write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n")
+
+
+def _typed(record: T) -> T:
+    """Refuse a record unless each of its fields has the type that it declares."""
+    for name, hint in get_type_hints(type(record)).items():
+        kind: Any = hint if isinstance(hint, UnionType) else get_origin(hint) or hint
+        if not isinstance(value := getattr(record, name), kind | int if isinstance(0.0, kind) else kind):
+            raise ValueError(f"{name} cannot be {value!r}")
+    return record
 
 
 def is_run(folder: Path) -> bool:
@@ -145,37 +156,38 @@ def check_vacant(folder: Path) -> None:
             raise UsageError(f"{folder} has {name} but no {RECORD}; use another --out")
 
 
-def sweep(folder: Path) -> None:
-    """Delete the checkpoints that `run.json` does not name, and what a crash left half written."""
-    run = Run.read(folder)
-    named = {folder / checkpoint.path for checkpoint in (run.last, run.best) if checkpoint}
+def sweep(folder: Path, *pending: Run) -> None:
+    """Delete what a crash left half written, and the checkpoints that no record names.
+
+    The records are `run.json`, and any that are `pending` to take its place.
+    """
+    records = (Run.read(folder), *pending)
+    named = {folder / each.path for run in records for each in (run.last, run.best) if each}
     for checkpoint in set(folder.glob(f"{CHECKPOINTS}/*")) - named:
         if checkpoint.name.isdecimal():
             shutil.rmtree(checkpoint, ignore_errors=True)
     for partial in folder.glob(".*.partial.*"):
-        partial.unlink()
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes from training here. The system lifts the lock when its holder dies."""
-    try:
-        lock = FileLock(writable(folder / ".lock")).acquire(blocking=False)
-    except Timeout:
-        raise UsageError(
-            f"another process is training in {folder}; wait for it, or use another --out"
-        ) from None
-    with lock:
-        yield
+def reading(
+    path: Path, fault: str = "cannot be read", *, errors: tuple[type[Exception], ...] = (Exception,)
+) -> Iterator[None]:
+    """Turn what a bad file makes a library raise into one line.
 
-
-@contextmanager
-def reading(path: Path, fault: str = "cannot be read") -> Iterator[None]:
-    """Turn whatever a bad file makes a library raise into one line."""
+    Put only that library's call in the block, and name the `errors` where they are known, or a bug will
+    be blamed on the file.
+    """
     try:
         yield
-    except (UsageError, MissingExtraError):
+    except (UsageError, MissingExtraError, MemoryError):
         raise
-    except Exception as error:
-        cause = f"no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
-        raise UsageError(f"{path} {fault} ({cause}); restore it from a copy, or train again") from error
+    except errors as error:
+        raise _damaged(path, fault, f"no {error}" if isinstance(error, KeyError) else str(error)) from error
+
+
+def _damaged(path: Path, fault: str, cause: str) -> UsageError:
+    cause = " ".join(cause.split())[:200]
+    return UsageError(f"{path} {fault} ({cause}); restore it from a copy, or train again")

@@ -1,4 +1,4 @@
-"""Training: `train` plans one `Job` a seed, and a job runs a `Learner` into a run folder."""
+"""Training: `train` plans one `Job` a seed, and a session runs its `Learner` into a run folder."""
 
 from pargym.agents.training.train import train
 

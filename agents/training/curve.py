@@ -1,69 +1,75 @@
-"""The learning curve, as CSV, as a picture and for TensorBoard."""
+"""The learning curve: its points, and its three files."""
 
-import csv
-import importlib.util
 import time
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from pargym.agents.storage.runs import CURVE, EVENTS, PLOT, Run, reading
+from pargym.agents.storage.runs import CURVE, EVENTS, PLOT
+from pargym.agents.training.curve_plot import plot_curve
+from pargym.agents.training.points import Point, write_points
+from pargym.errors import UsageError
 from pargym.files import atomic
 
-
-class Point(NamedTuple):
-    steps: int
-    seconds: float
-    training_return: float | None  # of recent episodes, exploring
-    validation_return: float | None
-    validation_success: float | None
-
-
-def read_curve(folder: Path, run: Run) -> list[Point]:
-    """The points up to the last checkpoint. A crash may have left later ones."""
-    if not (folder / CURVE).exists():
-        return []
-    with reading(folder, f"has a damaged {CURVE}"):
-        _, *rows = csv.reader((folder / CURVE).read_text().splitlines())
-        points = [
-            Point(int(steps), float(seconds), *(float(cell) if cell else None for cell in returns))
-            for steps, seconds, *returns in rows
-        ]
-    return [point for point in points if point.steps <= run.steps]
+# The first three are Stable-Baselines3's, so that its runs and ours share a chart.
+_TAGS = {
+    "training_return": "rollout/ep_rew_mean",
+    "mean": "eval/mean_reward",
+    "success": "eval/success_rate",
+    "score": "eval/score",
+    "regret": "eval/regret",
+}
 
 
-def write_curve(folder: Path, points: Sequence[Point]) -> None:
-    with atomic(folder / CURVE) as partial, partial.open("w", newline="") as file:
-        csv.writer(file).writerows([Point._fields, *points])
+class Curve:
+    """Points, kept in a folder as CSV, as a picture and for TensorBoard.
 
+    These files are only a log. One that cannot be written is named in a warning, and the work goes on.
+    """
 
-def plot_curve(folder: Path, run: Run, points: Sequence[Point]) -> None:
-    from matplotlib.figure import Figure
+    def __init__(self, folder: Path, title: str, *, points: Sequence[Point] = (), step: int = 0) -> None:
+        """`points` are those of earlier calls, which came as far as `step`."""
+        self.folder, self.title, self.points = folder, title, list(points)
+        self._failed: set[str] = set()
+        self._events: Events | None = None
+        with self._writing(EVENTS):
+            self._events = Events(folder, step)
 
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.add_subplot(title=f"{run.env}, {run.algo}, seed {run.seed}")
-    draw_curve(axes, points, "training_return", label="training", alpha=0.35, color="C0")
-    draw_curve(axes, points, "validation_return", label="validation", marker="o", markersize=4, color="C0")
-    draw_baselines(axes, run.baselines)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
-    with atomic(folder / PLOT) as partial:
-        figure.savefig(partial, dpi=110)
+    def add(self, point: Point, metrics: Mapping[str, float] = {}) -> None:
+        """Append a point, and give it to TensorBoard with the algorithm's own `metrics`."""
+        self.points.append(point)
+        if self._events and EVENTS not in self._failed:  # nothing can be read past half a record
+            with self._writing(EVENTS):
+                scalars = {tag: getattr(point, field) for field, tag in _TAGS.items()}
+                self._events.log(point.step, {**metrics, **scalars})
 
+    def write(self) -> None:
+        """Write the CSV file."""
+        with self._writing(CURVE), atomic(self.folder / CURVE) as partial:
+            write_points(partial, self.points)
 
-def draw_curve(axes: Any, points: Sequence[Point], column: str, **style: Any) -> None:
-    from matplotlib.ticker import EngFormatter
+    def plot(self, baselines: Mapping[str, float], notes: Mapping[str, str] = {}) -> None:
+        """Draw the picture. `notes` add to the legend, for "training" or for a baseline by its name."""
+        figure = plot_curve(self.title, self.points, baselines, notes)
+        with self._writing(PLOT), atomic(self.folder / PLOT) as partial:
+            figure.savefig(partial, dpi=110)
 
-    known = [point for point in points if getattr(point, column) is not None]
-    axes.plot([point.steps for point in known], [getattr(point, column) for point in known], **style)
-    axes.set(xlabel="steps", ylabel="mean return")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def draw_baselines(axes: Any, baselines: Mapping[str, float]) -> None:
-    for name, value in baselines.items():
-        color, dashes = ("0.5", ":") if name == "random" else ("0.1", "--")
-        axes.axhline(value, label=name, color=color, linestyle=dashes, linewidth=1.2, zorder=1)
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, UsageError) as error:
+            if name not in self._failed:
+                self._failed.add(name)
+                cause = getattr(error, "strerror", None) or error
+                advice = "close any program that has it open, or free some space"
+                warnings.warn(
+                    f"cannot update {self.folder / name} ({cause}), and going on without; {advice}",
+                    stacklevel=1,
+                )
 
 
 class Events:
@@ -74,9 +80,9 @@ class Events:
 
     def __init__(self, folder: Path, steps: int) -> None:
         self._path = None
-        if importlib.util.find_spec("tensorboard"):
+        if find_spec("tensorboard"):
             self._path = folder / EVENTS / f"events.out.tfevents.{time.time_ns()}.pargym"
-            self._path.parent.mkdir(exist_ok=True)
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             self._append(file_version="brain.Event:2")
             self._append(step=steps + 1, session_log={"status": "START"})  # hides what a crash undid
 

@@ -44,6 +44,13 @@ class Setup:
             raise UsageError(f"{purpose}_options may not change the observations or the actions")
         return game
 
+    def training_changes(self) -> str:
+        """How the training envs differ from the run's game, in words. Empty if they do not."""
+        options = self.hyperparams.get("training_options", {})
+        share = self.hyperparams.get("training_options_share", 0)
+        changes = ", ".join(f"{name}={value}" for name, value in options.items())
+        return f"with {changes} in {share:.0%} of the envs" if changes and share else ""
+
     def env_seeds(self, count: int, steps: int) -> Array:
         """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""
         return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(TRAINING_SEED)
@@ -58,11 +65,20 @@ class LearnResult:
     metrics: dict[str, float] = field(default_factory=dict)  # for TensorBoard
 
 
+class DivergedError(UsageError):
+    """The weights, or what they compute, are no longer finite numbers."""
+
+    def __init__(self, message: str = "") -> None:
+        remedy = "start a new run with a lower learning_rate"
+        super().__init__(message or f"training diverged, and its numbers became infinite or NaN; {remedy}")
+
+
 class Learner(Protocol):
     def learn(self, limit: int, progress: float) -> LearnResult:
         """Learn for a fraction of a second, and for as little over `limit` steps as can be.
 
-        `progress` is the share of the budget that is spent, for schedules.
+        `progress` is the share of the budget that is spent, for schedules. Raises `DivergedError`, here
+        or in `agent` and `save`, rather than let weights that are not finite be played or stored.
         """
 
     def agent(self) -> Agent:

@@ -36,9 +36,9 @@ def _check_memory(setup: Setup) -> None:
 
 def uses(setup: Setup) -> list[str]:
     params = setup.hyperparams
-    changes = ", ".join(f"{name}={value}" for name, value in params["training_options"].items())
+    changes = setup.training_changes()
     aids = {
-        f"training with {changes} in {params['training_options_share']:.0%} of the envs": bool(changes),
+        f"training {changes}": bool(changes),
         "action masks": setup.algo != "ppo",
         "rewards divided by a running deviation of returns": params["normalize_reward"],
         "schedules that fall linearly to 0 over the budget": params["anneal"],

@@ -12,8 +12,9 @@ from pargym.agents.ntuple import td
 from pargym.agents.ntuple.agent import NTupleAgent
 from pargym.agents.ntuple.tuples import checked_tuples
 from pargym.agents.storage.checkpoints import NTUPLE_FORMAT, NTUPLE_LAYOUT, NTUPLE_WEIGHTS
+from pargym.agents.storage.runs import reading
 from pargym.agents.training.hyperparams import Check, not_negative, switch
-from pargym.agents.training.learners import Learner, LearnResult, Setup
+from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
 from pargym.envs.batch import Batch
 from pargym.envs.engine import NEVER
 from pargym.envs.slide2048 import packed
@@ -84,7 +85,8 @@ class _Learner:
         if checkpoint is None:
             weights.fill(self._params["optimism"] / self._network.cell_terms.shape[-1])
         else:
-            weights[:] = np.load(checkpoint / NTUPLE_WEIGHTS, mmap_mode="r")
+            with reading(checkpoint, "does not fit its run.json", errors=(ValueError,)):
+                weights[:] = np.load(checkpoint / NTUPLE_WEIGHTS, mmap_mode="r")
             self._errors = np.load(checkpoint / ERRORS)
 
         self._seats = [self._seat(seed) for seed in setup.env_seeds(_threads(setup), steps).tolist()]
@@ -104,12 +106,20 @@ class _Learner:
         )
 
     def agent(self) -> NTupleAgent:
+        self._check_finite()
         return NTupleAgent(self._game, self._network)
 
     def save(self, checkpoint: Path) -> None:
+        self._check_finite()
         (checkpoint / NTUPLE_LAYOUT).write_text(json.dumps({"format": NTUPLE_FORMAT, **self._layout}) + "\n")
         np.save(checkpoint / NTUPLE_WEIGHTS, self._network.weights)
         np.save(checkpoint / ERRORS, self._errors)
+
+    def _check_finite(self) -> None:
+        """Not after each `learn`, since it reads every weight."""
+        weights = self._network.weights
+        if not np.isfinite([weights.min(), weights.max()]).all():
+            raise DivergedError
 
     def _seat(self, seed: int) -> tuple[Array, ...]:
         """One thread's game in progress."""

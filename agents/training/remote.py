@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pargym.agents.storage import runs
-from pargym.agents.training.job import Job, run_job
+from pargym.agents.training.job import Job
+from pargym.agents.training.session import run_job
 from pargym.cluster import connected, run_tasks
 from pargym.errors import refusal
-from pargym.files import atomic
+from pargym.files import atomic, locked
 
 Files = dict[str, bytes]  # by their paths within the run folder
 
@@ -23,7 +24,7 @@ def run_remotely(jobs: list[Job], address: str) -> Iterator[Job]:
     with connected(address), ExitStack() as locks:
         wanted = []
         for job in jobs:
-            locks.enter_context(runs.locked(job.folder))
+            locks.enter_context(locked(job.folder))
             if job.is_done(job.open_run()):
                 yield job
             else:

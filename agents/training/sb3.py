@@ -14,15 +14,16 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
+from stable_baselines3.common.utils import ConstantSchedule, get_device
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
-from torch.distributions import Distribution
 
 from pargym.agents.agent import Kind
 from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
 from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
-from pargym.agents.training.learners import Learner, LearnResult, Setup
+from pargym.agents.storage.runs import reading
+from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
+from pargym.agents.training.torch_state import Isolated, TorchState
 from pargym.agents.training.wrappers import Bootstrapped, Joined
 from pargym.agents.vec_env import make_vec_env
 from pargym.errors import refusal
@@ -41,16 +42,15 @@ def check_device(device: str) -> None:
 
 @contextmanager
 def learning(setup: Setup, steps: int, checkpoint: Path | None) -> Iterator[Learner]:
-    threads, checking = torch.get_num_threads(), Distribution._validate_args
-    Distribution.set_default_validate_args(False)
-    torch.set_num_threads(setup.threads or 1)
-    torch.set_flush_denormal(True)  # Adam's averages for idle units decay into numbers that are slow
-    try:
-        yield (_DQNLearner if setup.algo == "dqn" else _PPOLearner)(setup, steps, checkpoint)
-    finally:
-        Distribution.set_default_validate_args(checking)
-        torch.set_num_threads(threads)
-        torch.set_flush_denormal(False)
+    # Not through the model's own seed, which would give the envs seed + i.
+    state = TorchState(_seed(setup, steps), setup.threads or 1, get_device(setup.device or "cpu"))
+    with state.in_use():
+        learner = (_DQNLearner if setup.algo == "dqn" else _PPOLearner)(setup, steps, checkpoint)
+    yield Isolated(learner, state)
+
+
+def _seed(setup: Setup, steps: int) -> int:
+    return int(hashed(setup.seed, steps)[0]) % 2**32
 
 
 def _make_envs(setup: Setup) -> VecEnv:
@@ -71,14 +71,13 @@ class _Learner(ABC):
         self.envs = VecNormalize(
             envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
         )
-        seed = int(hashed(setup.seed, steps)[0]) % 2**32
-        set_random_seed(seed)  # not through the model, which would give the slots seed + i
         self.model = self._build(setup)
-        self.model.action_space.seed(seed)
+        self.model.action_space.seed(_seed(setup, steps))
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         self.model.num_timesteps = steps
         if checkpoint is not None:
-            self.model.set_parameters(str(checkpoint / MODEL), device=self.model.device)
+            with reading(checkpoint, "does not fit its run.json", errors=(RuntimeError,)):
+                self.model.set_parameters(str(checkpoint / MODEL), device=self.model.device)
             statistics = json.loads((checkpoint / NORMALIZATION).read_text())
             for name in _STATISTICS:
                 setattr(self.envs.ret_rms, name, float(statistics[name]))
@@ -123,16 +122,29 @@ class _Learner(ABC):
     def learn(self, limit: int, progress: float) -> LearnResult:
         model, before = self.model, self.model.num_timesteps
         model.lr_schedule = ConstantSchedule(self._annealed("learning_rate", progress))
-        model.learn(self._prepare(limit, progress), reset_num_timesteps=False, log_interval=None)
+        try:
+            model.learn(self._prepare(limit, progress), reset_num_timesteps=False, log_interval=None)
+        except RuntimeError:  # among others, torch's answer when it is to sample from NaN
+            self._check_finite()
+            raise
+        self._check_finite()
         returns = [float(episode["r"]) for episode in model.ep_info_buffer]
         model.ep_info_buffer.clear()
         metrics = {name: float(value) for name, value in model.logger.name_to_value.items()}
         return LearnResult(model.num_timesteps - before, returns, metrics)
 
-    def agent(self) -> NetworkAgent:
+    def _check_finite(self) -> None:
+        with torch.no_grad():
+            outputs = self._network()(torch.as_tensor(self.model._last_obs, device=self.model.device))
+        if not outputs.isfinite().all():
+            raise DivergedError
+
+    def _network(self) -> Network:
         # DQN has two networks, and the one that plays comes first.
-        network = next(module for module in self.model.policy.modules() if isinstance(module, Network))
-        return NetworkAgent(self.game, self.kind, self.params["encoder"], network.arrays())
+        return next(module for module in self.model.policy.modules() if isinstance(module, Network))
+
+    def agent(self) -> NetworkAgent:
+        return NetworkAgent(self.game, self.kind, self.params["encoder"], self._network().arrays())
 
     def save(self, checkpoint: Path) -> None:
         self.agent().save(checkpoint / WEIGHTS)

@@ -1,6 +1,7 @@
 """`train`: from its arguments and the preset to a job for each seed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,14 +12,16 @@ import numpy as np
 from pargym.agents.agent import Agent
 from pargym.agents.presets.base import preset_entries, preset_for
 from pargym.agents.storage.loading import load_agent
-from pargym.agents.storage.runs import Run, is_run
+from pargym.agents.storage.runs import Run, find_runs, is_run
 from pargym.agents.training.hyperparams import checked, positive
-from pargym.agents.training.job import Job, run_job
+from pargym.agents.training.job import Job
 from pargym.agents.training.learners import ALGORITHMS, Setup, algorithm
+from pargym.agents.training.points import Point
+from pargym.agents.training.session import run_job
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer, one_of, refusal
-from pargym.files import PathLike
+from pargym.files import PathLike, locked
 from pargym.jobs import run_jobs
 from pargym.progress import progress
 from pargym.registry import registration
@@ -38,10 +41,11 @@ class _Settings(TypedDict, total=False):
     threads: int | None
     jobs: int
     ray: str | None
+    on_validation: Callable[[Point], object] | None
 
 
 @overload
-def train(env: Any, *, seed: int = 0, **settings: Unpack[_Settings]) -> Agent: ...
+def train(env: Any, *, seed: int | None = None, **settings: Unpack[_Settings]) -> Agent: ...
 @overload
 def train(env: Any, *, seed: Sequence[int], **settings: Unpack[_Settings]) -> list[Agent]: ...
 def train(
@@ -50,7 +54,7 @@ def train(
     algo: str | None = None,
     steps: int | None = None,
     minutes: float | None = None,
-    seed: int | Sequence[int] = 0,
+    seed: int | Sequence[int] | None = None,
     out: PathLike | None = None,
     resume: bool = False,
     env_kwargs: Mapping[str, Any] | None = None,
@@ -59,18 +63,47 @@ def train(
     threads: int | None = None,
     jobs: int = 1,
     ray: str | None = None,
+    on_validation: Callable[[Point], object] | None = None,
 ) -> Agent | list[Agent]:
     """Train an agent, and return the checkpoint that did best on the validation seeds.
 
-    What is left out comes from the game's preset, or with `resume` from the run. `steps` is the
-    run's total, and `minutes` this call's time spent learning. A list of seeds gives a list of
-    agents, and makes `out` a folder of runs. Without `out`, nothing stays on disk.
+    What is left out comes from the game's preset, or with `resume` from the run. The caller's random
+    generators and torch settings stay as they were.
+
+    Args:
+        env: A game's id, or an env whose options are used.
+        algo: `"maskable-ppo"`, `"ppo"`, `"dqn"`, or for 2048 `"ntuple"`.
+        steps: The run's total of env steps, over all calls.
+        minutes: This call's time spent learning. With `steps` too, the first that is reached ends it.
+        seed: An integer, 0 by default, or a list of them, which makes `out` a folder of runs.
+        out: The run folder. Without one, nothing stays on disk.
+        resume: Go on from the last checkpoint in `out`, or start if there is none.
+        env_kwargs: The game's options.
+        hyperparams: Entries of the preset to change, by name.
+        device: Where torch works. The default is the CPU.
+        threads: How many threads each run uses. The default is one.
+        jobs: How many seeds train at once, in worker processes.
+        ray: The address of a running Ray cluster, on which to train the seeds.
+        on_validation: Called after each validation with its point, which has `step`, `mean`, `score`,
+            `success` and `regret`. If it returns False, that run stops there, and can be resumed.
+
+    Returns:
+        The agent, or for several seeds a list of agents.
+
+    Raises:
+        UsageError: An argument is wrong, `out` holds another run or is in use, or training diverged.
+        OSError: A checkpoint could not be written, or a worker process was killed.
     """
     check_given_env(env)
     if resume and out is None:
         raise UsageError("resume needs the run's folder as out")
-    if hyperparams is not None and not isinstance(hyperparams, Mapping):
-        raise refusal("hyperparams", hyperparams, "a dict")
+    if out is not None and not isinstance(out, str | os.PathLike):
+        raise refusal("out", out, "a folder's path")
+    for name, given in {"hyperparams": hyperparams, "env_kwargs": env_kwargs}.items():
+        if given is not None and not isinstance(given, Mapping):
+            raise refusal(name, given, "a dict")
+    if on_validation is not None and not callable(on_validation):
+        raise refusal("on_validation", on_validation, "a function of a point")
     steps = None if steps is None else integer("steps", int(steps) if _is_whole_float(steps) else steps, 1)
     minutes = None if minutes is None else positive("minutes", minutes)
     threads = None if threads is None else integer("threads", threads, 1, 1024)
@@ -83,30 +116,34 @@ def train(
         budget = entries.pop("steps")
         if earlier and (earlier.env, earlier.algo) == (game.id, name):
             entries = {key: earlier.hyperparams.get(key, value) for key, value in entries.items()}
-        setup = Setup(
-            game,
-            name,
-            checked(name, algorithm(name).CHECKS, entries, hyperparams or {}),
-            seed,
-            device,
-            threads,
-        )
-        job = Job(folder, setup, budget if steps is None and minutes is None else steps, minutes, resume)
+        params = checked(name, algorithm(name).CHECKS, entries, hyperparams or {})
+        total = (unfinished or budget) if steps is None and minutes is None else steps
+        job = Job(folder, Setup(game, name, params, seed, device, threads), total, minutes, resume)
         job.check()
-        return job
+        return replace(job, folder=folder.absolute(), on_validation=on_validation)
 
     with TemporaryDirectory(prefix="pargym-", ignore_cleanup_errors=True) as scratch:
-        folders = run_folders(Path(scratch if out is None else out), seed)
-        _run_all([plan(folder, each) for each, folder in folders.items()], jobs, ray)
-        agents = [load_agent(folder) for folder in folders.values()]
-    return agents if np.ndim(seed) else agents[0]
+        root = Path(scratch if out is None else out)
+        folders = run_folders(root, seed, resume=resume)
+        unfinished = _unfinished_budget(folders.values()) if resume else None
+        planned = [plan(folder, each) for each, folder in folders.items()]
+        _run_all(planned, jobs, ray)
+        agents = [load_agent(job.folder) for job in planned]
+    return agents[0] if root in folders.values() else agents
 
 
 def _is_whole_float(steps: Any) -> bool:
     return isinstance(steps, float) and steps.is_integer()  # as in steps=1e6
 
 
-def run_folders(out: Path, seed: int | Sequence[int]) -> dict[int, Path]:
+def run_folders(out: Path, seed: int | Sequence[int] | None, *, resume: bool) -> dict[int, Path]:
+    """Each seed's folder. Resuming with no seed means the seeds that are there."""
+    if seed is None:
+        found = ([out] if is_run(out) else find_runs(out)) if resume else []
+        folders = {Run.read(folder).seed: folder for folder in found}
+        if len(folders) < len(found):
+            raise UsageError(f"{out} holds several runs of one seed; resume each by its own folder")
+        return folders or {0: out}
     if not isinstance(seed, Sequence | np.ndarray) or isinstance(seed, str):
         return {check_seed(seed): out}
     folders = {each: out / f"seed-{each}" for each in map(check_seed, seed)}
@@ -115,6 +152,12 @@ def run_folders(out: Path, seed: int | Sequence[int]) -> dict[int, Path]:
     if is_run(out):
         raise UsageError(f"{out} holds a single run; give several seeds another --out")
     return folders
+
+
+def _unfinished_budget(folders: Iterable[Path]) -> int | None:
+    """The steps that an earlier call was asked for, if it was stopped short of them."""
+    earlier = map(Run.read, filter(is_run, folders))
+    return next((run.budget for run in earlier if run.budget and run.steps < run.budget), None)
 
 
 def _game(env: Any, env_kwargs: Mapping[str, Any] | None, earlier: Run | None) -> Game:
@@ -128,6 +171,10 @@ def _game(env: Any, env_kwargs: Mapping[str, Any] | None, earlier: Run | None) -
 
 def _run_all(planned: list[Job], jobs: int, ray: str | None) -> None:
     jobs = min(integer("jobs", jobs, 1), len(planned))
+    if planned[0].on_validation and (jobs > 1 or ray is not None):
+        raise UsageError("on_validation is called in this process, so it cannot be used with jobs or ray")
+    if len(planned) > 1 and ray is None:
+        planned = list(map(_claimed, planned))
     if jobs == 1 and ray is None:
         for job in planned:
             run_job(job)
@@ -143,3 +190,12 @@ def _run_all(planned: list[Job], jobs: int, ray: str | None) -> None:
     with progress(f"{len(planned)} runs", len(planned)) as bar:
         for _ in finished:
             bar.advance()
+
+
+def _claimed(job: Job) -> Job:
+    """Record the run before its turn comes, so that resuming its group cannot miss it."""
+    with locked(job.folder):
+        run = job.open_run()
+        if not job.is_done(run):
+            replace(run, budget=job.steps).write(job.folder)
+    return replace(job, resume=True)

@@ -36,4 +36,5 @@ def test_a_run_resumes_and_keeps_its_curve(stored, name):
     before, curve = json.loads((folder / "run.json").read_bytes()), (folder / "curve.csv").read_text()
     train(before["env"], out=folder, resume=True, steps=before["steps"] + 100)
     assert json.loads((folder / "run.json").read_bytes())["steps"] >= before["steps"] + 100
-    assert (folder / "curve.csv").read_text().startswith(curve)
+    for old, new in zip(curve.splitlines(), (folder / "curve.csv").read_text().splitlines(), strict=False):
+        assert new.startswith(f"{old},")  # with more columns

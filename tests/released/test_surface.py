@@ -13,6 +13,11 @@ import pargym  # noqa: F401
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_bytes())
 
+# Training's seed may now be left open. That still means 0, except that a resumed run keeps its own.
+for home in ("pargym.agents", "pargym.agents.training"):
+    RELEASED["names"][f"{home}:train"].remove(["seed", "KEYWORD_ONLY", "0"])
+RELEASED["flags"]["train"]["--seed"] = ["+", None, False]
+
 
 @pytest.mark.parametrize("name", RELEASED["names"])
 def test_a_name_takes_the_same_calls(name):

@@ -93,7 +93,7 @@ def spoil(run, name, change):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda run: edit_record(run, format=2), "format 2.*upgrade"),
+        (lambda run: edit_record(run, format=3), "format 3.*upgrade"),
         (lambda run: edit_record(run, steps="many"), "damaged run.json"),
         (lambda run: edit_record(run, env_kwargs={"disks": 0}), "damaged run.json"),
         (lambda run: edit_record(run, best={"path": 3}), "damaged run.json"),

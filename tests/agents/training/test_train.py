@@ -55,7 +55,7 @@ def test_the_hanoi_preset_finds_the_fifteen_moves(tmp_path):
     ]
 
     run = record(tmp_path)
-    assert (run["format"], run["env"], run["algo"], run["seed"]) == (1, "Hanoi-v0", "maskable-ppo", 0)
+    assert (run["format"], run["env"], run["algo"], run["seed"]) == (2, "Hanoi-v0", "maskable-ppo", 0)
     assert run["env_kwargs"]["max_steps"] == 128
     assert run["versions"]["torch"] == version("torch")
     assert any("start=random" in aid for aid in run["uses"])
@@ -172,22 +172,23 @@ def test_bricrobo_trains_on_its_training_split_unless_told():
 
 
 def test_randoms_baseline_is_a_mean_even_where_one_episode_validates():
-    with validation.baselines(make_game("Hanoi", {"disks": 1}), 1, {}, wait=True) as means:
-        assert means["random"] == pytest.approx(-2, abs=0.4)  # each move ends the game with chance 1/2
+    validator = validation.Validator(make_game("Hanoi", {"disks": 1}), 1)
+    with validator.estimating_baselines(wait=True):
+        assert validator.baselines["random"] == pytest.approx(-2, abs=0.4)  # a move ends it with chance 1/2
 
 
-def test_baselines_are_random_and_par():
-    with validation.baselines(make_game("Hanoi", {"disks": 3}), 30, {}) as means:
-        for thread in threading.enumerate():
-            if thread.name == "baselines":
-                thread.join()
-    assert means.pop("random") < -20
-    assert means == {"optimal": -7}
+def test_baselines_are_random_and_par_whether_estimated_or_played_in_full():
+    estimating, playing = (validation.Validator(make_game("Hanoi", {"disks": 3}), 30) for _ in range(2))
+    playing.play_baselines()
+    with estimating.estimating_baselines(wait=True):
+        assert (estimating.baselines, estimating.estimated) == (playing.baselines, {})
+    assert playing.baselines.pop("random") < -20
+    assert playing.baselines == {"optimal": -7}
 
 
 def test_training_does_not_wait_for_par(monkeypatch, tmp_path):
     released = threading.Event()
-    monkeypatch.setattr(validation, "is_quick", lambda name, game: released.wait())
+    monkeypatch.setattr(validation, "_estimates", lambda *arguments: released.wait() * [])
     try:
         quick(out=tmp_path)
     finally:

@@ -1,0 +1,77 @@
+"""The picture of a learning curve."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pargym.agents.training.points import Point
+from pargym.agents.training.validation import score_range
+
+_LEGEND_WIDTH = 46  # in characters
+
+
+def plot_curve(
+    title: str, points: Sequence[Point], baselines: Mapping[str, float], notes: Mapping[str, str]
+) -> Any:
+    """A figure with a panel for the validation return, for the regret and for the training return.
+
+    Training has a panel of its own because its episodes may be easier than those that par played.
+    """
+    from matplotlib.figure import Figure
+
+    others = [field for field in ("regret", "training_return") if _known(points, field)]
+    figure = Figure(figsize=(max(6.5, 4.3 * (1 + len(others))), 4.2), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    row = figure.subplots(1, 1 + len(others), sharex=True, squeeze=False)[0]
+    panels = dict(zip(["mean", *others], row, strict=True))
+    dots = {"marker": "o", "markersize": 4}
+
+    axes = panels["mean"]
+    draw_curve(axes, points, "mean", label="the policy, on the validation seeds", **dots)
+    draw_baselines(axes, baselines, notes)
+    axes.set_title("Validation", fontsize="medium")
+    if ends := score_range(baselines):
+        low, span = ends[0], ends[1] - ends[0]
+        scale = (lambda mean: (mean - low) / span, lambda score: low + score * span)
+        axes.secondary_yaxis("right", functions=scale).set_ylabel("score")
+    if axes := panels.get("regret"):
+        draw_curve(axes, points, "regret", label="what its moves lost; 0 is perfect play", color="C3", **dots)
+        axes.set_title("Regret", fontsize="medium")
+        axes.set(ylabel="mean regret of an episode", ylim=(0, None))
+    if axes := panels.get("training_return"):
+        label = _label("recent episodes, while exploring", notes.get("training"))
+        draw_curve(axes, points, "training_return", label=label, color="C1")
+        axes.set_title("Training", fontsize="medium")
+    for axes in row:
+        axes.set_xlim(left=0)
+        legend = axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), frameon=False, fontsize="small")
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return figure
+
+
+def draw_curve(axes: Any, points: Sequence[Point], field: str, **style: Any) -> None:
+    """Plot one field against the steps, over the points that have it."""
+    from matplotlib.ticker import EngFormatter
+
+    known = _known(points, field)
+    axes.plot([point.step for point in known], [getattr(point, field) for point in known], **style)
+    axes.set(xlabel="steps", ylabel="mean return")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def draw_baselines(axes: Any, baselines: Mapping[str, float], notes: Mapping[str, str] = {}) -> None:
+    """A level line for each mean return."""
+    for name, value in baselines.items():
+        color, dashes = ("0.5", ":") if name == "random" else ("0.1", "--")
+        label = _label(name, notes.get(name))
+        axes.axhline(value, label=label, color=color, linestyle=dashes, linewidth=1.2, zorder=1)
+
+
+def _known(points: Sequence[Point], field: str) -> list[Point]:
+    return [point for point in points if getattr(point, field) is not None]
+
+
+def _label(name: str, note: str | None) -> str:
+    return textwrap.fill(f"{name} ({note})" if note else name, _LEGEND_WIDTH)

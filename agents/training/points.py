@@ -1,0 +1,100 @@
+"""A point of a learning curve, and the CSV file of them."""
+
+import csv
+import re
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from pargym.agents.storage.runs import CURVE, Run
+
+UNREAD_CURVE = "curve-unread.csv"
+
+# The CSV file's column for each field. A run of format 1 has the first five.
+_COLUMNS = {
+    "step": "steps",
+    "seconds": "seconds",
+    "training_return": "training_return",
+    "mean": "validation_return",
+    "success": "validation_success",
+    "score": "validation_score",
+    "regret": "validation_regret",
+}
+_HEADER = re.compile(r"^.*steps\W*?([,;\t]).*validation_return", re.IGNORECASE | re.MULTILINE)
+
+
+class Point(NamedTuple):
+    """How a policy did on the validation seeds, at one moment of its training. What is unknown is None.
+
+    Attributes:
+        step: The env steps trained so far.
+        mean: The mean return.
+        score: That mean on the scale where `random` is 0 and par is 1.
+        success: The share of the episodes that ended in success.
+        regret: The mean over the episodes of what their moves lost, where the game has an exact solver.
+        seconds: The time spent learning so far.
+        training_return: The mean return of recent training episodes, in which the policy explores.
+    """
+
+    step: int
+    mean: float | None = None
+    score: float | None = None
+    success: float | None = None
+    regret: float | None = None
+    seconds: float = 0.0
+    training_return: float | None = None
+
+
+def write_points(path: Path, points: Sequence[Point]) -> None:
+    """Write a CSV file with a row for each point."""
+    rows = ([getattr(point, field) for field in _COLUMNS] for point in points)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([_COLUMNS.values(), *rows])
+
+
+def read_curve(folder: Path, run: Run) -> list[Point]:
+    """A run's points up to its last checkpoint, from that checkpoint's own copy.
+
+    A run of format 1 has only the file that users open. If that cannot be read it is set aside.
+    """
+    if run.last and CURVE in run.last.files:
+        return _parsed((folder / run.last.path / CURVE).read_text("utf-8"))
+    if not run.last or not (folder / CURVE).is_file():
+        return []
+    saved = (folder / CURVE).read_bytes()
+    try:
+        text = charset_normalizer.from_bytes(saved, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        return [point for point in _parsed(str(text)) if point.step <= run.steps]  # a crash leaves later ones
+    except (ValueError, csv.Error) as error:
+        (folder / UNREAD_CURVE).write_bytes(saved)
+        warnings.warn(
+            f"cannot read {folder / CURVE} ({error}), so the curve starts again at step {run.steps:,}; "
+            f"the file is kept as {UNREAD_CURVE}",
+            stacklevel=1,
+        )
+        return []
+
+
+def _parsed(text: str) -> list[Point]:
+    """Also as a spreadsheet saves it: with another delimiter, a title, empty rows, or sorted."""
+    text = "\n".join(text.splitlines())
+    if not (header := _HEADER.search(text)):
+        raise ValueError("it has no row of column names")
+    names, *rows = csv.reader(text[header.start() :].splitlines(), delimiter=header[1])
+    names = [name.strip().lower() for name in names]
+    points = []
+    for row in rows:
+        cells = {name: cell.strip() for name, cell in zip(names, row, strict=False)}
+        values: dict[str, Any] = {
+            field: float(cells[name].replace(",", ".") if header[1] == ";" else cells[name])
+            for field, name in _COLUMNS.items()
+            if cells.get(name)
+        }
+        if values:
+            if not values.get("step", 0.5).is_integer():
+                raise ValueError(f"{cells.get('steps')!r} is no count of steps")
+            points.append(Point(**values | {"step": int(values["step"])}))
+    return sorted(points, key=lambda point: point.step)
