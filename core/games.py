@@ -22,7 +22,7 @@ def register_installed() -> None:
         try:
             entry.load()
         except Exception as error:  # another package's fault must not spoil the other games
-            warnings.warn(
-                f"the games of {entry.name} ({entry.value}) did not load: {type(error).__name__}: {error}",
-                stacklevel=2,
-            )
+            cause = f"{type(error).__name__}: {error}"
+            if "circular import" in cause:
+                cause += '; in that module, name the parts of a game as strings, "module:name"'
+            warnings.warn(f"the games of {entry.name} ({entry.value}) did not load: {cause}", stacklevel=2)

@@ -2,8 +2,13 @@ import os
 import signal
 from pathlib import Path
 
+import gymnasium as gym
+import pargym_puzzle8  # noqa: F401  (a fifth game, so that whatever takes any game is tried on an outside one)
 import pytest
 from hypothesis import settings
+
+import pargym
+from pargym.registry import GAMES
 
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / "build/cache"))
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
@@ -21,3 +26,12 @@ def _own_table_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PARGYM_CACHE_DIR", str(tmp_path_factory.mktemp("tables")))
         yield
+
+
+@pytest.fixture
+def register():
+    """`pargym.register`, undone after the test."""
+    before = dict(GAMES)
+    yield pargym.register
+    for env_id in GAMES.keys() - before.keys():
+        del GAMES[env_id], gym.registry[env_id]

@@ -1,4 +1,4 @@
-"""What every registered game must do."""
+"""What the shared batch and its interfaces do for every registered game."""
 
 import copy
 import json
@@ -15,6 +15,7 @@ from playing import make, make_vec
 
 from pargym.registry import GAMES
 
+# For the games that do not take their cells as a given position.
 POSITIONS = {
     "Hanoi-v0": {"pegs": [0, 0, 1, 2]},
     "BricRobo-v0": {"blocks": {"green": (0, 0), "black": (1, 1), "blue": (2, 1), "red": (3, 3)}},
@@ -53,9 +54,8 @@ def same(a, b):
 
 
 @pytest.mark.parametrize("observation", ["onehot", "compact"])
-def test_gymnasium_finds_nothing_to_warn_of(env_id, observation):
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
+def test_gymnasium_finds_nothing_to_warn_of_in_any_render_mode(env_id, observation):
+    with warnings.catch_warnings(action="error"):
         check_env(gym.make(env_id, observation=observation).unwrapped)
 
 
@@ -162,8 +162,10 @@ def test_no_returned_array_is_changed_later(env_id, short, mode):
 
 
 def test_a_given_position_holds_for_one_episode_in_every_env(env_id, short):
-    options = POSITIONS[env_id] | {"from_another_library": 1}
     env = make(env_id, **short)
+    env.reset(seed=99)
+    position = POSITIONS.get(env_id) or {"cells": env.get_state()["cells"]}
+    options = position | {"from_another_library": 1}
     given = env.reset(seed=0, options=options)[0]
     assert same(given, env.reset(seed=1, options=options)[0])
     assert not same(given, env.reset()[0])

@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from pargym.agents import compare, load_agent, make_vec_env
-from pargym.registry import GAMES
+from pargym.games import OUR_GAMES
 from pargym.scripts.main import main
 
 pytestmark = pytest.mark.slow
@@ -33,7 +33,7 @@ def zoo_train(monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.parametrize("env_id", OUR_GAMES)
 def test_the_zoo_trains_and_compare_reads_its_model(env_id, zoo_train):
     model = zoo_train(env_id, "-n", "1")
     assert main(["compare", env_id, str(model), "random", "--episodes", "2"]) == 0

@@ -1,43 +1,28 @@
-"""What every solver must do."""
-
-import pickle
+"""What every solver must do, beyond what `check_game` asks of it."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from playing import make, make_vec, positions
+from playing import SMALL, make, make_vec, positions
 from scipy.stats import chisquare
 
 from pargym.envs.lookup import make_game
+from pargym.registry import GAMES
 from pargym.solvers import list_solvers, make_solver, par_name
 
-GAMES = [
-    ("Hanoi-v0", {"disks": 3}),
-    ("BricRobo-v0", {"blocks": 1}),
-    ("WaTor-v0", {"width": 9, "height": 9}),
-    ("Slide2048-v0", {"rows": 2, "cols": 3}),
-]
 CASES = [
-    pytest.param(env_id, options, name, id=f"{env_id}-{name}")
-    for env_id, options in GAMES
-    for name in list_solvers(env_id, env_kwargs=options)
+    pytest.param(env_id, SMALL.get(env_id, {}), name, id=f"{env_id}-{name}")
+    for env_id in GAMES
+    for name in list_solvers(env_id, env_kwargs=SMALL.get(env_id))
 ]
 BIG_FIELD = ("RRGGBBYY",) * 8
 
 
 @pytest.mark.parametrize(("env_id", "options", "name"), CASES)
-def test_actions_are_legal_in_either_encoding_alone_or_in_a_batch(env_id, options, name):
-    game, compact = make_game(env_id, options), positions(env_id, **options)
-    actions, state = make_solver(name, game, seed=0).predict(
-        compact, deterministic=True, action_masks="ignored"
-    )
-    assert state is None
-    assert game.masks(compact)[np.arange(len(compact)), actions].all()
-    assert np.array_equal(make_solver(name, game, seed=0).predict(game.onehot(compact))[0], actions)
-    travelled = pickle.loads(pickle.dumps(make_solver(name, game, seed=0)))
-    alone = [travelled.predict(observation)[0] for observation in compact[:30]]
-    assert all(action.shape == () for action in alone)
-    assert alone == actions[:30].tolist()
+def test_predict_has_the_shapes_of_stable_baselines(env_id, options, name):
+    solver, compact = make_solver(name, env_id, env_kwargs=options), positions(env_id, 3, 1, **options)
+    actions, state = solver.predict(compact, deterministic=True, action_masks="ignored")
+    assert (actions.shape, state, solver.predict(compact[0])[0].shape) == ((3,), None, ())
 
 
 @pytest.mark.parametrize(("env_id", "options", "name"), CASES)

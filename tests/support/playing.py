@@ -5,6 +5,14 @@ import numpy as np
 
 import pargym  # noqa: F401
 
+# Options under which every solver of a game applies, and is quick.
+SMALL = {
+    "Hanoi-v0": {"disks": 3},
+    "BricRobo-v0": {"blocks": 1},
+    "WaTor-v0": {"width": 9, "height": 9},
+    "Slide2048-v0": {"rows": 2, "cols": 3},
+}
+
 
 def make(env_id, **options):
     return gym.make(env_id, observation="compact", **options).unwrapped

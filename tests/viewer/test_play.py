@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from pargym import list_solvers
 from pargym.agents import compare
 from pargym.envs.drawing import Canvas, Drag, Point, view_of
 from pargym.envs.lookup import make_game
@@ -61,7 +62,7 @@ def test_naming_pegs():
 
 @pytest.mark.parametrize("env", GAMES)
 def test_the_end_shows_pars_return_on_the_same_seed(env):
-    par = {"WaTor-v0": "scent", "Slide2048-v0": "expectimax"}.get(env, "optimal")
+    par = list_solvers(env)[-1]
     (expected,) = compare(env, [par], episodes=1, seed=4, env_kwargs={"max_steps": 20})[par].returns
     with closing(Worker()) as worker:
         table = Table(make_game(env, {"max_steps": 20}), 3, worker)

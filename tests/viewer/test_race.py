@@ -8,6 +8,7 @@ from pargym.agents import compare
 from pargym.agents.agent import Agent
 from pargym.envs.drawing import Canvas
 from pargym.envs.lookup import make_game
+from pargym.games import OUR_GAMES
 from pargym.registry import GAMES
 from pargym.solvers import list_solvers
 from pargym.viewer import lane
@@ -49,7 +50,9 @@ def test_it_replays_the_episodes_of_compare(env):
 
 @pytest.mark.parametrize("env", GAMES)
 def test_every_kind_of_policy_is_explained_to_the_end(env):
-    race = race_of(env, [*list_solvers(env), "pretrained", lambda observation: 0], max_steps=2)
+    race = race_of(
+        env, [*list_solvers(env), *["pretrained"] * (env in OUR_GAMES), lambda observation: 0], max_steps=2
+    )
     for scene in scenes(race, 0, True):
         stage = Stage(scene, True, {})
         for seconds in np.linspace(0, scene.seconds, 4):

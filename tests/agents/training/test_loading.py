@@ -12,7 +12,7 @@ from stable_baselines3 import A2C, DQN, PPO
 
 from pargym.agents import compare, load_agent, train
 from pargym.agents.pretrained import FOLDER
-from pargym.registry import GAMES
+from pargym.games import OUR_GAMES
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +151,7 @@ import sys
 sys.modules["torch"] = None
 import gymnasium as gym
 from pargym.agents import load_agent
-for env_id, source in [*((name, "pretrained") for name in {list(GAMES)}), ("Hanoi-v0", {str(run)!r})]:
+for env_id, source in [*((name, "pretrained") for name in {list(OUR_GAMES)}), ("Hanoi-v0", {str(run)!r})]:
     env = gym.make(env_id)
     env.reset(seed=0)
     env.step(load_agent(source, env=env).predict(env.reset()[0])[0])
@@ -159,7 +159,7 @@ for env_id, source in [*((name, "pretrained") for name in {list(GAMES)}), ("Hano
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.parametrize("env_id", OUR_GAMES)
 def test_pretrained_weights_are_small_plain_arrays(env_id):
     assert (FOLDER / f"{env_id}.npz").stat().st_size < 2_000_000
     with np.load(FOLDER / f"{env_id}.npz", allow_pickle=False) as stored:

@@ -1,0 +1,95 @@
+"""Checks on a game as Gymnasium's users meet it."""
+
+import json
+import warnings
+from typing import Any
+
+import cloudpickle
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+from pargym.envs.batch import Batch
+from pargym.evaluation.conformance.sample import Sample, expect
+
+_STEPS = 40
+_LONGEST_UNLIMITED_EPISODE = 100_000
+
+
+def gymnasium_finds_nothing_to_warn_of(sample: Sample) -> None:
+    for observation in ("onehot", "compact"):
+        with warnings.catch_warnings(action="error"):
+            # Its check of the render modes would open a window.
+            check_env(_made(sample, observation=observation), skip_render_check=True)
+
+
+def the_batch_plays_as_single_envs_do(sample: Sample) -> None:
+    game = sample.game
+    native, looped = (gym.make_vec(game.id, 3, mode, **game.options()) for mode in (None, "sync"))
+    results = []
+    for envs in (native, looped):
+        actions = np.random.default_rng(0).integers(game.n_actions, size=(_STEPS, 3))
+        results.append([envs.reset(seed=0)[0], *(envs.step(each)[:4] for each in actions)])
+    expect(
+        data_equivalence(results[0], results[1], exact=True),
+        "a batch and single envs played different games from the same seeds; the rules must take their "
+        "chance from random_below",
+    )
+
+
+def a_copy_has_the_same_future(sample: Sample) -> None:
+    env, restored = _made(sample), _made(sample)
+    env.reset(seed=0)
+    _future(env)
+    restored.set_state(json.loads(json.dumps(env.get_state())))
+    futures = [_future(each) for each in (cloudpickle.loads(cloudpickle.dumps(env)), restored, env)]
+    expect(
+        all(data_equivalence(future, futures[0], exact=True) for future in futures),
+        "a copy of an env played on differently; all its state must be in its cells and scalars",
+    )
+
+
+def an_episode_ends(sample: Sample) -> None:
+    if sample.game.max_steps is None:
+        env = _made(sample)
+        env.reset(seed=0)
+        expect(
+            any(any(env.step(0)[2:4]) for _ in range(_LONGEST_UNLIMITED_EPISODE)),
+            "repeating action 0 never ends the episode; default_max_steps must give a limit",
+        )
+
+
+def it_can_be_shown(sample: Sample) -> None:
+    from pargym.envs.drawing import Canvas, Motion, view_of
+
+    batch, view = Batch(sample.game, 1), view_of(sample.game)
+    for action in range(sample.game.n_actions):
+        batch.reset(0)
+        before = batch.snapshot(0)
+        batch.step([action])
+        after = batch.snapshot(0)
+        expect(isinstance(sample.game.text(after), str), "text() must return a string")
+        view.draw(Canvas.blank(view.size, 1), before, Motion(action, after, 0.5))
+        view.draw(Canvas.blank(view.size, 1), after)
+
+
+def _made(sample: Sample, **options: Any) -> Any:
+    return gym.make(sample.game.id, **sample.game.options() | options).unwrapped
+
+
+def _future(env: Any) -> list[Any]:
+    results = []
+    for action in np.random.default_rng(0).integers(env.action_space.n, size=_STEPS):
+        results.append(env.step(action))
+        if any(results[-1][2:4]):
+            results.append(env.reset())
+    return results
+
+
+CHECKS = (
+    gymnasium_finds_nothing_to_warn_of,
+    the_batch_plays_as_single_envs_do,
+    a_copy_has_the_same_future,
+    an_episode_ends,
+    it_can_be_shown,
+)

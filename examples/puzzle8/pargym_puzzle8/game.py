@@ -1,0 +1,38 @@
+"""What pargym needs to know about the game."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from pargym.authoring import Game, Position, Snapshot, Starts, build_engine, equally_likely
+from pargym_puzzle8 import rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Puzzle8(Game):
+    """Slide the tiles into the order 1 to 8, with the gap last."""
+
+    levels = np.full(9, 9)
+    action_names = ("up", "right", "down", "left")
+    chance_in_play = False
+    engine = build_engine(
+        "Puzzle8",
+        reset=rules.reset,
+        step=rules.step,
+        update_status=rules.update_status,
+        legal_actions=rules.legal_actions,
+    )
+
+    def is_valid(self, position: Position) -> bool:
+        return sorted(position.cells) == list(range(9)) and rules.is_solvable(position.cells)
+
+    def default_max_steps(self) -> int:
+        return 200
+
+    def starts(self) -> Starts:
+        boards = np.array(list(permutations(range(9))), np.uint8)
+        return equally_likely(boards[[rules.is_solvable(b) and not rules.is_solved(b) for b in boards]])
+
+    def text(self, snapshot: Snapshot) -> str:
+        return "\n".join(" ".join(str(tile or ".") for tile in row) for row in snapshot.compact.reshape(3, 3))
