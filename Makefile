@@ -30,8 +30,8 @@ lint: install ## Run ruff, mypy and import-linter
 	$(PYTHON) -m ruff format --check .
 	@rm -rf build/typed && mkdir -p build/typed
 	@cp -Rp core build/typed/pargym && cp -Rp envs solvers rollouts agents evaluation viewer scripts build/typed/pargym
-	MYPYPATH=build/typed $(PYTHON) -m mypy build/typed/pargym tools
-	cd build/typed && PYTHONPATH=. $(abspath $(VENV))/bin/lint-imports --no-cache ../../pyproject.toml
+	MYPYPATH=build/typed $(PYTHON) -m mypy build/typed/pargym tools $(wildcard examples/*.py) examples/puzzle8/pargym_puzzle8
+	cd build/typed && PYTHONPATH=. $(abspath $(VENV))/bin/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 test: lint ## Run ruff, mypy and the tests
 	$(PYTEST) --numprocesses 2 --dist loadfile
