@@ -1,6 +1,5 @@
 """`pargym train`."""
 
-import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import count
@@ -9,6 +8,7 @@ from pathlib import Path
 from pargym.literals import parse_settings
 from pargym.registry import registration
 from pargym.scripts import arguments
+from pargym.shell import command_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -77,7 +77,7 @@ def run(args: Namespace) -> None:
     for folder in run_folders(out, seed, resume=args.resume).values():
         _summarise(folder)
     sets = [word for pair in args.set for word in ("--set", pair)]
-    print("Next:", shlex.join(["pargym", "compare", args.env, str(out), *sets]))
+    print("Next:", command_line(["pargym", "compare", args.env, str(out), *sets]))
 
 
 def _default_folder(name: str, resume: bool) -> Path:
