@@ -1,4 +1,4 @@
-"""What every trained agent does: take either encoding, apply the masks, and choose."""
+"""What every trained agent does: take any form of observation, apply the masks, and choose."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from scipy.special import softmax
 
+from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.hints import Array
@@ -45,7 +46,7 @@ class Agent(ABC):
 
     @property
     def observation_space(self) -> gym.Space[Any]:
-        """The encoding that costs least. `predict` takes the other too."""
+        """The encoding that costs least. `predict` takes the others too."""
         return gym.spaces.MultiDiscrete(self._playing.levels)
 
     def for_game(self, game: Game) -> Self:
@@ -91,4 +92,4 @@ class Agent(ABC):
         scores = self.scores(compact)
         legal = self._playing.masks(compact) if masks is None else np.reshape(masks, scores.shape)
         scores = np.where(legal, scores, -np.inf)
-        return scores[0] if np.ndim(observation) == 1 else scores
+        return scores[0] if is_single(observation) else scores

@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from pargym.envs import saved_state
+from pargym.agents.vec_slot import VecSlot
 from pargym.envs.batch import Batch, Seeds
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.envs.rendering import METADATA, Renderer
+from pargym.envs.planning import WithStates
+from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
+from pargym.envs.states import States
 from pargym.errors import UsageError, integer, refusal, require
 from pargym.hints import Array
 from pargym.rollouts.given_env import check_given_env
@@ -25,15 +27,6 @@ from stable_baselines3.common.monitor import Monitor  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices  # noqa: E402
 
 _BATCH_SETTINGS = ("render_mode", "max_episode_steps", "num_threads")
-_SHARED_ATTRIBUTES = (
-    "game",
-    "max_steps",
-    "render_mode",
-    "metadata",
-    "spec",
-    "observation_space",
-    "action_space",
-)
 
 
 def make_vec_env(
@@ -52,17 +45,23 @@ def make_vec_env(
     return envs
 
 
-class GameVecEnv(VecEnv):
+class GameVecEnv(WithStates, VecEnv):
+    """What `make_vec_env` gives. `envs` has a stand-in for each env, which cannot step alone."""
+
     def __init__(
         self, game: Game, n_envs: int, *, render_mode: str | None = "rgb_array", **settings: Any
     ) -> None:
         self.game = game
         self.max_steps = game.max_steps
-        self.spec = gym.spec(game.id)
-        self.render_mode = render_mode
-        self._renderer = Renderer(render_mode)
+        spec = gym.spec(game.id)
+        self.spec = replace(spec, kwargs=spec.kwargs | game.options())
+        self.render_mode = checked_render_mode(render_mode)
+        self._renderer = Renderer()
         self._batch = Batch(game, n_envs, **settings)
         self.max_episode_steps = self._batch.max_episode_steps
+        seeds = consecutive_seeds(entropy(1).item(), n_envs)
+        self._batch.reseed(seeds)
+        self.envs = [VecSlot(self, index, seed) for index, seed in enumerate(seeds.tolist())]
         super().__init__(n_envs, game.observation_space(), gym.spaces.Discrete(game.n_actions))
         self.metadata = dict(METADATA)
         self._actions: Any = None
@@ -70,13 +69,16 @@ class GameVecEnv(VecEnv):
         self._born = time.time()
 
     def seed(self, seed: Seeds = None) -> Sequence[int | None]:
-        """Seed the next `reset` with `seed + i`, or with a list that has a seed for each slot."""
+        """Seed the next `reset` with `seed + i`, or with a list that has a seed for each env.
+
+        With no seed, it draws one from NumPy's global generator, as Stable-Baselines3's own classes do.
+        """
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise refusal("seed", seed, f"an integer, or a list of {self.num_envs}")
             self._seeds = [None if each is None else check_seed(each) for each in seed]
         else:
-            first = entropy(1).item() if seed is None else seed
+            first = np.random.randint(2**32 - 1, dtype=np.uint32) if seed is None else seed  # noqa: NPY002
             self._seeds = consecutive_seeds(first, self.num_envs).tolist()
         return list(self._seeds)
 
@@ -86,12 +88,15 @@ class GameVecEnv(VecEnv):
         if len(options) != self.num_envs:
             raise refusal("options", options, f"a dict, or a list of {self.num_envs}")
         outputs = self._batch.reset_each(self._seeds, options)
+        for env, seed in zip(self.envs, self._seeds, strict=True):
+            if seed is not None:
+                env._note_seed(seed)
         self._reset_seeds()
         self._returns[:] = 0
         self.reset_infos = self._infos(outputs)
         if self.render_mode == "human":
             self.render()
-        return outputs.observations
+        return self._batch.observations(outputs)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -106,7 +111,34 @@ class GameVecEnv(VecEnv):
             self._finish_episodes(np.flatnonzero(dones), outputs, infos)
         if self.render_mode == "human":
             self.render()
-        return outputs.observations, outputs.rewards.astype(np.float32), dones, infos
+        return self._batch.observations(outputs), outputs.rewards.astype(np.float32), dones, infos
+
+    def get_states(self) -> States:
+        """Copy every env's state, with what its episode has earned so far.
+
+        Returns:
+            One state for each env.
+
+        Raises:
+            gymnasium.error.ResetNeeded: The envs have not begun.
+        """
+        return self._batch.get_states(self._returns)
+
+    def set_states(self, states: States, *, seeds: Seeds = None) -> tuple[Array, list[dict[str, Any]]]:
+        """Put a state in every env, as the VectorEnv's `set_states` does.
+
+        Args:
+            states: One for each env. None may be at the end of its episode.
+            seeds: An integer, or one for each env. They replace the states' random streams.
+
+        Returns:
+            The observations, and an info for each env.
+
+        Raises:
+            UsageError: The states or the seeds do not fit this batch. Nothing changes then.
+        """
+        outputs, self._returns[:] = self._batch.set_states(states, seeds, same_step=True)
+        return self._batch.observations(outputs), self._infos(outputs)
 
     def action_masks(self) -> Array:
         """Which actions are legal now, as booleans, a row for each env."""
@@ -115,43 +147,35 @@ class GameVecEnv(VecEnv):
     def get_images(self) -> Sequence[Array | None]:
         if self.render_mode != "rgb_array":
             raise UsageError(f"images need render_mode='rgb_array', and this env has {self.render_mode!r}")
-        return self._renderer.render(self._batch)
+        return self._renderer.render(self._batch, self)
 
     def close(self) -> None:
         self._renderer.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        chosen = self._get_indices(indices)
-        if attr_name in _SHARED_ATTRIBUTES:
-            return [getattr(self, attr_name) for _ in chosen]
-        if attr_name in ("action_masks", "get_state", "set_state", "render"):
-            return [partial(self._call_one, attr_name, index) for index in chosen]
-        raise AttributeError(f"the envs of a native {self.game.id} batch have no attribute {attr_name!r}")
+        return [getattr(self.envs[index], attr_name) for index in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: a batch's options are fixed when it is made")
+        for index in self._get_indices(indices):
+            setattr(self.envs[index], attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "set_starts":
+            if indices is not None:
+                raise UsageError("the envs of a native batch share their starts; leave out indices")
+            self.set_starts(*args, **kwargs)
+            return [None] * self.num_envs
         if method_name not in ("action_masks", "render"):
             return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
-        results = self.action_masks() if method_name == "action_masks" else self._renderer.render(self._batch)
+        masks = method_name == "action_masks"
+        results = self.action_masks() if masks else self._renderer.render(self._batch, self)
         return list(results) if indices is None else [results[index] for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         """True for `Monitor`, whose `episode` entries this batch writes itself."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
-
-    def _call_one(self, name: str, index: int, *args: Any, **kwargs: Any) -> Any:
-        index = range(self.num_envs)[index]
-        if name == "get_state":
-            return saved_state.get_state(self._batch, index)
-        if name == "set_state":
-            outputs = saved_state.set_state(self._batch, index, *args, **kwargs)
-            self._returns[index] = 0
-            return outputs.observations[0], self._batch.info(outputs, 0)
-        return self.env_method(name, indices=index)[0]
 
     def _infos(self, outputs: Outputs, more: Mapping[str, Array] = {}) -> list[dict[str, Any]]:
         columns = {**self._batch.infos(outputs), **more}
@@ -172,7 +196,7 @@ class GameVecEnv(VecEnv):
     def _finish_episodes(self, ended: Array, outputs: Outputs, infos: list[dict[str, Any]]) -> None:
         elapsed = round(time.time() - self._born, 6)
         returns, lengths = self._returns[ended].tolist(), self._batch.slots["steps"][ended].tolist()
-        finals = outputs.observations[ended]
+        finals = self._batch.observations(outputs, ended)
         self._returns[ended] = 0
         restarted = self._batch.infos(self._batch.restart_ended(outputs))
         columns = {key: column[ended] for key, column in restarted.items()}

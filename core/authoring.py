@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pargym.envs.drawing import Canvas, GameView, Motion, Point, Rect
     from pargym.envs.engine import build_engine
     from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely
+    from pargym.envs.picture import Picture, tile
     from pargym.errors import integer, one_of
     from pargym.evaluation.conformance.check import check_game
     from pargym.hints import Array, Record
@@ -23,6 +24,7 @@ __all__ = [
     "Game",
     "GameView",
     "Motion",
+    "Picture",
     "Point",
     "Position",
     "Preset",
@@ -39,6 +41,7 @@ __all__ = [
     "kernel",
     "one_of",
     "random_below",
+    "tile",
 ]
 
 _HOMES = {
@@ -48,6 +51,7 @@ _HOMES = {
     "Game": "pargym.envs.game",
     "GameView": "pargym.envs.drawing",
     "Motion": "pargym.envs.drawing",
+    "Picture": "pargym.envs.picture",
     "Point": "pargym.envs.drawing",
     "Position": "pargym.envs.game",
     "Preset": "pargym.agents.presets.base",
@@ -64,6 +68,7 @@ _HOMES = {
     "kernel": "pargym.compiler",
     "one_of": "pargym.errors",
     "random_below": "pargym.streams",
+    "tile": "pargym.envs.picture",
 }
 
 if not TYPE_CHECKING:

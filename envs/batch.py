@@ -1,8 +1,8 @@
-"""Many envs of one game: validation, seeds and resets, under all three faces."""
+"""Many envs of one game: validation, seeds and resets, under all three interfaces."""
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from gymnasium.error import ResetNeeded
 
 from pargym import streams
 from pargym.envs import engine
-from pargym.envs.encoding import offsets_of
+from pargym.envs.encoding import PICTURES, offsets_of
 from pargym.envs.engine import LOOK, NEVER, RESET, SKIP, Outputs
 from pargym.envs.game import Game, Position, Snapshot
+from pargym.envs.starts import StartPool
+from pargym.envs.states import Packer, States
 from pargym.errors import UsageError, integer, is_integer, refusal
 from pargym.hints import Array
 from pargym.threads import share, usable_cores
@@ -58,6 +60,9 @@ class Batch:
         self.slots["stream"] = streams.entropy(self.size)
         self._offsets = offsets_of(game.levels)
         self._onehot_width = _onehot_width(game)
+        self._painter = game.painter(game.observation) if game.observation in PICTURES else None
+        self.starts: StartPool | None = None  # in place of the game's own
+        self._trial: Batch | None = None  # where a given position is looked at first
         self._unstarted = np.ones(self.size, np.bool_)
         self.started = False
         self.ended = 0  # how many envs stand at the end of an episode
@@ -95,6 +100,8 @@ class Batch:
 
     def run(self, commands: Array, outputs: Outputs | None = None) -> Outputs:
         """Carry out a valid command in every slot."""
+        if self.starts is not None:
+            commands = self.starts.place(self.cells, self.slots, commands, self.autoreset)
         outputs = outputs or self.new_outputs(self.size)
         work = partial(self.bound_engine(), commands, *outputs)
         if self.num_threads == 1:
@@ -126,6 +133,12 @@ class Batch:
             np.empty((4, count), np.bool_),
             np.empty((len(self.game.info_names), count), np.int64),
         )
+
+    def observations(self, outputs: Outputs, rows: Array | slice = slice(None)) -> Array:
+        """These rows of the observations, in the game's form. Pictures are drawn now."""
+        if self._painter is None:
+            return outputs.observations[rows]
+        return self._painter.draw(outputs.compact[rows], self.num_threads)
 
     def infos(self, outputs: Outputs) -> dict[str, Array]:
         """The `info` entries, each with a row for every env."""
@@ -170,12 +183,54 @@ class Batch:
 
     def restore(self, index: int, position: Position, steps: int, stream: int) -> Outputs:
         """Put one env in the middle of an episode, and report on it alone."""
-        self._place(index, position, steps)
+        self.place(index, position, steps)
         self.slots["stream"][index] = stream
         self._mark_started(index)
         outputs = self.look(index)
         self.ended = int(np.count_nonzero(self.slots["terminated"] | self.slots["truncated"]))
         return outputs
+
+    @cached_property
+    def packer(self) -> Packer:
+        return Packer(self.game, self.cells, self.slots)
+
+    def get_states(self, returns: Array | None = None) -> States:
+        """`returns` is what each episode has earned so far, where the caller counts that."""
+        self.require_started()
+        return self.packer.pack(self.cells, self.slots, returns, with_streams=True)
+
+    def set_states(self, states: Any, seeds: Seeds, *, same_step: bool) -> tuple[Outputs, Array]:
+        """Put a state in every env. Returns a report on all, and what their episodes have earned.
+
+        A caller that resets in the `same_step` has no step in which to leave an ended state, and refuses one.
+        """
+        words = self.packer.checked(states)
+        if len(words) != self.size:
+            raise UsageError(f"give one state for each of the {self.size} envs, got {len(words)}")
+        seeded, new_streams = (False, 0) if seeds is None else self._streams(seeds)
+        before = (self.cells.copy(), self.slots.copy(), self.ended) if same_step else None
+        returns = self.packer.unpack(words, self.cells, self.slots)
+        if seeds is not None:
+            np.copyto(self.slots["stream"], new_streams, where=seeded)
+        outputs = self.run(np.full(self.size, LOOK, np.int64))
+        if before and self.ended:
+            over = (self.slots["terminated"] | self.slots["truncated"]).argmax()
+            self.cells[:], self.slots[:], self.ended = before
+            raise UsageError(
+                f"the episode is over in state {over}, and this batch never holds an ended one; "
+                "leave it out, or use gym.make_vec with its default autoreset_mode"
+            )
+        self._mark_started(slice(None))
+        return outputs, returns
+
+    def set_starts(self, starts: StartPool | None) -> None:
+        self.starts = starts
+
+    def reseed(self, seeds: Seeds, chosen: Array | bool = True) -> None:
+        """Restart the streams of the `chosen` envs that have a seed."""
+        if seeds is not None:
+            seeded, words = self._streams(seeds)
+            np.copyto(self.slots["stream"], words, where=seeded & chosen)
 
     def require_started(self) -> None:
         if not self.started:
@@ -193,25 +248,32 @@ class Batch:
             return None
         return self.game.parse_position(options[self.game.position_key])
 
-    def _place(self, where: int | Array, position: Position, steps: int = 0) -> None:
+    def place(self, where: int | Array, position: Position, steps: int = 0) -> None:
         self.cells[where] = position.cells
         self.slots["steps"][where] = steps
         for name, value in position.scalars.items():
             self.slots[name][where] = value
 
     def _begin(self, chosen: Array, seeds: Seeds, given: Sequence[tuple[Any, Position | None]]) -> Outputs:
-        if seeds is not None:
-            seeded, words = self._streams(seeds)
-            np.copyto(self.slots["stream"], words, where=seeded & chosen)
+        for _, position in given:
+            if position is not None:
+                self._require_unfinished(position)
+        self.reseed(seeds, chosen)
         commands = np.where(chosen, RESET, LOOK)
         for where, position in given:
             if position is not None:
-                self._place(where, position)
+                self.place(where, position)
                 commands[where] = LOOK
         self._mark_started(chosen)
         return self.run(commands)
 
-    def _mark_started(self, where: int | Array) -> None:
+    def _require_unfinished(self, position: Position) -> None:
+        if self._trial is None:
+            self._trial = Batch(self.game.replace(observation="compact"), 1, num_threads=1)
+        if self._trial.restore(0, position, 0, 0).flags[engine.TERMINATED, 0]:
+            raise UsageError("the game is already over in the given position; give another")
+
+    def _mark_started(self, where: int | slice | Array) -> None:
         self._unstarted[where] = False
         self.started = self.started or not self._unstarted.any()
 
@@ -221,6 +283,8 @@ class Batch:
             return True, streams.hashed(streams.consecutive_seeds(seeds, self.size))
         if np.shape(seeds) != (self.size,):
             raise refusal("seed", seeds, f"an integer, or a list with one for each of the {self.size} envs")
+        if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.min() >= 0:
+            return True, streams.hashed(seeds)
         words = np.array([0 if seed is None else streams.check_seed(seed) for seed in seeds], np.uint64)
         return np.array([seed is not None for seed in seeds]), streams.hashed(words)
 
@@ -241,8 +305,8 @@ class Batch:
 
 
 def checked_action(action: Any, game: Game) -> int:
-    if isinstance(action, np.ndarray) and action.ndim == 0:
-        action = action[()]
+    if getattr(action, "ndim", None) == 0:  # a NumPy number, or a 0-d array or tensor
+        action = action.item()
     if not is_integer(action) or not 0 <= action < game.n_actions:
         raise refusal("action", action, f"an integer from 0 to {game.n_actions - 1}")
     return int(action)
@@ -251,7 +315,8 @@ def checked_action(action: Any, game: Game) -> int:
 def bytes_for_each_env(game: Game) -> int:
     """The memory that one env's state and one step's observations take."""
     state = math.prod(game.cell_shape) * np.dtype(game.cell_type).itemsize + _slot_type(game).itemsize
-    return state + 8 * len(game.levels) + 4 * _onehot_width(game)
+    picture = game.painter(game.observation).nbytes if game.observation in PICTURES else 0
+    return state + 8 * len(game.levels) + 4 * _onehot_width(game) + picture
 
 
 def _slot_type(game: Game) -> np.dtype[Any]:

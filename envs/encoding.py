@@ -1,4 +1,4 @@
-"""The two encodings of an observation, and checked conversion between them."""
+"""The forms of an observation, and checked conversion between the two flat ones."""
 
 from typing import Any
 
@@ -8,6 +8,21 @@ from pargym.compiler import kernel
 from pargym.envs.engine import write_onehot
 from pargym.errors import UsageError
 from pargym.hints import Array, unsigned
+
+PICTURES = ("grid", "pixels")  # a game may lack these two
+ENCODINGS = ("onehot", "compact", *PICTURES)
+
+# Not an option of an env. It is what Stable-Baselines3 makes of pixels, and so what its models' spaces name.
+CHANNELS_FIRST = "pixels, channels first"
+
+
+def is_single(observation: Any) -> bool:
+    """Whether this is one observation, in any form, and not a batch of them."""
+    return np.ndim(observation) in (1, 3)
+
+
+def outside_the_space(game: str) -> UsageError:
+    return UsageError(f"this observation is outside the space of {game}; was it normalised or rescaled?")
 
 
 def offsets_of(levels: Array) -> Array:
@@ -22,7 +37,7 @@ def to_onehot(compact: Array, levels: Array) -> Array:
 
 
 def to_compact(observation: Any, levels: Array, game: str) -> Array:
-    """One observation or a batch, in either encoding, as a 2-D compact array within its levels."""
+    """One observation or a batch, in either flat form, as a 2-D compact array within its levels."""
     given = np.asarray(observation)
     widths = len(levels), int(levels.sum())
     if given.ndim not in (1, 2) or given.shape[-1] not in widths or given.dtype.kind not in "biuf":
@@ -39,7 +54,7 @@ def to_compact(observation: Any, levels: Array, game: str) -> Array:
         compact = np.empty((len(rows), widths[0]), np.int64)
         valid = _decode(np.require(rows, np.float32, ["C", "W"]), levels, compact)
     if not valid:
-        raise UsageError(f"this observation is outside the space of {game}; was it normalised or rescaled?")
+        raise outside_the_space(game)
     return compact
 
 

@@ -63,6 +63,7 @@ class Outputs(NamedTuple):
 class Engine(NamedTuple):
     advance: Callable[..., int]
     write_masks: Callable[[Array, Array, Array], None]
+    observes_cells: bool = False  # whether the compact observation is the cells
 
 
 @inline
@@ -181,7 +182,7 @@ def build_engine(
         for i in range(len(compact)):
             write_mask(legal_actions(configs[0], compact[i]), masks[i])
 
-    return Engine(advance, write_masks)
+    return Engine(advance, write_masks, observe is observe_cells)
 
 
 @inline

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -13,14 +14,16 @@ import numpy as np
 from gymnasium import spaces
 
 from pargym.envs import encoding
+from pargym.envs.encoding import CHANNELS_FIRST, ENCODINGS, PICTURES
 from pargym.envs.engine import MAX_ACTIONS, Engine
+from pargym.envs.painter import Painter
+from pargym.envs.picture import SIDE, Picture
 from pargym.errors import ArgumentError, UsageError, integer, is_integer, like, one_of, refusal
 from pargym.hints import Array
 
 DIRECTIONS = ("up", "right", "down", "left")
 UP, RIGHT, DOWN, LEFT = range(4)
 
-ENCODINGS = ("onehot", "compact")
 MAX_STEP_LIMIT = 10**18
 
 
@@ -70,11 +73,13 @@ class Game(ABC):
     default.
 
     Attributes:
-        observation: The encoding that the env returns.
+        observation: The form that the env returns: "onehot", "compact", "grid" or "pixels".
         max_steps: The step limit. None stands for `default_max_steps()`.
         id: The id under which the class is registered.
         position_key: The key in the options of `reset` that takes a given position.
         scalar_names: The game's own whole numbers in an env's record, beside its cells, such as a score.
+        counter_names: Those of the scalars that count through an episode and are no part of the position.
+            They are 0 when an episode begins from a state that was given to `set_starts`.
         info_names: The game's own keys of `info`, whose values `update_status` writes.
         chance_in_play: Whether a step can draw from the random stream. The start does not count.
         illegal_moves_are_free: Whether an illegal move leaves the best return to come as it was.
@@ -88,6 +93,7 @@ class Game(ABC):
     id: ClassVar[str]
     position_key: ClassVar[str] = "cells"
     scalar_names: ClassVar[tuple[str, ...]] = ()
+    counter_names: ClassVar[tuple[str, ...]] = ()
     info_names: ClassVar[tuple[str, ...]] = ()
     chance_in_play: ClassVar[bool] = True
     illegal_moves_are_free: ClassVar[bool] = False
@@ -108,6 +114,8 @@ class Game(ABC):
         if self.max_steps is None:
             self.__dict__["max_steps"] = self.default_max_steps()
         integer(f"the number of actions of {type(self).__name__}", self.n_actions, 1, MAX_ACTIONS)
+        if self.observation in PICTURES:
+            self.painter(self.observation)
 
     def __getstate__(self) -> dict[str, Any]:
         """The options alone: what is derived from them is large, and compiled code does not travel."""
@@ -121,6 +129,10 @@ class Game(ABC):
     def options(self) -> dict[str, Any]:
         """Every option with its value in force, as JSON holds it."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in dataclasses.asdict(self).items()}
+
+    def rule_options(self) -> dict[str, Any]:
+        """The options that decide how the game goes: all but `observation`."""
+        return {name: value for name, value in self.options().items() if name != "observation"}
 
     def replace(self, **options: Any) -> Self:
         """The same game with other options. The step limit stays unless `max_steps=None` is among them."""
@@ -174,14 +186,31 @@ class Game(ABC):
         """The start that a user gave under `position_key`. By default it is the cells, as a list."""
         allowed = f"a position of {self.id}, as {'x'.join(map(str, self.cell_shape))} whole numbers"
         cells = integer_array(self.position_key, given, self.cell_shape, allowed)
-        position = Position(cells.astype(self.cell_type), dict.fromkeys(self.scalar_names, 0))
-        if cells.min() < 0 or not np.array_equal(cells, position.cells) or not self.is_valid(position):
+        if (position := self.position_of(cells, dict.fromkeys(self.scalar_names, 0))) is None:
             raise refusal(self.position_key, given, allowed)
         return position
+
+    def position_of(self, cells: Array, scalars: dict[str, int]) -> Position | None:
+        """The position with these cells, an array of any whole numbers, or None if there is no such one."""
+        if cells.shape != self.cell_shape or cells.dtype.kind not in "iu":
+            return None
+        position = Position(cells.astype(self.cell_type), scalars)
+        fits = (cells >= 0) & (cells == position.cells)
+        if self.engine.observes_cells:
+            fits &= cells < self.levels
+        return position if fits.all() and self.is_valid(position) else None
 
     def text(self, snapshot: Snapshot) -> str:
         """The position for the `ansi` render mode. By default, the compact observation."""
         return " ".join(map(str, snapshot.compact.tolist()))
+
+    def grid_picture(self) -> Picture | None:
+        """The observation "grid", as planes that are laid out like the board. By default there is none."""
+        return None
+
+    def pixel_picture(self) -> Picture | None:
+        """The observation "pixels". By default there is none. A size that cannot fit raises `UsageError`."""
+        return None
 
     def starts(self) -> Starts | None:
         """Every start with its probability, or None. `episodes="all"` and `tabulate` need them."""
@@ -236,13 +265,66 @@ class Game(ABC):
         return len(self.action_names)
 
     def observation_space(self) -> spaces.Space[Array]:
-        if self.observation == "compact":
-            return spaces.MultiDiscrete(self.levels)
-        return spaces.Box(0, 1, (int(self.levels.sum()),), np.float32)
+        """The space of the form that `observation` names."""
+        return self._space(self.observation)
+
+    def encoding_of(self, space: spaces.Space[Any]) -> str | None:
+        """The form of this game's observations that has this space, for `encode`, or None."""
+        forms = (*PICTURES, CHANNELS_FIRST) if len(space.shape or ()) == 3 else ("onehot", "compact")
+        for form in forms:
+            with contextlib.suppress(UsageError):  # the game has no such picture, or none at this size
+                if space == self._space(form):
+                    return form
+        return None
+
+    def encode(self, compact: Array, form: str) -> Array:
+        """A batch of compact observations in the named form."""
+        if form == "compact":
+            return compact
+        if form == "onehot":
+            return self.onehot(compact)
+        if form == CHANNELS_FIRST:
+            return np.ascontiguousarray(self.encode(compact, "pixels").transpose(0, 3, 1, 2))
+        return self.painter(one_of("the form", form, ENCODINGS)).draw(self.compact(compact))
 
     def compact(self, observation: Any) -> Array:
-        """One observation or a batch, in either encoding, as a checked (count, entries) array."""
-        return encoding.to_compact(observation, self.levels, self.id)
+        """One observation or a batch, in any form, as a checked (count, entries) array."""
+        given = np.asarray(observation)
+        if given.ndim not in (3, 4) or given.dtype.kind not in "biuf":
+            return encoding.to_compact(given, self.levels, self.id)
+        pictures = given.reshape(-1, *given.shape[-3:])
+        if pictures.shape[1:] == (3, SIDE, SIDE):
+            pictures = pictures.transpose(0, 2, 3, 1)
+        painter = self.painter("pixels" if pictures.shape[1:] == (SIDE, SIDE, 3) else "grid")
+        if pictures.shape[1:] != painter.shape:
+            raise UsageError(
+                f"a grid of this {self.id} has the shape {painter.shape} and pixels have {(SIDE, SIDE, 3)}, "
+                f"got {given.shape}"
+            )
+        if (compact := painter.read(pictures)) is None:
+            raise encoding.outside_the_space(self.id)
+        return compact
+
+    def painter(self, form: str) -> Painter:
+        """What draws "grid" or "pixels". A game that has no such picture refuses."""
+        painters = self.__dict__.setdefault("_painters", {})
+        if form not in painters:
+            picture = self.grid_picture() if form == "grid" else self.pixel_picture()
+            if picture is None:
+                raise UsageError(
+                    f'{type(self).__name__} has no observation "{form}"; use "onehot" or "compact"'
+                )
+            painters[form] = Painter(picture, self.levels, form)
+        return painters[form]
+
+    def _space(self, form: str) -> spaces.Space[Array]:
+        if form == "compact":
+            return spaces.MultiDiscrete(self.levels)
+        if form == "onehot":
+            return spaces.Box(0, 1, (int(self.levels.sum()),), np.float32)
+        if form == CHANNELS_FIRST:
+            return spaces.Box(0, 255, self.painter("pixels").shape[::-1], np.uint8)
+        return self.painter(form).space()
 
     def onehot(self, compact: Array) -> Array:
         return encoding.to_onehot(self.compact(compact), self.levels)
@@ -258,9 +340,12 @@ class Game(ABC):
 def known_options(holder: Any, title: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
     """Refuse an option that is not a field of the dataclass `holder`."""
     names = [field.name for field in dataclasses.fields(holder)]
-    for name, value in options.items():
+    for name in options:
         if name not in names:
-            raise ArgumentError(f"{title} has no option {name}={value!r}; its options are {', '.join(names)}")
+            raise ArgumentError(
+                # Python's own words: TorchRL looks for them, to learn that it must not pass `frameskip`.
+                f"{title} got an unexpected keyword argument {name!r}; its options are {', '.join(names)}"
+            )
     return options
 
 

@@ -1,4 +1,4 @@
-"""The render modes, for all three faces. pygame loads only when a frame is drawn."""
+"""The render modes, for all three interfaces. pygame loads only when a frame is drawn."""
 
 from __future__ import annotations
 
@@ -30,26 +30,32 @@ class Shown(Protocol):
     def snapshot(self, index: int) -> Snapshot: ...
 
 
+def checked_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, METADATA["render_modes"])
+
+
 class Renderer:
-    def __init__(self, mode: str | None, view: str | None = None) -> None:
+    def __init__(self, view: str | None = None) -> None:
         self._view = view  # in place of the game's own
-        self.mode = None if mode is None else one_of("render_mode", mode, METADATA["render_modes"])
         self._window: EnvWindow | None = None
 
-    def render(self, batch: Shown) -> tuple[Any, ...]:
-        """A frame, a text or None for each env, by the mode."""
-        if self.mode is None:
+    def render(self, batch: Shown, env: Any) -> tuple[Any, ...]:
+        """A frame, a text or None for each env, by the `render_mode` that `env` has now."""
+        mode = checked_render_mode(env.render_mode)
+        if mode is None:
             logger.warn("render() does nothing: make the env with a render_mode, such as 'rgb_array'")
             return (None,) * batch.size
         snapshots = map(batch.snapshot, range(batch.size))
-        if self.mode == "ansi":
+        if mode == "ansi":
             return tuple(map(batch.game.text, snapshots))
 
         from pargym.envs import drawing
 
-        if self.mode == "rgb_array":
+        if mode == "rgb_array":
             return tuple(drawing.frame(snapshot, self._view) for snapshot in snapshots)
-        self._window = self._window or drawing.EnvWindow(batch.game.id, METADATA["render_fps"], self._view)
+        self._window = self._window or drawing.EnvWindow(
+            batch.game.id, env.metadata["render_fps"], self._view
+        )
         self._window.show([batch.snapshot(index) for index in range(min(batch.size, MAX_SHOWN))])
         return (None,) * batch.size
 

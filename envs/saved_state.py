@@ -19,7 +19,7 @@ def get_state(batch: Batch, index: int) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "env": batch.game.id,
-        "env_kwargs": _deciding_options(batch.game),
+        "env_kwargs": batch.game.rule_options(),
         "steps": snapshot.steps,
         "stream": f"{batch.slots['stream'][index]:016x}",  # as text: many JSON readers keep only 53 bits
         "cells": snapshot.cells.tolist(),
@@ -28,44 +28,43 @@ def get_state(batch: Batch, index: int) -> dict[str, Any]:
 
 
 def set_state(batch: Batch, index: int, state: Mapping[str, Any], seed: int | None = None) -> Outputs:
-    game = batch.game
-    if not isinstance(state, Mapping) or "format" not in state:
-        raise refusal("state", state, "a dict from get_state()")
-    check_format("this state", state["format"], FORMAT)
-    try:
-        _require_same_game(game, state)
-        position = _position(game, state)
-        steps = integer("the state's steps", state["steps"], 0, game.max_steps or MAX_STEP_LIMIT)
-        stream = integer("the state's stream", int(state["stream"], 16), 0, streams.SEED_LIMIT - 1)
-    except UsageError:
-        raise
-    except (KeyError, TypeError, ValueError) as error:
-        raise UsageError(f"this state is damaged: {type(error).__name__}: {error}") from error
+    position, steps, stream = read(batch.game, state)
     if seed is not None:
         stream = streams.hashed(streams.check_seed(seed)).item()
     return batch.restore(index, position, steps, stream)
 
 
-def _deciding_options(game: Game) -> dict[str, Any]:
-    return {name: value for name, value in game.options().items() if name != "observation"}
+def read(game: Game, state: Mapping[str, Any]) -> tuple[Position, int, int]:
+    """A state's position, step count and random stream, all checked."""
+    if not isinstance(state, Mapping) or "format" not in state:
+        raise refusal("state", state, "a dict from get_state()")
+    check_format("this state", state["format"], FORMAT)
+    try:
+        _require_same_game(game, state)
+        return (
+            _position(game, state),
+            integer("the state's steps", state["steps"], 0, game.max_steps or MAX_STEP_LIMIT),
+            integer("the state's stream", int(state["stream"], 16), 0, streams.SEED_LIMIT - 1),
+        )
+    except UsageError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"this state is damaged: {type(error).__name__}: {error}") from error
 
 
 def _require_same_game(game: Game, state: Mapping[str, Any]) -> None:
     if state["env"] != game.id:
         raise UsageError(f"this state is of {state['env']}, and the env is {game.id}")
-    for name, value in _deciding_options(game).items():
+    for name, value in game.rule_options().items():
         saved = state["env_kwargs"][name]
         if saved != value:
             raise UsageError(f"this state has {name}={saved!r}, and the env has {name}={value!r}")
 
 
 def _position(game: Game, state: Mapping[str, Any]) -> Position:
-    cells = np.asarray(state["cells"])
     scalars = {
         name: integer(f"the state's {name}", state["scalars"][name], 0, 2**62) for name in game.scalar_names
     }
-    if cells.shape == game.cell_shape and cells.dtype.kind in "iu":
-        position = Position(cells.astype(game.cell_type), scalars)
-        if cells.min() >= 0 and np.array_equal(cells, position.cells) and game.is_valid(position):
-            return position
-    raise UsageError(f"this state is damaged: its cells are not a position of {game.id}")
+    if (position := game.position_of(np.asarray(state["cells"]), scalars)) is None:
+        raise UsageError(f"this state is damaged: its cells are not a position of {game.id}")
+    return position

@@ -1,6 +1,6 @@
 """The Gymnasium Env: a batch of one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,25 +9,29 @@ import numpy as np
 
 from pargym.envs import saved_state
 from pargym.envs.batch import Batch, checked_action
+from pargym.envs.encoding import PICTURES
 from pargym.envs.lookup import make_game
-from pargym.envs.rendering import METADATA, Renderer
+from pargym.envs.planning import WithStarts
+from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
+from pargym.envs.seeding import Seeded
 from pargym.hints import Array
 from pargym.streams import check_seed
 
 
-class GameEnv(gym.Env[Array, Any]):
+class GameEnv(Seeded, WithStarts, gym.Env[Array, Any]):
     """What `gym.make` gives for every pargym id. Stored datasets name this class and its `game` argument."""
 
     metadata = METADATA
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.game = make_game(game, options)
-        self._renderer = Renderer(render_mode)
-        self.render_mode = render_mode
+        self._renderer = Renderer()
+        self.render_mode = checked_render_mode(render_mode)
         self.metadata = dict(METADATA)
         self.observation_space = self.game.observation_space()
         self.action_space = gym.spaces.Discrete(self.game.n_actions)
         self._batch = Batch(self.game, 1, num_threads=1)
+        self._seed_afresh()
         self._bind()
 
     @property
@@ -42,7 +46,7 @@ class GameEnv(gym.Env[Array, Any]):
         super().reset(seed=seed)
         if self.render_mode == "human":
             self.render()
-        return outputs.observations[0], self._batch.info(outputs, 0)
+        return self._batch.observations(outputs)[0], self._batch.info(outputs, 0)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         # Python's overhead is most of a single step, so this reuses its buffers and copies out of them.
@@ -55,7 +59,7 @@ class GameEnv(gym.Env[Array, Any]):
         info.update(zip(self.game.info_names, self._info_values.tolist(), strict=True))
         if self.render_mode == "human":
             self.render()
-        return self._observation.copy(), self._reward.item(), terminated, truncated, info
+        return self._observe(), self._reward.item(), terminated, truncated, info
 
     def action_masks(self) -> Array:
         """Which actions are legal now, as booleans."""
@@ -68,26 +72,33 @@ class GameEnv(gym.Env[Array, Any]):
     def set_state(self, state: Mapping[str, Any], seed: int | None = None) -> tuple[Array, dict[str, Any]]:
         """Restore a state, and return its observation and info. A seed replaces its random stream."""
         outputs = saved_state.set_state(self._batch, 0, state, seed)
-        return outputs.observations[0], self._batch.info(outputs, 0)
+        return self._batch.observations(outputs)[0], self._batch.info(outputs, 0)
 
     def render(self) -> Any:
-        return self._renderer.render(self._batch)[0]
+        return self._renderer.render(self._batch, self)[0]
 
     def close(self) -> None:
         self._renderer.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_advance"}
+        return {name: value for name, value in vars(self).items() if name not in ("_advance", "_observe")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._bind()  # a copy's views no longer share memory with its buffers
 
+    def _reseed(self, seed: int) -> None:
+        self._batch.reseed(seed)
+
     def _bind(self) -> None:
         outputs = self._batch.new_outputs(1)
         self._command = np.zeros(1, np.int64)
         self._advance = partial(self._batch.bound_engine(), self._command, *outputs, 0, 1)
-        self._observation, self._mask = outputs.observations[0], outputs.masks[0]
+        self._observe: Callable[[], Array] = outputs.observations[0].copy
+        if self.game.observation in PICTURES:
+            batch = self._batch
+            self._observe = lambda: batch.observations(outputs)[0]
+        self._mask = outputs.masks[0]
         self._reward, self._flags, self._info_values = (
             outputs.rewards,
             outputs.flags[:, 0],

@@ -11,12 +11,15 @@ from gymnasium.vector.utils import batch_space
 from pargym.envs.batch import Batch, Seeds
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
 from pargym.envs.lookup import make_game
-from pargym.envs.rendering import METADATA, Renderer
+from pargym.envs.planning import WithStates
+from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
+from pargym.envs.seeding import Seeded
+from pargym.envs.states import States
 from pargym.errors import is_integer, refusal
 from pargym.hints import Array
 
 
-class GameVectorEnv(VectorEnv):
+class GameVectorEnv(Seeded, WithStates, VectorEnv):
     """What `gym.make_vec` gives for every pargym id. Stored datasets name this class too."""
 
     def __init__(
@@ -32,8 +35,8 @@ class GameVectorEnv(VectorEnv):
         **options: Any,
     ) -> None:
         self.game = make_game(game, options)
-        self._renderer = Renderer(render_mode)
-        self.render_mode = render_mode
+        self._renderer = Renderer()
+        self.render_mode = checked_render_mode(render_mode)
         self.autoreset_mode = _checked_mode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
         self._batch = Batch(
@@ -50,6 +53,10 @@ class GameVectorEnv(VectorEnv):
         self.single_action_space = spaces.Discrete(self.game.n_actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
+        self._seed_afresh()
+
+    def __len__(self) -> int:
+        return self.num_envs
 
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
@@ -67,9 +74,11 @@ class GameVectorEnv(VectorEnv):
         outputs = self._batch.reset(seed, options, chosen)
         if is_integer(seed):
             super().reset(seed=int(seed))  # type: ignore[arg-type]
+        elif seed is not None and (given := [int(each) for each in seed if each is not None]):  # type: ignore[union-attr]
+            self._np_random, self._np_random_seed = np.random.default_rng(given[0]), -1
         if self.render_mode == "human":
             self.render()
-        return outputs.observations, self._infos(outputs, chosen)
+        return self._batch.observations(outputs), self._infos(outputs, chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         outputs = self._batch.step(actions)
@@ -81,14 +90,36 @@ class GameVectorEnv(VectorEnv):
             infos = self._infos(outputs, self._everyone)
         if self.render_mode == "human":
             self.render()
-        return outputs.observations, outputs.rewards, terminated, truncated, infos
+        return self._batch.observations(outputs), outputs.rewards, terminated, truncated, infos
+
+    def set_states(self, states: States, *, seeds: Seeds = None) -> tuple[Array, dict[str, Any]]:
+        """Put a state in every env. No `reset` is needed first.
+
+        A state whose episode is over stays so: the next step resets that env, or is refused where automatic
+        resets are disabled.
+
+        Args:
+            states: One for each env, from `get_states` or `states_of` of a batch with the same options.
+            seeds: An integer, or one for each env, as `reset` takes. They replace the states' random streams,
+                so that a planner cannot see what chance will bring.
+
+        Returns:
+            The observations and the infos, as `reset` gives them.
+
+        Raises:
+            UsageError: The states are damaged, too few or too many, or from another game or other options;
+                or one has ended, in a batch that resets in the same step. Nothing changes then.
+        """
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        outputs, _ = self._batch.set_states(states, seeds, same_step=same_step)
+        return self._batch.observations(outputs), self._infos(outputs, self._everyone)
 
     def action_masks(self) -> Array:
         """Which actions are legal now, as booleans, a row for each env."""
         return self._batch.masks()
 
     def render(self) -> Any:
-        return self._renderer.render(self._batch)
+        return self._renderer.render(self._batch, self)
 
     def close(self, **kwargs: Any) -> None:
         # Not in close_extras, which runs only once: a reset opens the window again.
@@ -96,14 +127,18 @@ class GameVectorEnv(VectorEnv):
             self._renderer.close()
         super().close(**kwargs)
 
+    def _reseed(self, seed: int) -> None:
+        self._batch.reseed(seed)
+
     def _infos(self, outputs: Outputs, present: Array) -> dict[str, Any]:
         infos = self._batch.infos(outputs)
         return infos | {f"_{key}": present.copy() for key in infos}
 
     def _finals(self, outputs: Outputs, ended: Array) -> dict[str, Any]:
         final_obs = np.full(self.num_envs, None, object)
-        for index in np.flatnonzero(ended):
-            final_obs[index] = outputs.observations[index].copy()
+        rows = np.flatnonzero(ended)
+        for index, observation in zip(rows.tolist(), self._batch.observations(outputs, rows), strict=True):
+            final_obs[index] = observation
         return {
             "final_obs": final_obs,
             "_final_obs": ended,

@@ -149,7 +149,7 @@ def _with_noise(rollout: Rollout, actions: Array, epsilon: float) -> Array:
 def _buffer(game: Game, seed: int, columns: dict[str, Any]) -> EpisodeBuffer:
     compact = columns.pop("compact")
     steps = {name: columns.pop(name)[1:] for name in ("actions", "rewards", "terminations", "truncations")}
-    observations = compact if game.observation == "compact" else game.onehot(compact)
+    observations = game.encode(compact, game.observation)
     return EpisodeBuffer(seed=seed, observations=observations, infos=columns, **steps)
 
 

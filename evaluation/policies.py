@@ -15,7 +15,7 @@ from pargym.agents.agent import Agent, same_spaces
 from pargym.agents.sb3_zip import saw_normalized
 from pargym.agents.storage.loading import load_agent
 from pargym.agents.storage.runs import find_runs
-from pargym.envs.game import ENCODINGS, Game
+from pargym.envs.game import Game
 from pargym.errors import ArgumentError, UsageError, refusal
 from pargym.literals import parse_settings
 from pargym.rollouts.player import Player
@@ -144,10 +144,9 @@ def _encoding(name: str, policy: Any, game: Game) -> str:
     space = getattr(policy, "observation_space", None)
     if space is None:
         return game.observation
-    for encoding in ENCODINGS:
-        if space == game.replace(observation=encoding).observation_space():
-            return encoding
+    if encoding := game.encoding_of(space):
+        return encoding
     raise UsageError(
         f"{name} is for another game or size, or for a wrapper's observations: "
-        f"its own have shape {space.shape}, and are neither encoding of this {game.id}"
+        f"its own have shape {space.shape}, and are no form of the observations of this {game.id}"
     )

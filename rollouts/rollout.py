@@ -62,8 +62,7 @@ class Rollout:
         return self.outputs
 
     def _observations(self, rows: Array) -> Array:
-        compact = self.outputs.compact[rows]
-        return compact if self.player.encoding == "compact" else self.game.onehot(compact)
+        return self.game.encode(self.outputs.compact[rows], self.player.encoding)
 
     def _ask_function(self, row: int, observation: Array) -> int:
         try:

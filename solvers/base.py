@@ -7,6 +7,7 @@ import numpy as np
 
 from pargym.bits import lowest_bit, nth_bit
 from pargym.compiler import kernel
+from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.hints import Array
@@ -142,4 +143,4 @@ def _choose_uniformly(masks: Array, noise: Array, actions: Array) -> None:
 
 def shaped_like(observation: Any, results: Array) -> Array:
     """Drop the batch axis if the observation had none."""
-    return results if np.ndim(observation) == 2 else results[0, ...]
+    return results[0, ...] if is_single(observation) else results

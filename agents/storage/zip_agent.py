@@ -8,7 +8,7 @@ from typing import Any
 from pargym.agents.agent import Agent
 from pargym.agents.sb3_zip import read_model, saw_normalized
 from pargym.agents.storage.zoo_runs import statistics_path
-from pargym.envs.game import ENCODINGS, Game
+from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.hints import Array
 
@@ -24,18 +24,18 @@ class ZipAgent(Agent):
         self._archive, self._statistics = archive, statistics
         self.game = game if known else None
         self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
-        spaces = {name: game.replace(observation=name).observation_space() for name in ENCODINGS}
         seen, actions = self.model.observation_space, self.model.action_space
-        if seen not in spaces.values() or getattr(actions, "n", None) != game.n_actions:
+        encoding = game.encoding_of(seen)
+        if encoding is None or getattr(actions, "n", None) != game.n_actions:
             cause = "" if known else "for another game or size, or "
             remedy = "" if known else "use the options it trained with, or "
             raise UsageError(
                 f"the model is {cause}for a wrapper such as frame_stack: it has observations of shape "
-                f"{seen.shape} and actions {actions}, and {game.id} has {spaces['onehot'].shape} or "
-                f"{spaces['compact'].shape} and Discrete({game.n_actions}); {remedy}give a policy of your "
+                f"{seen.shape} and actions {actions}, and {game.id} has ({game.levels.sum()},) or "
+                f"{game.levels.shape} and Discrete({game.n_actions}); {remedy}give a policy of your "
                 "own that does the wrapper's work"
             )
-        self._onehot = seen == spaces["onehot"]
+        self._encoding = encoding
         if self._normalizer is None and saw_normalized(self.model):
             raise UsageError(
                 "the model trained on normalised observations, and their statistics are missing; "
@@ -55,7 +55,7 @@ class ZipAgent(Agent):
 
         policy = self.model.policy
         policy.set_training_mode(False)
-        seen = self._playing.onehot(compact) if self._onehot else compact
+        seen = self._playing.encode(compact, self._encoding)
         if self._normalizer is not None:
             seen = self._normalizer.normalize_obs(seen)
         observations, _ = policy.obs_to_tensor(seen)

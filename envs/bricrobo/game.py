@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.envs.bricrobo import rules
+from pargym.envs.bricrobo import pictures, rules
 from pargym.envs.bricrobo.layouts import all_layouts, count_layouts
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_SIDE, NONE, ROVER
 from pargym.envs.engine import build_engine
@@ -22,6 +22,7 @@ from pargym.envs.game import (
     integer_array,
     make_config,
 )
+from pargym.envs.picture import Picture
 from pargym.errors import integer, one_of, refusal
 from pargym.hints import Array
 
@@ -82,6 +83,11 @@ class BricRobo(Game):
         return self.rows, self.cols
 
     @property
+    def colours(self) -> Array:
+        """Each circle's colour, as the number of the block that belongs on it."""
+        return np.array([[LETTERS.index(letter) for letter in row] for row in self.field])
+
+    @property
     def circles(self) -> int:
         return self.rows * self.cols
 
@@ -103,7 +109,7 @@ class BricRobo(Game):
             rules.CONFIG,
             **{name: getattr(self, name) for name in ("circles", "start", "goal", "entry", "cols", "blocks")},
             split=SPLITS.index(self.split),
-            colour=[LETTERS.index(letter) for letter in "".join(self.field)],
+            colour=self.colours.ravel(),
             links=rules.links_table(self.rows, self.cols, self.entry_row),
         )
 
@@ -162,6 +168,12 @@ class BricRobo(Game):
             and BLACK not in (under, cells[self.entry])
             and NONE in (under, cells[LOAD])
         )
+
+    def grid_picture(self) -> Picture:
+        return pictures.grid(self.colours, self.entry_row)
+
+    def pixel_picture(self) -> Picture:
+        return pictures.pixels(self.colours, self.entry_row)
 
     def text(self, snapshot: Snapshot) -> str:
         """Circles are small letters, blocks capitals (K is black), and the rover is in brackets."""

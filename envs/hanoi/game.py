@@ -8,7 +8,8 @@ import numpy as np
 
 from pargym.envs.engine import build_engine
 from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely, integer_array, make_config
-from pargym.envs.hanoi import rules
+from pargym.envs.hanoi import pictures, rules
+from pargym.envs.picture import Picture
 from pargym.errors import integer, one_of, refusal
 from pargym.hints import Array
 
@@ -92,6 +93,12 @@ class Hanoi(Game):
     def stacks(self, position: Array) -> list[list[int]]:
         """Each peg's disks, from the bottom up. Disk 0 is the smallest."""
         return [np.flatnonzero(position == peg)[::-1].tolist() for peg in range(self.pegs)]
+
+    def grid_picture(self) -> Picture:
+        return pictures.grid(self.disks, self.pegs)
+
+    def pixel_picture(self) -> Picture:
+        return pictures.pixels(self.disks, self.pegs)
 
     def text(self, snapshot: Snapshot) -> str:
         return "\n".join(

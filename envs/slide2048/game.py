@@ -20,7 +20,8 @@ from pargym.envs.game import (
     integer_array,
     make_config,
 )
-from pargym.envs.slide2048 import fast, packed, rules
+from pargym.envs.picture import Picture
+from pargym.envs.slide2048 import fast, packed, pictures, rules
 from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, refusal
 from pargym.hints import Array
@@ -39,7 +40,7 @@ class Slide2048(Game):
 
     id = "Slide2048-v0"
     position_key = "board"
-    scalar_names = ("score", "stalls")
+    scalar_names = counter_names = ("score", "stalls")
     info_names = ("score", "max_tile")
     illegal_moves_are_free = True
     max_stalls = rules.MAX_STALLS
@@ -120,6 +121,12 @@ class Slide2048(Game):
     def tiles(self, exponents: Array) -> Array:
         """A flat board as rows of tile values."""
         return np.where(exponents > 0, 1 << exponents.astype(np.int64), 0).reshape(self.rows, self.cols)
+
+    def grid_picture(self) -> Picture:
+        return pictures.grid(self.rows, self.cols, self.size + 2)
+
+    def pixel_picture(self) -> Picture:
+        return pictures.pixels(self.rows, self.cols, self.size + 2)
 
     def text(self, snapshot: Snapshot) -> str:
         width = max(4, len(str(snapshot.info["max_tile"])))

@@ -8,7 +8,8 @@ import numpy as np
 
 from pargym.envs.engine import build_engine
 from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot
-from pargym.envs.wator import rules
+from pargym.envs.picture import Picture
+from pargym.envs.wator import pictures, rules
 from pargym.envs.wator.options import SeaOptions
 from pargym.envs.wator.sea import AGE, ENERGY, KIND, PLAYER, SHARK, WATER
 from pargym.envs.wator.text import to_kinds, to_text
@@ -104,11 +105,18 @@ class WaTor(SeaOptions, Game):
             and np.flatnonzero(sea[KIND] == PLAYER).tolist() == [position.scalars["player"]]
             and not sea[ENERGY, sea[KIND] < SHARK].any()
             and not sea[AGE, sea[KIND] == WATER].any()
+            and sea[[AGE, ENERGY], position.scalars["player"]].max() < 2**30  # so that its age cannot wrap
         )
 
     def kinds(self, sea: Array) -> Array:
         """A sea's kinds as (height, width)."""
         return sea[KIND].reshape(self.height, self.width)
+
+    def grid_picture(self) -> Picture:
+        return pictures.grid(self.view_side)
+
+    def pixel_picture(self) -> Picture:
+        return pictures.pixels(self.view_side)
 
     def text(self, snapshot: Snapshot) -> str:
         return to_text(self.kinds(snapshot.cells))

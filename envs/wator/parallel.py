@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from pargym.envs.batch import checked_action
-from pargym.envs.rendering import METADATA, Renderer
+from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.parallel_sea import ParallelSea, Report
 from pargym.envs.wator.sea import SHARK
@@ -34,8 +34,8 @@ class ParallelWaTor(ParallelEnv):
         if "player_max_energy" in options:
             raise ArgumentError("parallel_env has no player and no player_max_energy; set shark_max_energy")
         self.game = game = WaTor.from_options(options)
-        self._renderer = Renderer(render_mode, "pargym.envs.wator.parallel_view:View")
-        self.render_mode = render_mode
+        self._renderer = Renderer("pargym.envs.wator.parallel_view:View")
+        self.render_mode = checked_render_mode(render_mode)
         self.metadata = {**METADATA, "name": "wator_v0"}
         self._dealt_sharks = int(game.config["sharks"][0])
         if max_agents is None:
@@ -92,7 +92,7 @@ class ParallelWaTor(ParallelEnv):
 
     def render(self) -> Any:
         self._require_started()
-        return self._renderer.render(self._sea)[0]
+        return self._renderer.render(self._sea, self)[0]
 
     def close(self) -> None:
         self._renderer.close()
@@ -115,7 +115,7 @@ class ParallelWaTor(ParallelEnv):
         if self.render_mode == "human":
             self.render()
         game, census = self.game, self._sea.census()
-        observations = report.compact if game.observation == "compact" else game.onehot(report.compact)
+        observations = game.encode(report.compact, game.observation)
         columns = {
             "action_mask": game.masks(report.compact).astype(np.int8),
             "illegal": report.illegal.tolist(),

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from pargym.envs.batch import Batch
+from pargym.errors import UsageError
 from pargym.evaluation.conformance.sample import Sample, expect
 
 _STEPS = 40
@@ -73,6 +74,19 @@ def it_can_be_shown(sample: Sample) -> None:
         view.draw(Canvas.blank(view.size, 1), after)
 
 
+def its_pictures_tell_positions_apart(sample: Sample) -> None:
+    game, compact = sample.game, sample.seen.compact[:: len(sample.seen.compact) // _STEPS]
+    for form, picture in {"grid": game.grid_picture, "pixels": game.pixel_picture}.items():
+        try:
+            drawn = picture() is not None
+        except UsageError:  # a size that does not fit
+            continue
+        expect(
+            not drawn or np.array_equal(game.compact(game.encode(compact, form)), compact),
+            f'the observation "{form}" does not show all of the compact one',
+        )
+
+
 def _made(sample: Sample, **options: Any) -> Any:
     return gym.make(sample.game.id, **sample.game.options() | options).unwrapped
 
@@ -92,4 +106,5 @@ CHECKS = (
     a_copy_has_the_same_future,
     an_episode_ends,
     it_can_be_shown,
+    its_pictures_tell_positions_apart,
 )

@@ -9,6 +9,7 @@ from pargym.compiler import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_NODES, NONE, NOWHERE, ROVER, SET_DOWN
+from pargym.envs.encoding import is_single
 from pargym.envs.game import DOWN, LEFT, RIGHT, UP
 from pargym.hints import Array, Record
 from pargym.solvers.base import Solver, shaped_like
@@ -35,7 +36,7 @@ class Maze(Solver[BricRobo]):
         """The nodes ahead of the rover, up to its target: a list, or a list for each of a batch."""
         routes = _explain(self.game.config, self.game.compact(observation))[1]
         lists = [route[route != NOWHERE].tolist() for route in routes]
-        return lists if np.ndim(observation) == 2 else lists[0]
+        return lists[0] if is_single(observation) else lists
 
 
 @inline
