@@ -12,7 +12,7 @@ from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.hints import Array
 from pargym.solvers.base import ExactSolver, weigh
-from pargym.solvers.catalog import exact_name, make_solver
+from pargym.solvers.catalog import ladder, list_solvers, make_solver
 
 _REMEDY = "put record_regret beneath it, so that it sees each action that reaches the game"
 
@@ -29,7 +29,8 @@ class Ledger:
 
     def __init__(self, env: Any, size: int, *, restarts_at_once: bool) -> None:
         game = make_game(env)
-        if (name := exact_name(game)) is None:
+        exact = [name for name in list_solvers(game) if issubclass(ladder(game)[name], ExactSolver)]
+        if not exact:
             raise UsageError(
                 f"record_regret needs an exact solver, and {game.id} has none with these options; "
                 "`pargym list` shows the solvers"
@@ -37,7 +38,7 @@ class Ledger:
         for layer in _layers(env):
             if isinstance(layer, gym.ActionWrapper | gym.vector.VectorActionWrapper):
                 raise UsageError(f"{type(layer).__name__} changes the actions; {_REMEDY}")
-        solver = make_solver(name, game)
+        solver = make_solver(exact[-1], game)  # a table is slower to build than a rule, but quicker to ask
         assert isinstance(solver, ExactSolver)
         self._solver, self._inner, self._restarts_at_once = solver, env.unwrapped, restarts_at_once
         self._copy = Batch(game.replace(observation="compact"), size, num_threads=1)

@@ -10,11 +10,11 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pargym.bits import count_bits, has_bit
+from pargym.bits import count_bits, has_bit, lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
-from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, YELLOW
+from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, SET_DOWN, YELLOW
 from pargym.errors import UsageError
 from pargym.hints import Array, Record, signed
 from pargym.progress import progress
@@ -45,13 +45,18 @@ class Optimal(ExactSolver[BricRobo]):
 
     def values(self, compact: Array) -> Array:
         game = self.game
-        families = _families(game.config, compact)
+        families, indices = np.empty((2, len(compact)), np.int64)
+        _locate_all(game.config, compact, families, indices)
         if (families == _NO_FAMILY).any():
             raise UsageError(
                 f"a position has the black block and {game.blocks} different others; this one has not"
             )
         shelf = _shelf(game.field, game.entry_row, game.blocks)
-        return _values(game.config, compact, shelf.rows_of(families), shelf.distances)
+        values = np.empty((len(compact), _ACTIONS))
+        _write_values(
+            game.config, compact, families, indices, shelf.rows_of(families), shelf.distances, values
+        )
+        return values
 
 
 class _Shelf:
@@ -102,23 +107,53 @@ def _family_size(game: BricRobo) -> int:
 
 
 @inline
-def _index(config: Record, position: Array, places: Array) -> int:
-    """A position's number in its family. The digits are the blocks' circles, then the rover's node."""
-    for block in range(len(places)):
-        places[block] = -1
+def _locate(config: Record, position: Array) -> tuple[int, int]:
+    """A position's family, or _NO_FAMILY, and its number there.
+
+    The number's digits are the blocks' circles in the order of their colours, and then the rover's node.
+    A carried block has the circle after the last.
+    """
+    # Each kind of block has 10 bits of `places` and one of `kinds`, so that the loop needs no branch.
+    places, kinds = config.circles << 10 * position[LOAD], 1 << position[LOAD]
+    count = int(position[LOAD] != NONE)
     for circle in range(config.circles):
-        places[position[circle]] = circle
-    places[position[LOAD]] = config.circles
+        places |= circle << 10 * position[circle]
+        kinds |= 1 << position[circle]
+        count += position[circle] != NONE
     index = 0
     for block in range(RED, YELLOW + 1):
-        if places[block] >= 0:
-            index = index * (config.circles + 1) + places[block]
-    return index * (config.goal + 1) + position[ROVER]
+        longer = index * (config.circles + 1) + (places >> 10 * block & 1023)
+        index = longer if has_bit(kinds, block) else index
+    colours = (kinds >> RED) & (_COLOUR_SETS - 1)
+    whole = has_bit(kinds, BLACK) & (count_bits(colours) == config.blocks) & (count == config.blocks + 1)
+    family = (places >> 10 * BLACK) * _COLOUR_SETS + colours if whole else _NO_FAMILY
+    return family, index * (config.goal + 1) + position[ROVER]
+
+
+@inline
+def _index_after(config: Record, position: Array, family: int, index: int, action: int) -> int:
+    """The position's number after a legal action. Only the rover's digit and one block's can change."""
+    rover = position[ROVER]
+    if action == SET_DOWN:
+        return index + (rover - config.circles) * _digit_value(config, family, position[LOAD])
+    node = signed(config.links[rover, action])
+    block = rules.block_on(config, position, node)
+    if block != NONE:
+        index += (config.circles - node) * _digit_value(config, family, block)
+    return index + node - rover
+
+
+@inline
+def _digit_value(config: Record, family: int, block: int) -> int:
+    value = config.goal + 1
+    for later in range(block + 1, YELLOW + 1):
+        value *= config.circles + 1 if has_bit(family, later - RED) else 1
+    return value
 
 
 @inline
 def _lay_out(config: Record, family: int, index: int, position: Array) -> bool:
-    """The inverse of `_index`. Says whether the number is a position at all."""
+    """The inverse of `_locate`. Says whether the number is a position at all."""
     for k in range(len(position)):
         position[k] = NONE
     position[family // _COLOUR_SETS] = BLACK
@@ -133,42 +168,22 @@ def _lay_out(config: Record, family: int, index: int, position: Array) -> bool:
     return position[LOAD] == NONE or rules.block_on(config, position, position[ROVER]) == NONE
 
 
-@inline
-def _try(config: Record, position: Array, action: int, legal: int, after: Array) -> int:
-    """Write the position after any action, and return its reward."""
-    for k in range(len(position)):
-        after[k] = position[k]
-    return rules.step(config, after, None, action, has_bit(legal, action))
-
-
-@kernel(name="optimal")
-def _families(configs: Array, compact: Array) -> Array:
-    config, families = configs[0], np.empty(len(compact), np.int64)
+@kernel(name="optimal", allocates=False)
+def _locate_all(configs: Array, compact: Array, families: Array, indices: Array) -> None:
     for i in range(len(compact)):
-        position, black = compact[i], 0
-        seen, count = 1 << position[LOAD], int(position[LOAD] != NONE)
-        for circle in range(config.circles):
-            seen |= 1 << position[circle]
-            count += position[circle] != NONE
-            black = circle if position[circle] == BLACK else black
-        colours = (seen >> RED) % _COLOUR_SETS
-        whole = has_bit(seen, BLACK) and count_bits(colours) == config.blocks == count - 1
-        families[i] = black * _COLOUR_SETS + colours if whole else _NO_FAMILY
-    return families
+        families[i], indices[i] = _locate(configs[0], compact[i])
 
 
 @kernel(name="optimal")
 def _successors(configs: Array, family: int, size: int) -> Array:
     config, successors = configs[0], np.empty((size, _ACTIONS), np.uint32)
-    position, after = np.empty(config.circles + 2, np.int64), np.empty(config.circles + 2, np.int64)
-    places = np.empty(BLACK + 1, np.int64)
+    position = np.empty(config.circles + 2, np.int64)
     for index in range(size):
         legal = rules.legal_actions(config, position) if _lay_out(config, family, index, position) else 0
         for action in range(_ACTIONS):
             successors[index, action] = index
             if has_bit(legal, action):
-                _try(config, position, action, legal, after)
-                successors[index, action] = _index(config, after, places)
+                successors[index, action] = _index_after(config, position, family, index, action)
     return successors
 
 
@@ -185,18 +200,21 @@ def _sweep(successors: Array, distances: Array) -> bool:
     return changed
 
 
-@kernel(name="optimal")
-def _values(configs: Array, compact: Array, rows: Array, distances: Array) -> Array:
+@kernel(name="optimal", allocates=False)
+def _write_values(
+    configs: Array, compact: Array, families: Array, indices: Array, rows: Array, distances: Array, out: Array
+) -> None:
     """The bonuses still to come do not depend on the route, so the fewest steps is the best return."""
-    config, values = configs[0], np.zeros((len(compact), _ACTIONS))
-    after, places = np.empty(compact.shape[1], np.int64), np.empty(BLACK + 1, np.int64)
+    config = configs[0]
     for i in range(len(compact)):
-        if compact[i, ROVER] != config.goal:
-            legal = rules.legal_actions(config, compact[i])
-            for action in range(_ACTIONS):
-                reward = _try(config, compact[i], action, legal, after)
-                bonuses = config.blocks - rules.delivered(config, after) + (after[ROVER] != config.goal)
-                values[i, action] = (
-                    reward + BONUS * bonuses - distances[rows[i], _index(config, after, places)]
-                )
-    return values
+        position, steps_left = compact[i], distances[rows[i]]
+        legal, delivered = rules.survey(config, position)
+        bonuses = BONUS * (config.blocks - delivered + 1)
+        staying = 0 if position[ROVER] == config.goal else bonuses - 1 - signed(steps_left[indices[i]])
+        for action in range(_ACTIONS):
+            out[i, action] = staying
+        while legal:
+            action = lowest_bit(legal)
+            legal &= legal - 1
+            after = _index_after(config, position, families[i], indices[i], action)
+            out[i, action] = bonuses - 1 - signed(steps_left[after])

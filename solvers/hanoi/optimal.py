@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pargym.bits import has_bit, lowest_bit
+from pargym.bits import lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
@@ -36,7 +36,9 @@ class Optimal(ExactSolver[Hanoi]):
 
     def values(self, compact: Array) -> Array:
         game = self.game
-        return _values(game.config, compact, *_table(game.disks, game.pegs), game.n_actions)
+        values = np.empty((len(compact), game.n_actions))
+        _write_values(game.config, compact, *_table(game.disks, game.pegs), values)
+        return values
 
 
 @lru_cache(maxsize=4)
@@ -89,20 +91,18 @@ def _expand(
     return found
 
 
-@kernel(name="optimal")
-def _values(configs: Array, compact: Array, weights: Array, distances: Array, n_actions: int) -> Array:
-    config, values = configs[0], np.zeros((len(compact), n_actions))
+@kernel(name="optimal", allocates=False)
+def _write_values(configs: Array, compact: Array, weights: Array, distances: Array, values: Array) -> None:
+    config = configs[0]
     for i in range(len(compact)):
         position, index = compact[i], 0
         for disk in range(len(position)):
             index += position[disk] * weights[disk]
         legal = rules.legal_actions(config, position)
-        if legal:
-            for action in range(n_actions):
-                after = (
-                    _index_after(config, position, weights, index, action)
-                    if has_bit(legal, action)
-                    else index
-                )
-                values[i, action] = -1.0 - distances[after]
-    return values
+        staying = -1.0 - distances[index] if legal else 0.0
+        for action in range(values.shape[1]):
+            values[i, action] = staying
+        while legal:
+            action = lowest_bit(legal)
+            legal &= legal - 1
+            values[i, action] = -1.0 - distances[_index_after(config, position, weights, index, action)]
