@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pargym.agents.storage.loading import load_agent
     from pargym.agents.training.train import train
     from pargym.agents.vec_env import make_vec_env
+    from pargym.envs.text.wrapper import text_game
     from pargym.evaluation.comparing.compare import compare
     from pargym.evaluation.comparing.comparison import Comparison
     from pargym.evaluation.regret.wrappers import record_regret
@@ -29,6 +30,7 @@ __all__ = [
     "make_vec_env",
     "record_regret",
     "register",
+    "text_game",
     "train",
     "watch",
 ]
@@ -41,6 +43,7 @@ _HOMES = {
     "make_solver": "pargym.solvers.catalog",
     "make_vec_env": "pargym.agents.vec_env",
     "record_regret": "pargym.evaluation.regret.wrappers",
+    "text_game": "pargym.envs.text.wrapper",
     "train": "pargym.agents.training.train",
     "watch": "pargym.viewer.watch",
 }

@@ -232,6 +232,10 @@ class Batch:
             seeded, words = self._streams(seeds)
             np.copyto(self.slots["stream"], words, where=seeded & chosen)
 
+    def forbid_all(self, where: int | Array) -> None:
+        """Make the next action of these envs illegal, whichever it is."""
+        self.slots["legal"][where] = 0
+
     def require_started(self) -> None:
         if not self.started:
             raise ResetNeeded("call reset() first")

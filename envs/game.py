@@ -212,6 +212,18 @@ class Game(ABC):
         """The observation "pixels". By default there is none. A size that cannot fit raises `UsageError`."""
         return None
 
+    def rules_in_words(self) -> str | None:
+        """The game with its options, explained to a newcomer. `text_game` and `TextPolicy` need it."""
+        return None
+
+    def describe(self, observation: Array) -> str:
+        """All that a compact observation holds, for a player in text. By default, its numbers."""
+        return " ".join(map(str, observation.tolist()))
+
+    def spellings(self) -> dict[str, str]:
+        """For an action's name, a regular expression for other ways to write it, in lower-case words."""
+        return {}
+
     def starts(self) -> Starts | None:
         """Every start with its probability, or None. `episodes="all"` and `tabulate` need them."""
         return None

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.envs.bricrobo import pictures, rules
+from pargym.envs.bricrobo import pictures, rules, words
 from pargym.envs.bricrobo.layouts import all_layouts, count_layouts
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_SIDE, NONE, ROVER
 from pargym.envs.engine import build_engine
@@ -174,6 +174,25 @@ class BricRobo(Game):
 
     def pixel_picture(self) -> Picture:
         return pictures.pixels(self.colours, self.entry_row)
+
+    def rules_in_words(self) -> str:
+        field = "\n".join(map(" ".join, self.field))
+        return words.RULES.format_map(
+            self.options() | {"field": field, "rows": self.rows, "cols": self.cols, "bonus": rules.BONUS}
+        )
+
+    def spellings(self) -> dict[str, str]:
+        return words.SPELLINGS
+
+    def describe(self, observation: Array) -> str:
+        def place(node: int) -> str:
+            names = {self.start: "the start", self.goal: "the goal"}
+            return names.get(node) or f"row {node // self.cols}, column {node % self.cols}"
+
+        load = f"the {BLOCK_NAMES[observation[LOAD]]} block" if observation[LOAD] else "nothing"
+        blocks = sorted((block, node) for node, block in enumerate(observation[:ROVER]) if block)
+        lines = [f"The {BLOCK_NAMES[block]} block is at {place(node)}." for block, node in blocks]
+        return "\n".join([f"The rover is at {place(observation[ROVER])}, and carries {load}.", *lines])
 
     def text(self, snapshot: Snapshot) -> str:
         """Circles are small letters, blocks capitals (K is black), and the rover is in brackets."""

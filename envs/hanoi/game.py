@@ -8,7 +8,7 @@ import numpy as np
 
 from pargym.envs.engine import build_engine
 from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely, integer_array, make_config
-from pargym.envs.hanoi import pictures, rules
+from pargym.envs.hanoi import pictures, rules, words
 from pargym.envs.picture import Picture
 from pargym.errors import integer, one_of, refusal
 from pargym.hints import Array
@@ -104,4 +104,17 @@ class Hanoi(Game):
         return "\n".join(
             " ".join([f"{name} |", *(str(disk + 1) for disk in stack)])
             for name, stack in zip(PEG_NAMES, self.stacks(snapshot.cells), strict=False)
+        )
+
+    def rules_in_words(self) -> str:
+        names = PEG_NAMES[: self.pegs]
+        return words.RULES.format(**self.options(), names=", ".join(names), goal=names[-1])
+
+    def spellings(self) -> dict[str, str]:
+        return {name: words.spelling(name) for name in self.action_names}
+
+    def describe(self, observation: Array) -> str:
+        return "\n".join(
+            f"Peg {name}: {', '.join(str(disk + 1) for disk in stack) or 'empty'}"
+            for name, stack in zip(PEG_NAMES, self.stacks(observation), strict=False)
         )

@@ -21,7 +21,7 @@ from pargym.envs.game import (
     make_config,
 )
 from pargym.envs.picture import Picture
-from pargym.envs.slide2048 import fast, packed, pictures, rules
+from pargym.envs.slide2048 import fast, packed, pictures, rules, words
 from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, refusal
 from pargym.hints import Array
@@ -127,6 +127,12 @@ class Slide2048(Game):
 
     def pixel_picture(self) -> Picture:
         return pictures.pixels(self.rows, self.cols, self.size + 2)
+
+    def rules_in_words(self) -> str:
+        return words.RULES.format(**self.options(), max_stalls=self.max_stalls)
+
+    def describe(self, observation: Array) -> str:
+        return "\n".join(" ".join(str(tile or ".") for tile in row) for row in self.tiles(observation))
 
     def text(self, snapshot: Snapshot) -> str:
         width = max(4, len(str(snapshot.info["max_tile"])))

@@ -9,7 +9,7 @@ import numpy as np
 from pargym.envs.engine import build_engine
 from pargym.envs.game import DIRECTIONS, Game, Position, Snapshot
 from pargym.envs.picture import Picture
-from pargym.envs.wator import pictures, rules
+from pargym.envs.wator import pictures, rules, words
 from pargym.envs.wator.options import SeaOptions
 from pargym.envs.wator.sea import AGE, ENERGY, KIND, PLAYER, SHARK, WATER
 from pargym.envs.wator.text import to_kinds, to_text
@@ -117,6 +117,19 @@ class WaTor(SeaOptions, Game):
 
     def pixel_picture(self) -> Picture:
         return pictures.pixels(self.view_side)
+
+    def rules_in_words(self) -> str:
+        cap = "" if self.shark_max_energy is None else f", up to {self.shark_max_energy}"
+        return words.RULES.format(**self.options(), cap=cap)
+
+    def describe(self, observation: Array) -> str:
+        window = observation[: rules.SEEN_ENERGY].reshape(self.view_side, self.view_side).copy()
+        window[self.view_radius, self.view_radius] = PLAYER
+        energy, age = (
+            f"{observation[k]}{' or more' if observation[k] == self.levels[k] - 1 else ''}"
+            for k in (rules.SEEN_ENERGY, rules.SEEN_AGE)
+        )
+        return "\n".join([*map(" ".join, to_text(window).splitlines()), f"Energy: {energy}", f"Age: {age}"])
 
     def text(self, snapshot: Snapshot) -> str:
         return to_text(self.kinds(snapshot.cells))

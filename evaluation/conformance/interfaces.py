@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from pargym.envs.batch import Batch
+from pargym.envs.text.replies import ReplyReader
 from pargym.errors import UsageError
 from pargym.evaluation.conformance.sample import Sample, expect
 
@@ -87,6 +88,26 @@ def its_pictures_tell_positions_apart(sample: Sample) -> None:
         )
 
 
+def it_can_be_played_in_text(sample: Sample) -> None:
+    game = sample.game
+    if game.rules_in_words() is None:
+        return
+    reader = ReplyReader(game.action_names, game.spellings())
+    read = [reader.move(f"Move: {name}") for name in game.action_names]
+    expect(read == list(range(game.n_actions)), "spellings() makes one action's name read as another's")
+    seen = np.unique(sample.seen.compact, axis=0)
+    expect(len(set(map(game.describe, seen))) == len(seen), "describe() tells two observations alike")
+
+    batch = Batch(game, game.n_actions)
+    batch.reset([0] * batch.size)
+    batch.forbid_all(np.arange(batch.size))
+    outputs = batch.step(np.arange(batch.size))
+    expect(
+        (outputs.compact == outputs.compact[0]).all(),
+        "an unreadable reply is an illegal step, so step must not carry out its action when legal is false",
+    )
+
+
 def _made(sample: Sample, **options: Any) -> Any:
     return gym.make(sample.game.id, **sample.game.options() | options).unwrapped
 
@@ -106,5 +127,6 @@ CHECKS = (
     a_copy_has_the_same_future,
     an_episode_ends,
     it_can_be_shown,
+    it_can_be_played_in_text,
     its_pictures_tell_positions_apart,
 )

@@ -36,3 +36,10 @@ class Puzzle8(Game):
 
     def text(self, snapshot: Snapshot) -> str:
         return "\n".join(" ".join(str(tile or ".") for tile in row) for row in snapshot.compact.reshape(3, 3))
+
+    def rules_in_words(self) -> str:
+        return (
+            "Nine cells, in three rows of three, hold the tiles 1 to 8 and a gap, which is written 0. "
+            "A position lists them row by row. A move shifts the gap by one cell, and costs 1 point. "
+            "Reach 1 2 3 4 5 6 7 8 0."
+        )
