@@ -14,7 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--episodes", type=int, default=1, metavar="N", help="on consecutive seeds (default 1)"
     )
-    parser.add_argument("--record", metavar="FILE", help="write a .gif or .mp4 instead; needs no display")
+    parser.add_argument(
+        "--record", metavar="FILE", help="write a .gif, an .mp4 or one frame as a .png; needs no display"
+    )
     parser.add_argument("--explain", action="store_true", help="show each policy's reasoning and mistakes")
     parser.add_argument("--step", type=int, default=0, metavar="N", help="start after this many moves")
 

@@ -3,13 +3,14 @@
 import inspect
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import ArgumentError, UsageError, refusal
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
+from pargym.solvers.estimating import EstimatingSolver
 
 
 def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra: bool = False) -> list[str]:
@@ -92,6 +93,16 @@ def par_name(game: Game) -> str | None:
 def exact_name(game: Game) -> str | None:
     """An exact solver that applies. Where two do, they agree, and the first is the cheaper."""
     return next((name for name in list_solvers(game) if issubclass(ladder(game)[name], ExactSolver)), None)
+
+
+def judge_of(game: Game) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
+    """The solver that can tell a policy's mistakes: an exact one if any applies, or one that estimates."""
+    if (name := exact_name(game)) is not None:
+        return cast(ExactSolver[Any], make_solver(name, game))
+    for solver in (ladder(game) | extras(game)).values():
+        if issubclass(solver, EstimatingSolver) and solver.why_unsupported(game) is None:
+            return solver.as_judge(game)
+    return None
 
 
 def is_quick(name: str, game: Game) -> bool:

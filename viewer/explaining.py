@@ -1,4 +1,4 @@
-"""Asking a policy, and an exact solver, about a move."""
+"""Asking a policy, and a solver that can judge it, about a move."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -8,10 +8,13 @@ import numpy as np
 
 from pargym.envs.drawing import view_of
 from pargym.envs.game import Game
+from pargym.errors import UsageError
 from pargym.hints import Array
 from pargym.registry import loaded
 from pargym.rollouts.player import Player
-from pargym.solvers import exact_name, make_solver
+from pargym.solvers.base import ExactSolver
+from pargym.solvers.catalog import judge_of
+from pargym.solvers.estimating import EstimatingSolver
 from pargym.viewer.lane import Turn
 from pargym.viewer.overlay import Overlay
 
@@ -29,47 +32,83 @@ class Ratings(NamedTuple):
 class Verdict(NamedTuple):
     regret: float
     best_action: int
-    was_optimal: bool
+    was_optimal: bool  # or where the regret is an estimate, whether it was no blunder
 
 
 class Explanation(NamedTuple):
     overlay: Overlay | None
     ratings: Ratings | None
-    verdicts: list[Verdict]  # on the last few moves, if an exact solver applies
+    verdicts: list[Verdict]  # on the last few moves, if the game has a judge
+    estimator: str | None  # the judge's name, if it is not exact
+    mistake: Verdict | None  # on the move about to be made, if it is one
 
 
 class Explainer:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._verdict = lru_cache(maxsize=1024)(self._judge)  # each is shown in many steps
+        self._verdict = lru_cache(maxsize=1024)(self._ask_judge)  # each is shown in many steps
 
     def explain(self, player: Player, turns: Sequence[Turn]) -> Explanation:
         """Explain the last of these turns."""
         make_overlay = loaded(view_of(self._game).overlay)
         overlay = make_overlay(view_of(self._game), player.policy, turns) if make_overlay else None
-        judged = [turn for turn in turns if turn.after and self._exact]
-        verdicts = [self._verdict(tuple(turn.snapshot.compact.tolist()), turn.action) for turn in judged]
         rated = not turns[-1].is_last and not (overlay and player.solver)
         return Explanation(
-            overlay, _ratings(player.policy, turns[-1].snapshot.compact) if rated else None, verdicts
+            overlay,
+            _ratings(player, turns[-1]) if rated else None,
+            [verdict for turn in turns if (verdict := self.verdict(turn))],
+            self.judge.name if isinstance(self.judge, EstimatingSolver) else None,
+            self.mistake(turns[-1]),
         )
 
-    @cached_property
-    def _exact(self) -> Any:
-        name = exact_name(self._game)
-        return None if name is None else make_solver(name, self._game)
+    def verdict(self, turn: Turn) -> Verdict | None:
+        if turn.after is None or self.judge is None:
+            return None
+        return self._verdict(tuple(turn.snapshot.compact.tolist()), turn.action)
 
-    def _judge(self, compact: tuple[int, ...], action: int) -> Verdict:
-        verdicts = self._exact.judge(np.array([compact], np.int64), np.array([action]))
+    def mistake(self, turn: Turn) -> Verdict | None:
+        verdict = self.verdict(turn)
+        return None if verdict is None or verdict.was_optimal else verdict
+
+    @cached_property
+    def judge(self) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
+        return judge_of(self._game)
+
+    def _ask_judge(self, compact: tuple[int, ...], action: int) -> Verdict:
+        assert self.judge is not None
+        verdicts = self.judge.judge(np.array([compact], np.int64), np.array([action]))
         return Verdict(*(column.item() for column in verdicts))
 
 
-def _ratings(policy: Any, compact: Array) -> Ratings | None:
+def _ratings(player: Player, turn: Turn) -> Ratings | None:
+    policy, compact = player.policy, turn.snapshot.compact
     if hasattr(policy, "preferences"):
-        kind, values = policy.preferences(compact)
-        return Ratings(f"The agent's {kind}", values, kind == "probabilities")
+        return _preferences(player, turn)
     if hasattr(policy, "action_values"):
         return Ratings("Best return after each move", policy.action_values(compact))
+    if isinstance(policy, EstimatingSolver):
+        return Ratings("Estimated return after each move", policy.move_values(compact))
     if hasattr(policy, "move_values"):
         return Ratings("Each move's heuristic value", policy.move_values(compact))
     return None
+
+
+def _preferences(player: Player, turn: Turn) -> Ratings:
+    """What an agent, or a user's own policy, says of the observation that it was given."""
+    game = turn.snapshot.game
+    compact = turn.snapshot.compact
+    observation = compact if player.encoding == "compact" else game.onehot(compact)[0]
+    answer = player.policy.preferences(observation)
+    try:
+        kind, given = answer
+        values = np.array(given.tolist() if hasattr(given, "tolist") else given, float).reshape(
+            game.n_actions
+        )
+        if kind in ("probabilities", "values"):
+            return Ratings(f"The agent's {kind}", values, kind == "probabilities")
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(
+        f'preferences() of the policy {player.name!r} must return "probabilities" or "values", '
+        f"and then {game.n_actions} numbers, one for each action"
+    )

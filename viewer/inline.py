@@ -7,6 +7,7 @@ from typing import Any
 # As HTML too, because exported pages and some hosted notebooks show no image/gif.
 _TAGS = {
     ".gif": ("image/gif", '<img alt="The policies playing" src="{}">'),
+    ".png": ("image/png", '<img alt="The policies at one step" src="{}">'),
     ".mp4": ("video/mp4", '<video controls src="{}"></video>'),
 }
 

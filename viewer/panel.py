@@ -1,9 +1,9 @@
-"""The card beside a lane: the overlay, the policy's ratings of the actions, and the exact verdict."""
+"""The card beside a lane: the overlay, the policy's ratings of the actions, and the verdict."""
 
 import numpy as np
 
 from pargym.envs.drawing import Canvas, Rect
-from pargym.envs.drawing.colours import ACCENT, BAD, FAINT, GOOD, INK, MUTED, PAPER, mix
+from pargym.envs.drawing.colours import ACCENT, BAD, FAINT, GOOD, INK, MUTED, PAPER, Colour, mix
 from pargym.viewer.explaining import MOVES_SHOWN, Explanation, Ratings, Verdict
 from pargym.viewer.lane import Turn
 from pargym.viewer.widgets import draw_bar, figure
@@ -17,12 +17,13 @@ _VERDICT_HEIGHT = 96
 
 
 def draw_panel(canvas: Canvas, card: Rect, turn: Turn, explanation: Explanation, beat: int) -> None:
-    overlay, ratings, verdicts = explanation
+    overlay, ratings = explanation.overlay, explanation.ratings
     canvas.box(card, PAPER, 10)
     room = card.inflate(-32, -24)
-    if verdicts:
-        room.h -= _VERDICT_HEIGHT
-        _draw_verdicts(canvas, Rect(room.bottomleft, (room.w, _VERDICT_HEIGHT)), turn, verdicts)
+    if explanation.verdicts:
+        height = _VERDICT_HEIGHT + _ROW * bool(explanation.estimator)
+        room.h -= height
+        _draw_verdicts(canvas, Rect(room.bottomleft, (room.w, height)), turn, explanation)
     if ratings:
         room = _draw_ratings(canvas, _titled(canvas, room, ratings.title), turn, ratings)
     if overlay:
@@ -45,7 +46,8 @@ def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> R
     if ratings.are_chances:
         shares = values
     else:  # values have no natural zero, so the bars show how they differ
-        low, high = values[legal].min(), values.max()
+        finite = values[np.isfinite(values)]
+        low, high = finite.min(initial=np.inf), finite.max(initial=-np.inf)
         shares = 0.2 + 0.8 * (values - low) / (high - low) if high > low else np.ones(len(values))
     for row, action in enumerate(shown.tolist()):
         y, chosen = room.top + row * _ROW + 8, action == turn.action
@@ -53,7 +55,9 @@ def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> R
         canvas.text("▶" * chosen, (room.left, y), 11, ACCENT, anchor="midleft")
         canvas.text(name, (room.left + 14, y), 14, colour, anchor="midleft", bold=chosen, width=66)
         label = "illegal"
-        if legal[action]:
+        if legal[action] and not np.isfinite(values[action]):  # a user's network can diverge
+            label = str(values[action])
+        elif legal[action]:
             label = f"{values[action]:.0%}" if ratings.are_chances else figure(values[action])
             bar = Rect(room.left + 84, y - 7, room.w - 164, 14)
             draw_bar(canvas, bar, shares[action], ACCENT if chosen else mix(ACCENT, PAPER, 0.55))
@@ -62,15 +66,16 @@ def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> R
     return Rect(room.left, room.top + used, room.w, room.h - used)
 
 
-def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, verdicts: list[Verdict]) -> None:
+def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, explanation: Explanation) -> None:
+    verdicts, estimator = explanation.verdicts, explanation.estimator
     canvas.box(Rect(room.topleft, (room.w, 1)), FAINT)
     if not turn.is_last:
-        names, now = turn.snapshot.game.action_names, verdicts[-1]
-        remark = f"✗ {names[turn.action]}: regret {figure(now.regret)}. Best: {names[now.best_action]}"
-        remark, colour = (
-            (f"✓ {names[turn.action]} is a best move", GOOD) if now.was_optimal else (remark, BAD)
-        )
-        canvas.text(remark, (room.left, room.top + 20), 15, colour, anchor="midleft", bold=True, width=room.w)
+        now, place = verdicts[-1], (room.left, room.top + 20)
+        remark, colour = _estimated_remark(turn, now) if estimator else _exact_remark(turn, now)
+        canvas.text(remark, place, 15, colour, anchor="midleft", bold=True, width=room.w)
+        if estimator and now.regret:
+            loss = f"{estimator} estimates a loss of {figure(float(f'{now.regret:.2g}'))}"
+            canvas.text(loss, (room.left, room.top + 20 + _ROW), 14, colour, anchor="midleft", width=room.w)
 
     # A stroke for each recent move: a stub if it was best, and otherwise as tall as its regret.
     pitch, worst = room.w / MOVES_SHOWN, max(verdict.regret for verdict in verdicts) or 1
@@ -78,6 +83,26 @@ def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, verdicts: list[Verdic
         height = 4 if verdict.was_optimal else 12 + 22 * verdict.regret / worst
         stroke = Rect(room.left + index * pitch, room.bottom - 22 - height, pitch - 2, height)
         canvas.box(stroke, GOOD if verdict.was_optimal else BAD, 1)
-    mistakes, regret = sum(not v.was_optimal for v in verdicts), sum(v.regret for v in verdicts)
-    summary = f"mistakes: {mistakes} of the last {len(verdicts)}, regret {figure(regret)}"
+    count = f"{sum(not v.was_optimal for v in verdicts)} of the last {len(verdicts)}"
+    summary = f"mistakes: {count}, regret {figure(sum(v.regret for v in verdicts))}"
+    if estimator:
+        summary = f"estimated blunders: {count}"
     canvas.text(summary, room.bottomleft, 13, MUTED, anchor="bottomleft", width=room.w)
+
+
+def _exact_remark(turn: Turn, verdict: Verdict) -> tuple[str, Colour]:
+    names = turn.snapshot.game.action_names
+    if verdict.was_optimal:
+        return f"✓ {names[turn.action]} is a best move", GOOD
+    return f"✗ {names[turn.action]}: regret {figure(verdict.regret)}. Best: {names[verdict.best_action]}", BAD
+
+
+def _estimated_remark(turn: Turn, verdict: Verdict) -> tuple[str, Colour]:
+    names = turn.snapshot.game.action_names
+    if not verdict.was_optimal:
+        return f"✗ {names[turn.action]} is a blunder. Better: {names[verdict.best_action]}", BAD
+    if not turn.snapshot.info["action_mask"][turn.action]:
+        return f"{names[turn.action]} is illegal", MUTED
+    if verdict.regret:
+        return f"{names[turn.action]} is no clear blunder", MUTED
+    return f"✓ {names[turn.action]} looks best", GOOD

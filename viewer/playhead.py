@@ -57,35 +57,38 @@ class Playhead:
     def step_back(self) -> None:
         self.pause(True)
         if self.seconds > 0 and not self._seeking:
-            self.seconds = max(stop for stop in self._stops if stop < self.seconds)
+            self.seconds = max(stop for stop in self.scene.stops if stop < self.seconds)
         elif (step := self._asked if self._seeking else self.scene.step) > 0:
             self._seek(step - 1, to_last_beat=True)
+
+    def seek_mistake(self, first: int | None = None) -> None:
+        """Pause at the next mistake, or at the first one from step `first` on."""
+        if first is None:
+            first = self._asked if self._seeking else self.scene.step + 1
+        self.explain = self.paused = True
+        self._seek(first, to_mistake=True)
 
     def close(self) -> None:
         self._unwanted.set()
         self._worker.close()
 
-    @property
-    def _stops(self) -> list[float]:
-        return self.scene.beats[:-1] or [0.0]
-
     def _play(self, elapsed: float) -> None:
         if not self.paused:
             self.seconds = min(self.seconds + elapsed * self.speed, self.scene.seconds)
         elif self._steps_owed:
-            stop = next((stop for stop in self._stops if stop > self.seconds), self.scene.seconds)
+            stop = next((stop for stop in self.scene.stops if stop > self.seconds), self.scene.seconds)
             self.seconds = min(
                 self.seconds + elapsed * self.speed * _CATCH_UP ** (self._steps_owed > 1), stop
             )
             self._steps_owed -= self.seconds == stop
 
-    def _seek(self, step: int, to_last_beat: bool = False) -> None:
+    def _seek(self, step: int, to_last_beat: bool = False, to_mistake: bool = False) -> None:
         self._seeking, self._to_last_beat, self._steps_owed = True, to_last_beat, 0
-        self._ask(step)
+        self._ask(step, to_mistake)
 
     def _enter(self, scene: Scene) -> None:
         self.scene = scene
-        self.seconds = self._stops[-1] if self._to_last_beat else 0.0
+        self.seconds = self.scene.stops[-1] if self._to_last_beat else 0.0
         self._seeking = self._to_last_beat = False
         self._look_ahead()
 
@@ -95,9 +98,8 @@ class Playhead:
             stride = 1 if self.paused else max(1, round(self.speed / FPS / self.scene.seconds))
             self._ask(self.scene.step + stride)
 
-    def _ask(self, step: int) -> None:
+    def _ask(self, step: int, to_mistake: bool = False) -> None:
         self._unwanted.set()
         self._asked, self._unwanted = step, threading.Event()
-        self._coming = self._worker.submit(
-            partial(self.race.scene, step, self.explain, self._unwanted.is_set)
-        )
+        find = self.race.next_mistake if to_mistake else partial(self.race.scene, explain=self.explain)
+        self._coming = self._worker.submit(partial(find, step, stopped=self._unwanted.is_set))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 from pargym.envs.drawing import view_of
@@ -11,10 +12,11 @@ from pargym.evaluation.policies import resolve_all
 from pargym.rollouts.player import Player
 from pargym.solvers import par_name
 from pargym.streams import SEED_LIMIT
-from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation
+from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation, Verdict
 from pargym.viewer.lane import Lane, Turn
 
 MAX_LANES = 12
+BLUNDER_SECONDS = 2.0
 
 
 def line_up(policies: Any, game: Game) -> dict[str, Player]:
@@ -39,6 +41,11 @@ class Shot(NamedTuple):
     turn: Turn
     explanation: Explanation | None = None
 
+    @property
+    def blunder(self) -> Verdict | None:
+        """An estimating judge marks only the few moves that are worth stopping for."""
+        return self.explanation.mistake if self.explanation and self.explanation.estimator else None
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -57,11 +64,20 @@ class Scene:
         return all(shot.turn.is_last for shot in self.shots)
 
     @property
+    def has_blunder(self) -> bool:
+        return any(shot.blunder for shot in self.shots)
+
+    @property
     def beats(self) -> list[float]:
         """When each beat of the longest thinking begins, and at last when the move does."""
         overlays = (shot.explanation.overlay for shot in self.shots if shot.explanation)
         times = ([k * each.seconds_a_beat for k in range(each.beats + 1)] for each in overlays if each)
-        return max(times, key=max, default=[0.0])
+        return max([[0.0, BLUNDER_SECONDS] if self.has_blunder else [0.0], *times], key=max)
+
+    @property
+    def stops(self) -> list[float]:
+        """The moments at which a paused picture can stand."""
+        return self.beats[:-1] or [0.0]
 
     @property
     def seconds(self) -> float:
@@ -80,6 +96,10 @@ class Race:
         self._explainer = Explainer(game)
         self.opening = Scene(game, seed, [Shot(name, lane.latest) for name, lane in self._lanes.items()])
 
+    @property
+    def is_judged(self) -> bool:
+        return self._explainer.judge is not None
+
     def following(self) -> "Race":
         return Race(self.game, self._players, (self.seed + 1) % SEED_LIMIT)
 
@@ -93,3 +113,11 @@ class Race:
                 Shot(name, turns[-1], self._explainer.explain(lane.player, turns) if wanted else None)
             )
         return Scene(self.game, self.seed, shots)
+
+    def next_mistake(self, first: int, stopped: Callable[[], bool] = lambda: False) -> Scene:
+        """The explained scene of the first mistake in any lane from step `first` on, or else the last one."""
+        for step in count(first):
+            turns = [lane.turns(step, 1, stopped)[-1] for lane in self._lanes.values()]
+            if stopped() or all(turn.is_last for turn in turns) or any(map(self._explainer.mistake, turns)):
+                break
+        return self.scene(step, True, stopped)

@@ -22,6 +22,7 @@ _KEYS = {
     "→": "step",
     "←": "step back",
     "E": "explain",
+    "M": "next mistake",
     "↑": "faster",
     "↓": "slower",
     "N": "next episode",
@@ -33,23 +34,37 @@ _NOTICEABLE = 0.3
 
 
 def show(race: Race, episodes: int, step: int, explain: bool) -> None:
+    keys = {key: job for key, job in _KEYS.items() if key != "M" or race.is_judged}
     with closing(Playhead(race, step, explain)) as playhead, closing(Window(race.game.id, ZOOM)) as window:
-        state = _RaceWindow(playhead, episodes)
-        while not (window.dismissed or state.is_over):
-            stage = Stage(playhead.scene, playhead.explain, _KEYS)
-            stage.draw(window.canvas(stage.size), playhead.scene, playhead.seconds, state.status)
-            state.advance(window.present(IDLE_FPS if state.is_still else FPS))
-            for key in window.inputs():
-                state.press(key)
+        _RaceWindow(playhead, episodes, keys).run(window)
+
+
+def review(race: Race, window: Window) -> None:
+    """Borrow a window to go through one episode's mistakes, from the first."""
+    keys = {key: job for key, job in _KEYS.items() if key != "N"} | {"Q": "back"}
+    with closing(Playhead(race, 0, True)) as playhead:
+        playhead.seek_mistake(0)
+        _RaceWindow(playhead, 1, keys, touched=True).run(window)
 
 
 class _RaceWindow:
     """The keys, and the way from one episode to the next."""
 
-    def __init__(self, playhead: Playhead, episodes: int) -> None:
-        self._playhead, self._episodes_left = playhead, episodes - 1
-        self.is_over = self._touched = False
+    def __init__(
+        self, playhead: Playhead, episodes: int, keys: dict[str, str], touched: bool = False
+    ) -> None:
+        self._playhead, self._episodes_left, self._keys = playhead, episodes - 1, keys
+        self.is_over, self._touched = False, touched
         self._rest, self._still = _REST, 0.0
+
+    def run(self, window: Window) -> None:
+        playhead = self._playhead
+        while not (window.dismissed or self.is_over):
+            stage = Stage(playhead.scene, playhead.explain, self._keys)
+            stage.draw(window.canvas(stage.size), playhead.scene, playhead.seconds, self.status)
+            self.advance(window.present(IDLE_FPS if self.is_still else FPS))
+            for key in window.inputs():
+                self.press(key)
 
     @property
     def is_still(self) -> bool:
@@ -90,7 +105,9 @@ class _RaceWindow:
             playhead.set_speed(speed_after(key, playhead.speed))
         elif key == "e":
             playhead.set_explain(not playhead.explain)
-        elif key == "n":
+        elif key == "m" and "M" in self._keys:
+            playhead.seek_mistake()
+        elif key == "n" and "N" in self._keys:
             self._next_episode()
 
     def _next_episode(self) -> None:

@@ -30,11 +30,11 @@ class Stage:
     def _draw_reasons(self, canvas: Canvas, shot: Shot, seconds: float) -> None:
         if shot.explanation is None:
             return
-        overlay, verdicts, beat = shot.explanation.overlay, shot.explanation.verdicts, 0
+        overlay, beat = shot.explanation.overlay, 0
         if overlay:
             beat = sum(k * overlay.seconds_a_beat <= seconds for k in range(1, overlay.beats + 1))
             overlay.draw_board(canvas, beat)
-        if verdicts and not verdicts[-1].was_optimal and not shot.turn.is_last:
+        if shot.explanation.mistake:
             canvas.box(Rect((0, 0), self._view.size), BAD, 10, 3)
         card = Rect(self._view.size.x + GAP, 0, panel.WIDTH, self._view.size.y)
         panel.draw_panel(canvas, card, shot.turn, shot.explanation, beat)

@@ -41,10 +41,18 @@ def watch(
         raise UsageError(
             'there is no display to show on; write a file with --record out.gif (record="out.gif")'
         )
-    path = None if record is None else target(record, SUFFIXES)
+    path = None if record is None else target(record, (".png", *SUFFIXES))
+    is_still = path is not None and path.suffix.lower() == ".png"
+    if is_still and episodes > 1:
+        raise UsageError(
+            "a .png holds one frame of one episode; choose it with --seed and --step, or write a .gif"
+        )
     race = Race(game, line_up(policies, game), seed)
     if path is None:
         race_window.show(race, episodes, step, explain)
         return None
-    recording.record(race, episodes, step, explain, path)
+    if is_still:
+        recording.photograph(race, step, explain, path)
+    else:
+        recording.record(race, episodes, step, explain, path)
     return RecordingPath(path)

@@ -56,10 +56,12 @@ class View(GameView[BricRobo]):
         for circle, block in enumerate(snapshot.cells[: self.game.circles].tolist()):
             if block != NONE:
                 lift = motion.eased(0.6) if motion and motion.after.cells[circle] == NONE else 0
-                self._draw_block(canvas, block, self.centre(circle), lift)
+                centre = self.centre(circle)
+                aside = max(0, 1 - place.distance_to(centre) / (0.6 * self.pitch)) if circle == rover else 0
+                self._draw_block(canvas, block, centre, lift, aside)
         if snapshot.cells[LOAD] != NONE:
             lift = 1 - motion.eased() if motion and motion.after.cells[LOAD] == NONE else 1
-            self._draw_block(canvas, int(snapshot.cells[LOAD]), place, lift)
+            self._draw_block(canvas, int(snapshot.cells[LOAD]), place, lift, 1 - lift)
 
     def _draw_field(self, canvas: Canvas, goal_is_open: bool) -> None:
         game, pitch, config = self.game, self.pitch, self.game.config[0]
@@ -91,10 +93,10 @@ class View(GameView[BricRobo]):
             canvas.disc(place + Point(side * 0.11, -0.02) * pitch, 0.055 * pitch, INK)
         canvas.box(around(place + Point(0, 0.12 * pitch), 0.2 * pitch, 0.035 * pitch), MUTED)
 
-    def _draw_block(self, canvas: Canvas, block: int, ground: Point, lift: float) -> None:
-        """`lift` goes from 0, on the circle, to 1, over the rover's head."""
-        side, colour = (0.44 - 0.1 * lift) * self.pitch, _COLOURS[block]
-        centre = ground - Point(0, 0.3 * lift * self.pitch)
+    def _draw_block(self, canvas: Canvas, block: int, ground: Point, lift: float, aside: float) -> None:
+        """From the circle's middle, `lift` 1 is over the rover's head, and `aside` 1 is down by its wheel."""
+        side, colour = (0.44 - 0.1 * lift - 0.12 * aside) * self.pitch, _COLOURS[block]
+        centre = ground + (Point(0, -0.3) * lift + Point(0.32, 0.3) * aside) * self.pitch
         canvas.box(around(centre, side), mix(colour, INK, 0.45), 0.16 * side)
         canvas.box(around(centre, 0.86 * side), colour, 0.1 * side)
         if block == BLACK:

@@ -1,5 +1,6 @@
 """Drawing in units of layout, so that one picture is sharp at any size."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -48,6 +49,11 @@ class Canvas:
             .reshape(height, width, 3)
             .copy()
         )
+
+    def png(self) -> bytes:
+        """The picture as the contents of a PNG file."""
+        pygame.image.save(self.surface, file := io.BytesIO(), "png")
+        return file.getvalue()
 
     def box(self, rect: Rect, colour: Colour, radius: float = 0, outline: float = 0) -> None:
         """A rectangle with round corners: filled, or only an outline that thick."""

@@ -73,6 +73,49 @@ def test_an_agent_shows_its_probabilities():
     )
 
 
+class OwnNetwork:
+    def __init__(self, answer):
+        self.answer, self.shapes = answer, set()
+
+    def __call__(self, observation):
+        self.shapes.add(observation.shape)
+        return 0
+
+    def preferences(self, observation):
+        self.shapes.add(observation.shape)
+        return self.answer
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5, 6], np.ones((1, 6)), [np.nan, np.inf, 0, 0, 0, 0]])
+def test_a_users_network_shows_its_preferences(values):
+    scene = race_of("Hanoi", [network := OwnNetwork(("values", values))]).scene(0, True)
+    np.testing.assert_equal(scene.shots[0].explanation.ratings.values, np.ravel(values))
+    assert network.shapes == {(12,)}
+    stage = Stage(scene, True, {})
+    stage.draw(Canvas.blank(stage.size, 0.3), scene, 0)
+
+
+@pytest.mark.parametrize("answer", [None, [0.5] * 6, ("values", [1, 2]), ("logits", [0] * 6)])
+def test_malformed_preferences_are_refused(answer):
+    with pytest.raises(ValueError, match="and then 6 numbers"):
+        race_of("Hanoi", [OwnNetwork(answer)]).scene(0, True)
+
+
+def test_the_key_goes_from_mistake_to_mistake_and_then_to_the_end():
+    # With two disks AB AC BC is best. This plays AB (BC) CB AC (BA) (AB) BC, with its mistakes in brackets.
+    moves = iter([0, 3, 5, 1, 2, 0, 3])
+    with closing(
+        Playhead(race_of("Hanoi", ["optimal", lambda _: next(moves)], disks=2), 0, False)
+    ) as playhead:
+        steps = [settle(playhead)]
+        for _ in range(4):
+            playhead.seek_mistake()
+            steps.append(settle(playhead))
+        assert playhead.paused
+        assert playhead.scene.shots[1].explanation
+    assert steps == [0, 1, 4, 5, 7]
+
+
 def test_a_step_that_was_forgotten_is_played_again(monkeypatch):
     monkeypatch.setattr(lane, "_MAX_STEPS_KEPT", 4)
     race = race_of("Slide2048", ["random"])

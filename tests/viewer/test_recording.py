@@ -42,6 +42,18 @@ def test_an_mp4_of_many_lanes_is_scaled_down(tmp_path, capsys, monkeypatch):
     assert sum(1 for _ in reader) == 30
 
 
+def test_a_png_is_the_frame_at_its_step(tmp_path):
+    still = watch("Hanoi", env_kwargs={"disks": 2}, step=3, record=tmp_path / "a.PNG")
+    film = watch("Hanoi", env_kwargs={"disks": 2}, record=tmp_path / "a.gif")
+    with Image.open(still) as picture, Image.open(film) as gif:
+        errors = []
+        for frame in (0, gif.n_frames - 1):
+            gif.seek(frame)
+            errors.append(np.abs(np.asarray(picture.convert("RGB"), int) - gif.convert("RGB")).mean())
+    assert errors[1] < 0.5 < 2 < errors[0]
+    assert "image/png" in DisplayFormatter().format(still)[0]
+
+
 def test_a_gif_keeps_its_colours(tmp_path):
     colours = [(250, 248, 243), (37, 99, 190), (200, 48, 48)]
     write_video((np.full((4, 6, 3), c, np.uint8) for c in colours for _ in range(3)), tmp_path / "a.gif")
@@ -80,6 +92,7 @@ def test_a_failure_leaves_the_old_file(tmp_path, name):
         (["--record", "a.avi"], ".gif or .mp4"),
         (["--record", "a.gif", "--step", "-1"], "step must be"),
         (["--record", "a.gif", "--episodes", "0"], "episodes must be"),
+        (["--record", "a.png", "--episodes", "2"], "one frame of one episode"),
         (["nobody", "--record", "a.gif"], "recursive"),
         ([], "--record"),
     ],
