@@ -235,7 +235,7 @@ class Game(ABC):
     def outcomes(self, cells: Array, action: int) -> Outcomes | None:
         """All that a legal `action` can lead to from each row of `cells`, or None.
 
-        `tabulate` needs this only where there is chance in play. The game's scalars must not affect it.
+        `tabulate` needs this only where there is chance in play. The game's scalars must all be counters.
         """
         return None
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pargym.bits import lowest_bit, nth_bit
-from pargym.compiler import kernel
+from pargym.bits import count_bits, lowest_bit, nth_bit
+from pargym.compiler import inline, kernel
 from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
@@ -100,23 +100,54 @@ def verdicts(values: Array, masks: Array, actions: Array) -> Verdicts:
 def weigh(values: Array, masks: Array) -> tuple[Array, Array]:
     """Every action's regret, and the lowest of the best legal actions, from the true values."""
     regrets, best_actions = np.empty(masks.shape), np.empty(len(masks), np.int64)
-    if np.shape(values) != masks.shape:
-        raise UsageError(f"an exact solver's values must have shape {masks.shape}, not {np.shape(values)}")
-    _weigh(np.ascontiguousarray(values, np.float64), masks, regrets, best_actions)
+    _weigh(checked_values(values, masks.shape), masks, regrets, best_actions)
     return regrets, best_actions
+
+
+def checked_values(values: Any, shape: tuple[int, ...]) -> Array:
+    """A solver's values as compiled code takes them."""
+    if np.shape(values) != shape:
+        raise UsageError(f"an exact solver's values must have shape {shape}, not {np.shape(values)}")
+    return np.ascontiguousarray(values, np.float64)
+
+
+@inline
+def highest(values: Array) -> float:
+    top = values[0]
+    for action in range(1, len(values)):
+        top = values[action] if values[action] > top else top
+    return top
+
+
+@inline
+def regret_of(value: float, top: float) -> float:
+    return 0.0 if value >= top - _TIE else top - value
+
+
+@inline
+def best_action(values: Array, top: float, legal: int) -> int:
+    """The lowest of the best actions in the set `legal`, or 0 if there is none."""
+    best = 0
+    for action in range(len(values)):
+        best |= (values[action] >= top - _TIE) << action
+    return lowest_bit(best & legal) if best & legal else 0
+
+
+@inline
+def _as_set(mask: Array) -> int:
+    legal = 0
+    for action in range(len(mask)):
+        legal |= mask[action] << action
+    return legal
 
 
 @kernel(allocates=False)
 def _weigh(values: Array, masks: Array, regrets: Array, best_actions: Array) -> None:
     for i in range(len(values)):
-        top, best = values[i, 0], 0
-        for action in range(1, values.shape[1]):
-            top = max(top, values[i, action])
+        top = highest(values[i])
+        best_actions[i] = best_action(values[i], top, _as_set(masks[i]))
         for action in range(values.shape[1]):
-            tied = values[i, action] >= top - _TIE
-            regrets[i, action] = 0.0 if tied else top - values[i, action]
-            best |= (tied & masks[i, action]) << action
-        best_actions[i] = lowest_bit(best) if best else 0
+            regrets[i, action] = regret_of(values[i, action], top)
 
 
 class Random(Solver[Game]):
@@ -134,11 +165,8 @@ class Random(Solver[Game]):
 @kernel(name="random", allocates=False)
 def _choose_uniformly(masks: Array, noise: Array, actions: Array) -> None:
     for i in range(len(masks)):
-        legal = count = 0
-        for action in range(masks.shape[1]):
-            legal |= masks[i, action] << action
-            count += masks[i, action]
-        actions[i] = nth_bit(legal, pick(noise[i], count))
+        legal = _as_set(masks[i])
+        actions[i] = nth_bit(legal, pick(noise[i], count_bits(legal)))
 
 
 def shaped_like(observation: Any, results: Array) -> Array:

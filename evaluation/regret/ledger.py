@@ -6,12 +6,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pargym.compiler import kernel
 from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.hints import Array
-from pargym.solvers.base import ExactSolver, weigh
+from pargym.solvers.base import ExactSolver, best_action, checked_values, highest, regret_of
 from pargym.solvers.catalog import ladder, list_solvers, make_solver
 
 _REMEDY = "put record_regret beneath it, so that it sees each action that reaches the game"
@@ -42,11 +43,10 @@ class Ledger:
         assert isinstance(solver, ExactSolver)
         self._solver, self._inner, self._restarts_at_once = solver, env.unwrapped, restarts_at_once
         self._copy = Batch(game.replace(observation="compact"), size, num_threads=1)
-        self._outputs, self._looks = self._copy.new_outputs(size), np.full(size, LOOK)
-        self._rows = np.arange(size) * game.n_actions
-        self._seen: tuple[bytes, bytes] | None = None
+        self._outputs = self._copy.new_outputs(size)
+        self._seen = bytearray(), bytearray()  # the batch's cells and slots when it was last weighed
+        self._values, self._tops = np.zeros((size, game.n_actions)), np.zeros(size)
         self._steps = np.zeros(size, np.int64)
-        self._regrets = np.zeros((size, game.n_actions))
         self.best_actions, self.totals = np.zeros(size, np.int64), np.zeros(size)
 
     def look(self) -> None:
@@ -56,30 +56,30 @@ class Ledger:
     def before_step(self) -> None:
         """Notice positions that were set behind the wrapper's back. Their episodes begin anew."""
         batch = self._batch()
-        if _contents(batch) != self._seen:
-            compact, steps = self._outputs.compact.copy(), self._steps
+        if self._seen != (batch.cells.data, batch.slots.data):
+            compact, steps = self._outputs.compact.copy(), self._steps.copy()
             self._weigh(batch)
             self.totals[(compact != self._outputs.compact).any(axis=1) | (steps != self._steps)] = 0
-        self.totals *= self._steps != 0
 
     def after_step(self, actions: Any) -> Array:
         """The regrets of the actions, which the env has accepted. They are added to `totals`."""
-        regrets, steps = self._regrets.take(self._rows + np.asarray(actions, np.int64)), self._steps
-        self.look()
-        moved = self._steps != 0
-        if ((self._steps != steps + 1) & moved).any():
-            raise UsageError(f"a wrapper made one step into several moves, or none; {_REMEDY}")
-        if not self._restarts_at_once:  # then a step that resets makes no move
-            regrets = np.where(moved, regrets, 0.0)
-        self.totals += regrets
+        batch, actions = self._batch(), np.asarray(actions, np.int64).reshape(self._copy.size)
+        regrets, weighed = np.empty(batch.size), (self._values, self._tops, self._steps)
+        if not _charge(*weighed, actions, batch.slots, self._restarts_at_once, regrets, self.totals):
+            raise UsageError(f"a wrapper changed the action, or made one step into several moves; {_REMEDY}")
+        self._weigh(batch)
         return regrets
 
     def _weigh(self, batch: Batch) -> None:
-        outputs = self._outputs
-        batch.bound_engine()(self._looks, *outputs, 0, batch.size)
-        values = self._solver.values(outputs.compact)
-        self._regrets, self.best_actions = weigh(values, outputs.masks.view(np.bool_))
-        self._seen, self._steps = _contents(batch), batch.slots["steps"].copy()
+        compact = self._outputs.compact
+        if batch is not self._copy and batch.game.engine.observes_cells:
+            np.copyto(compact, batch.cells)
+        else:
+            batch.bound_engine()(np.full(batch.size, LOOK), *self._outputs, 0, batch.size)
+        self._values = checked_values(self._solver.values(compact), self._values.shape)
+        self.best_actions = np.empty(batch.size, np.int64)
+        _find_best(self._values, batch.slots, self._tops, self._steps, self.best_actions)
+        self._seen = bytearray(batch.cells.data), bytearray(batch.slots.data)
 
     def _batch(self) -> Batch:
         """The env's own batch or, where it is made of separate envs, a copy of their states."""
@@ -95,8 +95,33 @@ class Ledger:
         return copy
 
 
-def _contents(batch: Batch) -> tuple[bytes, bytes]:
-    return batch.cells.tobytes(), batch.slots.tobytes()
+@kernel(allocates=False)
+def _find_best(values: Array, slots: Array, tops: Array, steps: Array, best_actions: Array) -> None:
+    for i in range(len(slots)):
+        tops[i], steps[i] = highest(values[i]), slots[i].steps
+        best_actions[i] = best_action(values[i], tops[i], 0 if slots[i].terminated else slots[i].legal)
+
+
+@kernel(allocates=False)
+def _charge(
+    values: Array,
+    tops: Array,
+    steps: Array,
+    actions: Array,
+    slots: Array,
+    restarts_at_once: bool,
+    regrets: Array,
+    totals: Array,
+) -> bool:
+    """The first three are from before the step. Says whether each env took its action as one move."""
+    for i in range(len(slots)):
+        restarted = slots[i].steps == 0
+        if not (0 <= actions[i] < values.shape[1] and (restarted or slots[i].steps == steps[i] + 1)):
+            return False
+        moved = restarts_at_once or not restarted
+        regrets[i] = regret_of(values[i, actions[i]], tops[i]) if moved else 0.0
+        totals[i] = regrets[i] + (totals[i] if steps[i] else 0.0)
+    return True
 
 
 def _layers(env: Any) -> Iterator[Any]:
