@@ -13,7 +13,7 @@ Bring all the disks to peg {goal} in as few moves as you can. Each move, legal o
 
 
 def spelling(name: str) -> str:
-    source, target = name.lower()
+    source, target = map(str.lower, name)
     disk = r"(?:(?:the )?(?:top |smallest |largest )?dis[kc] (?:\d+ )?)?"
     peg = "(?:peg |rod |tower )?"
     return rf"{disk}(?:from )?{peg}{source} ?(?:(?:on)?to ?)?{peg}{target}"

@@ -15,7 +15,7 @@ from pargym.errors import refusal
 _SPACE_LENGTH = 4096
 
 
-class TextGame(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
+class TextGame(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """A game whose observations and actions are text.
 
     Attributes:

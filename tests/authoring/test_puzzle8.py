@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from doc_examples import ROOT, blocks, read
 from pargym_puzzle8.solver import distances
 from playing import make
 
@@ -28,3 +29,10 @@ def test_a_board_that_cannot_be_solved_is_refused():
         make("Puzzle8-v0").reset(options={"cells": swapped})
     with pytest.raises(pargym.UsageError, match="can be solved"):
         pargym.make_solver("optimal", "Puzzle8-v0").predict(np.array(swapped))
+
+
+def test_the_tutorial_shows_the_packages_own_code():
+    source = "".join(path.read_text() for path in (ROOT / "examples/puzzle8/pargym_puzzle8").glob("*.py"))
+    shown = [block for block in blocks(read("docs/own-game.md"), "python") if "check_game" not in block]
+    assert len(shown) >= 6
+    assert [block for block in shown if block not in source] == []
