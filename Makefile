@@ -1,9 +1,13 @@
 # Every target does its own set-up, in .venv. `make help` lists them.
 VENV ?= .venv
+PYTHON3 ?= python3
 PYTHON := $(VENV)/bin/python
 PARGYM := $(PYTHON) -m pargym
 PYTEST := $(PYTHON) -m pytest
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
+OLD_PYTHON := pargym needs Python 3.11 or newer, and $(PYTHON3) is not; name another: make PYTHON3=python3.12
+NEW_VENV := @$(PYTHON3) -c 'import sys; sys.exit("$(OLD_PYTHON)" if sys.version_info < (3, 11) else 0)' \
+	&& $(PYTHON3) -m venv
 
 .PHONY: help install demo test lint test-answers test-slow
 
@@ -11,7 +15,7 @@ help:
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
 $(PYTHON):
-	python3 -m venv $(VENV)
+	$(NEW_VENV) $(VENV)
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(PYTHON)
 	$(PYTHON) $(PIP_INSTALL) --editable ".[$*]"

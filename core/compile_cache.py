@@ -10,15 +10,19 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator
+from enum import EnumType
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
+from numba.experimental.jitclass.base import JitClassType
+from numba.np.ufunc.dufunc import DUFunc
 
 from pargym.errors import UsageError
 from pargym.files import atomic, cache_folder
@@ -38,7 +42,7 @@ class CompileCache(NullCache):
         # Numba names the machine code after this, and closures that differ must not share a name.
         function.__qualname__ = f"{function.__name__}_{fingerprint(self._dispatcher)}"
         target_context.refresh()
-        with contextlib.suppress(OSError, ImportError, AttributeError):  # the last two: a class has moved
+        with contextlib.suppress(Exception):  # unpickling can raise anything, as when a class has changed
             stored = self._path(sig, target_context.codegen()).read_bytes()
             checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(content).digest() == checksum:
@@ -48,19 +52,29 @@ class CompileCache(NullCache):
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # it holds addresses that are good only in this process
             return
-        content = dumps(cres._reduce())
-        with contextlib.suppress(OSError, UsageError), atomic(self._path(sig, cres.codegen)) as partial:
+        failures = OSError, UsageError, pickle.PicklingError
+        with contextlib.suppress(*failures), atomic(self._path(sig, cres.codegen)) as partial:
+            content = dumps(cres._reduce())
             partial.write_bytes(hashlib.sha256(content).digest() + content)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
-        versions = sys.version, numba.__version__, np.__version__
-        key = function.__qualname__, signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK, versions
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        arguments = signature, list(_field_names(signature))
+        key = function.__qualname__, arguments, codegen.magic_tuple(), numba.config.BOUNDSCHECK, versions
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "compiled")
         return (
             folder
             / f"{function.__name__.strip('<>')}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
         )
+
+
+def _field_names(types: Any) -> Iterator[Any]:
+    """The text of a named tuple's type leaves them out."""
+    for each in types:
+        if isinstance(each, numba.types.BaseTuple):
+            yield getattr(each, "fields", None)
+            yield from _field_names(each)
 
 
 def fingerprint(*functions: Any) -> str:
@@ -72,6 +86,8 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[Any]:
     """`names` are those that the code around `value` uses: all that it can read from a module."""
     if isinstance(value, numba.core.dispatcher.Dispatcher):
         yield sorted(value.targetoptions.items())
+    if isinstance(value, DUFunc):  # from `numba.vectorize`
+        value = value._dispatcher
     value = getattr(value, "py_func", None) or getattr(value, "_defn", value)  # a kernel, or an intrinsic
     if isinstance(value, ModuleType | FunctionType) and _is_from_library(value):
         yield value.__name__
@@ -90,6 +106,13 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[Any]:
         yield len(value), getattr(value, "_fields", None)
         for item in value:
             yield from _parts(item, names, seen)
+    elif isinstance(value, EnumType):
+        yield repr(dict(value.__members__))
+    elif isinstance(value, JitClassType):
+        kind = value.class_type
+        properties = [accessor for pair in kind.jit_props.values() for accessor in pair.values()]
+        members = [*kind.jit_methods.values(), *kind.jit_static_methods.values(), *properties]
+        yield from _parts([repr(kind.struct), members], names, seen)
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     elif isinstance(value, frozenset):

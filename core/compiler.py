@@ -16,6 +16,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _LINES_SHOWN = 3
 
+if numba.config.DISABLE_JIT:  # the rules rely on machine integers that wrap around, and on LLVM's intrinsics
+    raise UsageError("pargym's games run only as compiled code; unset NUMBA_DISABLE_JIT")
+
 
 class CompileError(UsageError):
     """Numba cannot compile a function."""

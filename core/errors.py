@@ -2,7 +2,9 @@
 
 import importlib.util
 import math
+import platform
 import reprlib
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -27,6 +29,11 @@ class MissingExtraError(ImportError):
 def require(extra: str, module: str) -> None:
     """Raise, with the install command, unless the top-level `module` of that extra is there."""
     if importlib.util.find_spec(module) is None:
+        if extra == "train" and (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+            raise MissingExtraError(
+                "this needs torch 2.4, which is not made for Intel Macs; use pretrained or --algo ntuple, "
+                "or on Apple silicon a Python for arm64"
+            )
         raise MissingExtraError(
             f'this needs {module}, which is not installed; in the pargym clone, run: pip install ".[{extra}]"'
         )

@@ -6,9 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    SpinnerColumn,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
 
 _display = Progress(
+    SpinnerColumn("line"),  # a sign of life while a long piece of work leaves the bar as it is
     TextColumn("{task.description}", markup=False),
     BarColumn(bar_width=20),
     TaskProgressColumn(),

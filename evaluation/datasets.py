@@ -1,8 +1,7 @@
 """A policy's episodes as a Minari dataset."""
 
+import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +11,9 @@ from pargym import streams
 from pargym.envs.engine import TERMINATED, TRUNCATED
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import UsageError, fraction, integer, refusal, require
+from pargym.errors import fraction, integer
+from pargym.evaluation import dataset_storage
+from pargym.evaluation.dataset_storage import DATA, EpisodeBuffer, MinariDataset
 from pargym.evaluation.policies import resolve
 from pargym.hints import Array
 from pargym.progress import progress
@@ -21,18 +22,9 @@ from pargym.rollouts.given_env import check_given_env
 from pargym.rollouts.player import Player
 from pargym.rollouts.rollout import Rollout, side_by_side
 from pargym.rollouts.seeds import DATASET_SEED
-from pargym.solvers import make_solver, par_name
+from pargym.solvers import is_quick, make_solver, par_name
 from pargym.solvers.base import Random
 from pargym.version import VERSION
-
-require("minari", "minari")
-
-import minari  # noqa: E402
-from minari.data_collector import EpisodeBuffer  # noqa: E402
-from minari.dataset.minari_dataset import parse_dataset_id  # noqa: E402
-from minari.dataset.minari_storage import MinariStorage  # noqa: E402
-from minari.namespace import create_namespace, list_local_namespaces  # noqa: E402
-from minari.storage import get_dataset_path  # noqa: E402
 
 __all__ = ["write_dataset"]
 
@@ -40,6 +32,7 @@ FORMAT = 1
 MAX_EPISODES = 1_000_000
 REFERENCE_EPISODES = 100
 
+_REFERENCE_BATCHES = 20
 _NOISE_SALT = 2**63  # past any step, which is what salts a solver's own draws
 
 
@@ -52,54 +45,58 @@ def write_dataset(
     seed: int = DATASET_SEED,
     epsilon: float = 0.0,
     env_kwargs: Mapping[str, Any] | None = None,
-) -> minari.MinariDataset:
-    """Store the policy's episodes on `seed`, `seed + 1`, ... among the local Minari datasets.
+    reference_scores: bool | None = None,
+) -> MinariDataset:
+    """Store a policy's episodes among the local Minari datasets.
 
-    With chance `epsilon`, a step takes a random legal action instead of the policy's.
+    Args:
+        env: A game's id, or an env whose options are used.
+        policy: Any one policy that `compare` takes.
+        dataset_id: `"NAME-vN"` or `"NAMESPACE/NAME-vN"`. It must be new.
+        episodes: How many to play.
+        seed: The first episode's. The others follow on `seed + 1`, `seed + 2`, ...
+        epsilon: The chance that a step takes a random legal action instead of the policy's.
+        env_kwargs: The game's options. Its `observation` is the form that is stored.
+        reference_scores: Whether to play `random` and par for `minari.get_normalized_score`. By default
+            they are played unless that takes minutes. The episodes are safely stored first.
+
+    Returns:
+        The dataset, as `minari.load_dataset` gives it.
+
+    Raises:
+        UsageError: An argument is wrong, the id is taken, or the policy failed.
+        OSError: There is no room for the dataset.
     """
     check_given_env(env)
     game = make_game(env, env_kwargs)
     seeds = streams.consecutive_seeds(seed, integer("episodes", episodes, 1, MAX_EPISODES))
     epsilon = fraction("epsilon", epsilon)
-    namespace, folder = _vacant_place(dataset_id)
+    dataset_storage.vacant_folder(dataset_id)
     player = resolve(policy, game)
+    metadata = {
+        "pargym_format": FORMAT,
+        "pargym_version": VERSION,
+        "algorithm_name": player.name,
+        "epsilon": epsilon,
+        "description": f"{game.id} played by {player.name} with epsilon {epsilon}, from seed {seed}.",
+    }
+    spec = gym.make(game.id, **game.options()).spec
+    folder = dataset_storage.store(dataset_id, spec, _episodes(game, player, seeds, epsilon), metadata)
 
-    # Minari does not look into hidden folders, so the dataset appears whole or not at all.
-    with TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as hidden:
-        staged = Path(hidden, "dataset")
-        staged.mkdir()
-        storage = MinariStorage.new(staged / "data", env_spec=gym.make(game.id, **game.options()).spec)
-        storage.update_episodes(_episodes(game, player, seeds, epsilon))
-        storage.update_metadata(
-            {
-                "dataset_id": dataset_id,
-                "minari_version": minari.__version__,
-                "pargym_format": FORMAT,
-                "pargym_version": VERSION,
-                "algorithm_name": player.name,
-                "epsilon": epsilon,
-                "description": f"{game.id} played by {player.name} with epsilon {epsilon}, from seed {seed}.",
-                **_reference_scores(game, streams.consecutive_seeds(seed, REFERENCE_EPISODES)),
-            }
+    par = par_name(game)
+    if par and reference_scores is None and not (is_quick(par, game) and is_quick(Random.name, game)):
+        warnings.warn(
+            f"{dataset_id} has no reference scores, since {par} takes minutes at this size; "
+            "--reference-scores plays it all the same",
+            stacklevel=2,
         )
-        _vacant_place(dataset_id)
-        if namespace and namespace not in list_local_namespaces():
-            create_namespace(namespace)
-        staged.rename(folder)
-    return minari.load_dataset(dataset_id)
-
-
-def _vacant_place(dataset_id: str) -> tuple[str | None, Path]:
-    """The id's namespace and folder."""
-    try:
-        namespace, _, _ = parse_dataset_id(dataset_id)
-    except (ValueError, TypeError):
-        allowed = "NAME-vN or NAMESPACE/NAME-vN, such as hanoi/optimal-v0"
-        raise refusal("the dataset's id", dataset_id, allowed) from None
-    folder = get_dataset_path(dataset_id)
-    if folder.exists():
-        raise UsageError(f"{dataset_id} already exists; use another id, or run: minari delete {dataset_id}")
-    return namespace, folder
+    elif par and (reference_scores is None or reference_scores):
+        try:
+            dataset_storage.add_metadata(folder, _reference_scores(game, par, seed))
+        except KeyboardInterrupt:
+            warnings.warn(f"{dataset_id} is stored, but without its reference scores", stacklevel=2)
+            raise
+    return MinariDataset(folder / DATA)
 
 
 def _episodes(game: Game, player: Player, seeds: Array, epsilon: float) -> Iterator[EpisodeBuffer]:
@@ -153,16 +150,18 @@ def _buffer(game: Game, seed: int, columns: dict[str, Any]) -> EpisodeBuffer:
     return EpisodeBuffer(seed=seed, observations=observations, infos=columns, **steps)
 
 
-def _reference_scores(game: Game, seeds: Array) -> dict[str, float]:
-    """The ends of the scale of `minari.get_normalized_score`. A game without a par has none."""
-    par = par_name(game)
-    if par is None:
-        return {}
-    with progress("Playing random and par", 2 * len(seeds)) as bar:
-        low, high = (
-            float(play(game, resolve(name, game), seeds, on_ended=bar.advance).returns.mean())
-            for name in (Random.name, par)
-        )
-    if low == high:  # no scale, and Minari would divide by 0
+def _reference_scores(game: Game, par: str, seed: int) -> dict[str, float]:
+    """The ends of the scale of `minari.get_normalized_score`."""
+    seeds = streams.consecutive_seeds(seed, REFERENCE_EPISODES)
+    low, high = (_mean_return(game, name, seeds) for name in (Random.name, par))
+    if high <= low:  # no scale
         return {}
     return {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": len(seeds)}
+
+
+def _mean_return(game: Game, solver: str, seeds: Array) -> float:
+    """In small batches, since episodes that are played side by side all end late."""
+    player, batches = resolve(solver, game), np.array_split(seeds, _REFERENCE_BATCHES)
+    with progress(f"Reference score of {solver}", len(seeds)) as bar:
+        returns = [play(game, player, batch, on_ended=bar.advance).returns for batch in batches]
+    return float(np.concatenate(returns).mean())

@@ -6,7 +6,7 @@ bench: install ## Time every speed target (about a minute, on an idle machine)
 	$(PARGYM) speed --full
 
 $(PEERS)/.installed: tools/peers.txt pyproject.toml
-	python3 -m venv $(PEERS)
+	$(NEW_VENV) $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --editable . --requirement tools/peers.txt
 	@touch $@
 

@@ -10,10 +10,9 @@ test-wheel: ## Install the last commit, as a wheel and from git, outside the che
 	bash tools/try_installs.sh
 
 test-lowest: ## Run the tests at the lowest versions that pyproject.toml declares
-	python3 -m venv --clear build/lowest
-	grep '^torch=' constraints.txt > build/lowest.txt
-	grep -oE '"[][a-z0-9-]+>=[0-9.]+"' pyproject.toml | grep -v setuptools \
-		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' >> build/lowest.txt
+	$(NEW_VENV) --clear build/lowest
+	grep -oE '"[][a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v setuptools \
+		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' > build/lowest.txt
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=build/lowest/cache build/lowest/bin/python -m pytest -n 2 --dist loadfile
 

@@ -1,6 +1,6 @@
 """`pargym dataset`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from pargym.rollouts.seeds import DATASET_SEED
 from pargym.scripts import arguments
@@ -19,6 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="E",
         help="the chance that a step takes a random legal action instead (default 0)",
     )
+    parser.add_argument(
+        "--reference-scores",
+        action=BooleanOptionalAction,
+        help="play random and par for Minari's normalised score (default: unless that takes minutes)",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -32,6 +37,7 @@ def run(args: Namespace) -> None:
         seed=args.seed,
         epsilon=args.epsilon,
         env_kwargs=arguments.env_kwargs(args),
+        reference_scores=args.reference_scores,
     )
     folder = dataset.storage.data_path.parent
     print(f"{folder}: {dataset.total_episodes:,} episodes, {dataset.total_steps:,} steps.")

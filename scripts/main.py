@@ -1,6 +1,8 @@
 """The `pargym` command."""
 
 import argparse
+import errno
+import io
 import os
 import sys
 import warnings
@@ -26,6 +28,7 @@ COMMANDS = {
 OLD_NAMES = {"bench": "speed"}
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
+_OUT_OF_MEMORY = "out of memory; use a smaller game, fewer envs or fewer --jobs"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,26 +37,40 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status.
+
+    A user's mistake or a fault of the machine is printed as one line. Anything else is a bug, and keeps
+    its traceback.
+    """
     argv = sys.argv[1:] if argv is None else list(argv)
     command = _overview().parse_args([OLD_NAMES.get(word, word) for word in argv[:1]] or ["--help"]).command
-    module = import_module(f"pargym.scripts.{command}")
-    args = parser_of(command).parse_intermixed_args(argv[1:])
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows does not write to a pipe in UTF-8
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            module.run(args)
+            args = parser_of(command).parse_intermixed_args(argv[1:])
+            import_module(f"pargym.scripts.{command}").run(args)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (UsageError, OSError, MissingExtraError) as error:
+    except (UsageError, OSError, MissingExtraError, MemoryError) as error:
+        if _is_broken_pipe(error):  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         if os.environ.get("PARGYM_TRACEBACK"):
             raise
-        print(f"pargym: error: {' '.join(str(error).split())}", file=sys.stderr)
+        message = _OUT_OF_MEMORY if isinstance(error, MemoryError) else " ".join(str(error).split())
+        print(f"pargym: error: {message}", file=sys.stderr)
         return _USAGE_ERROR
     except KeyboardInterrupt:
         print("pargym: interrupted", file=sys.stderr)
         return _INTERRUPTED
     return 0
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None  # with a file's name, it is that name that Windows refuses
+    return isinstance(error, BrokenPipeError)
 
 
 def parser_of(command: str) -> argparse.ArgumentParser:

@@ -16,6 +16,8 @@ from pargym.hints import Array
 
 Table = dict[str, Array]
 
+LONGEST_WAIT = 600  # seconds, for another process that builds the same table
+
 
 def cached(name: str, build: Callable[[], Table]) -> Table:
     """Load the table, or build and store it. A cache that is damaged or cannot be used costs only time."""
@@ -24,8 +26,8 @@ def cached(name: str, build: Callable[[], Table]) -> Table:
     if table := _load(path, stamp):
         return table
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        with contextlib.suppress(OSError, NotImplementedError):  # no folder, no locks, or a long wait
+            stack.enter_context(FileLock(path.with_suffix(".lock"), timeout=LONGEST_WAIT))
         if table := _load(path, stamp):  # another process built it while this one waited
             return table
         table = build()

@@ -20,9 +20,13 @@ def plot_curve(
     from matplotlib.figure import Figure
 
     others = [field for field in ("regret", "training_return") if _known(points, field)]
-    figure = Figure(figsize=(max(6.5, 4.3 * (1 + len(others))), 4.2), layout="constrained")
+    figure = Figure(figsize=(max(6.5, 4.5 * (1 + len(others))), 4.4))
     figure.suptitle(title, parse_math=False)
-    row = figure.subplots(1, 1 + len(others), sharex=True, squeeze=False)[0]
+    side = 0.9 / figure.get_figwidth()  # set here, since an automatic layout would double the drawing time
+    margins = {"left": side, "right": 1 - side * (0.3 if others else 1), "bottom": 0.27, "top": 0.85}
+    row = figure.subplots(
+        1, 1 + len(others), sharex=True, squeeze=False, gridspec_kw=margins | {"wspace": 0.45}
+    )[0]
     panels = dict(zip(["mean", *others], row, strict=True))
     dots = {"marker": "o", "markersize": 4}
 

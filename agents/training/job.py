@@ -28,6 +28,11 @@ class Job:
     quiet: bool = False
     spare_core: bool = True  # whether the baselines may be played beside the learning, and not before it
 
+    @property
+    def budget(self) -> int | None:
+        """The steps that resuming should go on to. Beside `minutes` they may be a mere ceiling."""
+        return self.steps if self.minutes is None else None
+
     def is_done(self, run: Run) -> bool:
         return self.steps is not None and run.steps >= self.steps
 

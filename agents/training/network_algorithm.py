@@ -1,5 +1,6 @@
 """The three Stable-Baselines3 algorithms, as a job sees them. Only checking and starting load torch."""
 
+import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pargym.errors import UsageError, require
 
 CHECKS: dict[str, Check] = {}
 MAX_BUFFER_BYTES = 2**34
+SLOW_STEP = 100_000  # cells of work in one step, from which the game, not the network, takes the time
 
 
 def check(setup: Setup) -> None:
@@ -17,6 +19,7 @@ def check(setup: Setup) -> None:
     make_encoder(setup.hyperparams["encoder"], setup.game)
     setup.game_for("training")
     _check_memory(setup)
+    _warn_if_slow(setup)
     if setup.device not in (None, "cpu", "auto"):
         from pargym.agents.training.sb3 import check_device
 
@@ -32,6 +35,20 @@ def _check_memory(setup: Setup) -> None:
             f"{name}={params[name]} needs {needed / 2**30:,.0f} GB of memory for observations, and the limit "
             f"is {MAX_BUFFER_BYTES // 2**30}; lower it, or use observation=compact"
         )
+
+
+def _warn_if_slow(setup: Setup) -> None:
+    share = setup.hyperparams["training_options_share"]
+    played = {"training": setup.game_for("training"), "validation": setup.game_for("validation")}
+    if share < 1 and setup.game.step_work > played["training"].step_work:
+        played["training"] = setup.game
+    for purpose, game in played.items():
+        if game.step_work > SLOW_STEP:
+            warnings.warn(
+                f"each step in {purpose} works on about {game.step_work:,} cells, so progress will be very "
+                f"slow; {purpose}_options can give it a smaller game",
+                stacklevel=1,
+            )
 
 
 def uses(setup: Setup) -> list[str]:

@@ -24,6 +24,7 @@ POINTS = 200  # on the curve, over the budget
 RECENT = 100  # episodes, at least, behind a point
 LONGEST_GAP = 15.0  # seconds between checkpoints
 SAVING_SHARE = 0.05  # of the time, at most, which lengthens that gap for a large model
+FIRST_PLOT = 5.0  # seconds before the picture is first drawn, unless the run ends sooner
 LAST_PATIENCE = 60.0  # seconds that the last checkpoint waits for a run.json that is held open
 
 
@@ -58,9 +59,10 @@ class _Session:
         self.seconds_before, self.cpu_before = run.seconds, run.cpu_seconds
         self.learnt_for = 0.0
         self.next_save = 0.0
+        self.next_plot = FIRST_PLOT
         self.stopped = False  # by `on_validation`
 
-        run.budget = job.steps
+        run.budget = job.budget
         with self.writing():
             points = read_curve(self.folder, run)
             run.write(self.folder, patience=LAST_PATIENCE)
@@ -94,8 +96,9 @@ class _Session:
             if saving:
                 self.save(point.mean)
             if validating:
-                self.curve.plot(run.baselines, self.legend_notes())
                 self.report(point)
+                if self.is_over() or self.elapsed() >= self.next_plot:
+                    self.plot()
         self.show()
 
     def elapsed(self) -> float:
@@ -182,11 +185,13 @@ class _Session:
                 "mend that, and go on from the last checkpoint with --resume"
             ) from error
 
-    def legend_notes(self) -> dict[str, str]:
+    def plot(self) -> None:
+        start = self.elapsed()
         notes = {name: f"estimated from {count} episodes" for name, count in self.run.estimated.items()}
         if changes := self.job.setup.training_changes():
             notes["training"] = changes
-        return notes
+        self.curve.plot(self.run.baselines, notes)
+        self.next_plot = start + (self.elapsed() - start) / SAVING_SHARE
 
     def show(self) -> None:
         figures = {"return": fmean(self.recent) if self.recent else None, "best": self.run.best_return}

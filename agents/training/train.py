@@ -17,13 +17,11 @@ from pargym.agents.training.hyperparams import checked, positive
 from pargym.agents.training.job import Job
 from pargym.agents.training.learners import ALGORITHMS, Setup, algorithm
 from pargym.agents.training.points import Point
-from pargym.agents.training.session import run_job
+from pargym.agents.training.running import run_all
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer, one_of, refusal
-from pargym.files import PathLike, locked
-from pargym.jobs import run_jobs
-from pargym.progress import progress
+from pargym.files import PathLike
 from pargym.registry import registration
 from pargym.rollouts.given_env import check_given_env
 from pargym.streams import check_seed
@@ -127,7 +125,7 @@ def train(
         folders = run_folders(root, seed, resume=resume)
         unfinished = _unfinished_budget(folders.values()) if resume else None
         planned = [plan(folder, each) for each, folder in folders.items()]
-        _run_all(planned, jobs, ray)
+        run_all(planned, jobs, ray)
         agents = [load_agent(job.folder) for job in planned]
     return agents[0] if root in folders.values() else agents
 
@@ -167,35 +165,3 @@ def _game(env: Any, env_kwargs: Mapping[str, Any] | None, earlier: Run | None) -
     env_id = registration(env).id
     defaults = earlier.env_kwargs if earlier and earlier.env == env_id else preset_for(env_id).options
     return make_game(env_id, {**defaults, **(env_kwargs or {})})
-
-
-def _run_all(planned: list[Job], jobs: int, ray: str | None) -> None:
-    jobs = min(integer("jobs", jobs, 1), len(planned))
-    if planned[0].on_validation and (jobs > 1 or ray is not None):
-        raise UsageError("on_validation is called in this process, so it cannot be used with jobs or ray")
-    if len(planned) > 1 and ray is None:
-        planned = list(map(_claimed, planned))
-    if jobs == 1 and ray is None:
-        for job in planned:
-            run_job(job)
-        return
-    planned = [replace(job, quiet=True) for job in planned]
-    finished: Iterable[object]
-    if ray is None:
-        finished = run_jobs(run_job, [(job,) for job in planned], jobs=jobs)
-    else:
-        from pargym.agents.training.remote import run_remotely
-
-        finished = run_remotely(planned, ray)
-    with progress(f"{len(planned)} runs", len(planned)) as bar:
-        for _ in finished:
-            bar.advance()
-
-
-def _claimed(job: Job) -> Job:
-    """Record the run before its turn comes, so that resuming its group cannot miss it."""
-    with locked(job.folder):
-        run = job.open_run()
-        if not job.is_done(run):
-            replace(run, budget=job.steps).write(job.folder)
-    return replace(job, resume=True)

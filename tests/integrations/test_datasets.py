@@ -1,3 +1,4 @@
+import resource
 import signal
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import minari
 import numpy as np
 import pytest
 
+from pargym import UsageError
 from pargym.agents import compare
+from pargym.evaluation import dataset_storage, datasets
 from pargym.evaluation.datasets import write_dataset
 from pargym.scripts.main import main
 from pargym.solvers import make_solver
@@ -122,3 +125,74 @@ def test_a_killed_run_leaves_no_dataset_and_its_id_free():
     assert subprocess.run(command).returncode == -signal.SIGKILL
     assert minari.list_local_datasets() == {}
     assert write_dataset("Hanoi-v0", "recursive", "half-v0", episodes=1).total_episodes == 1
+
+
+@pytest.mark.parametrize("dataset_id", ["data/a-v0", "mine/Data/a-v0", "taken-v0/a-v0", "aa//bb/c-v0"])
+def test_an_id_that_would_hide_datasets_is_refused(dataset_id):
+    write_dataset("Hanoi-v0", "recursive", "taken-v0", episodes=1, reference_scores=False)
+    with pytest.raises(UsageError):
+        write_dataset("Hanoi-v0", "recursive", dataset_id, episodes=1)
+    assert list(minari.list_local_datasets()) == ["taken-v0"]
+
+
+def test_the_datasets_folder_may_be_relative(monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "my sets")
+    dataset = write_dataset("Hanoi-v0", "recursive", "aa/b-v0", episodes=1, reference_scores=False)
+    assert minari.load_dataset("aa/b-v0").total_steps == 15
+    monkeypatch.chdir("my sets")
+    assert dataset[0].rewards.sum() == -15
+
+
+def test_a_par_that_takes_minutes_is_played_only_when_asked_for(monkeypatch):
+    monkeypatch.setattr(datasets, "is_quick", lambda name, game: name == "random")
+    with pytest.warns(UserWarning, match="no reference scores.*--reference-scores"):
+        assert "ref_max_score" not in write_dataset("Hanoi", "random", "a-v0", episodes=1).storage.metadata
+    assert main(["dataset", "hanoi", "random", "--id", "b-v0", "--episodes", "1", "--reference-scores"]) == 0
+    assert minari.load_dataset("b-v0").storage.metadata["ref_max_score"] == -15
+
+
+def test_interrupting_the_reference_scores_keeps_the_episodes(monkeypatch):
+    def impatient(*arguments, **more):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(datasets, "play", impatient)
+    with pytest.warns(UserWarning, match="is stored"), pytest.raises(KeyboardInterrupt):
+        write_dataset("Hanoi-v0", "recursive", "kept-v0", episodes=2)
+    assert minari.load_dataset("kept-v0").total_steps == 30
+
+
+def test_a_full_disk_is_one_line_and_leaves_nothing():
+    failed = subprocess.run(
+        [sys.executable, "-m", "pargym", "dataset", "hanoi", "random", "--id", "big-v0"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert failed.returncode == 2
+    assert "free some space" in failed.stderr.splitlines()[-1]
+    assert "Traceback" not in failed.stderr
+    assert not any(Path("datasets").iterdir())
+
+
+@pytest.mark.parametrize("form", ["compact", "onehot", "grid", "pixels"])
+def test_the_room_that_is_checked_covers_what_is_written(monkeypatch, form):
+    checked = []
+    monkeypatch.setattr(dataset_storage, "_check_room", lambda path, size: checked.append(size))
+    settings = {"env_kwargs": {"observation": form}, "reference_scores": False}
+    write_dataset("Hanoi-v0", "random", "a-v0", episodes=3, **settings)
+    assert next(Path("datasets").rglob("*.hdf5")).stat().st_size < sum(checked)
+
+
+@pytest.mark.parametrize(("seen", "stored"), [("pixels", "compact"), ("grid", "pixels")])
+def test_a_policy_sees_the_form_that_its_space_names_and_the_envs_is_stored_exactly(seen, stored):
+    envs = [gym.make("Hanoi-v0", observation=form, max_steps=1) for form in (seen, stored)]
+
+    class Looker:
+        observation_space = envs[0].observation_space
+
+        def predict(self, observations, **more):
+            np.testing.assert_array_equal(observations[0], envs[0].reset()[0], strict=True)
+            return np.zeros(len(observations), int), None
+
+    dataset = write_dataset(envs[1], Looker(), "a-v0", episodes=1, reference_scores=False)
+    np.testing.assert_array_equal(dataset[0].observations, [envs[1].reset()[0], envs[1].step(0)[0]])

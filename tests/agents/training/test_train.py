@@ -1,4 +1,3 @@
-import csv
 import json
 import threading
 from importlib.metadata import version
@@ -7,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from runs import curve, quick, record, same_weights
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -17,37 +17,16 @@ from pargym.agents.vec_env import GameVecEnv
 from pargym.envs.lookup import make_game
 from pargym.registry import GAMES
 
-QUICK = {"n_envs": 16, "batch_size": 256, "net_arch": [16], "validations": 1, "validation_episodes": 2}
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}
 
-
-@pytest.fixture(autouse=True)
-def only_hanoi_has_baselines(monkeypatch):
-    """The other games' solvers would be compiled for runs that end before they are ready."""
-    monkeypatch.setattr(validation, "is_quick", lambda name, game: game.id == "Hanoi-v0")
-
-
-def quick(env="Hanoi", *, steps=256, hyperparams=None, **settings):
-    return train(env, steps=steps, hyperparams=QUICK | (hyperparams or {}), **settings)
-
-
-def record(folder):
-    return json.loads((folder / "run.json").read_text())
-
-
-def curve(folder):
-    with (folder / "curve.csv").open() as file:
-        return list(csv.DictReader(file))
+pytestmark = pytest.mark.usefixtures("only_hanoi_has_baselines")
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def same_weights(one, other):
-    return all(np.array_equal(a, b) for a, b in zip(one.layers, other.layers, strict=True))
-
-
+@pytest.mark.usefixtures("picture")
 def test_the_hanoi_preset_finds_the_fifteen_moves(tmp_path):
     agent = train("Hanoi-v0", out=tmp_path)
     assert list(compare("Hanoi-v0", {"agent": agent, "random": "random"}, episodes=1)["agent"].lengths) == [
