@@ -3,6 +3,8 @@ import re
 import pytest
 from doc_examples import ROOT, blocks, read, run_python
 
+from pargym.scripts.main import COMMANDS
+
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -62,3 +64,7 @@ def test_every_example_is_listed_and_tested():
     names = [path.name for path in (ROOT / "examples").glob("*.py")]
     assert [name for name in names if f"(../examples/{name})" not in read("docs/examples.md")] == []
     assert [name for name in names if f'"{name}"' not in tests] == []
+
+
+def test_every_command_is_in_the_reference():
+    assert [name for name in COMMANDS if f"| `pargym {name}` |" not in read("docs/commands.md")] == []

@@ -17,10 +17,19 @@ Transition = tuple[float, int, float, bool]  # probability, next state, reward, 
 
 
 class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstructorArgs):
-    """`Discrete` observations, and `P[state][action]`, a list of (probability, next state, reward, done).
+    """Wrap Hanoi so that it has numbered states and a transition table, as Gymnasium's toy-text envs do.
 
-    A state is the disks' pegs as the digits of a number, the smallest disk's lowest. So the tower is 0
-    and the goal is the last state, which leads only to itself and pays 0.
+    A state's number has the disks' pegs as its digits, the smallest disk's lowest. So the starting tower is
+    state 0. The goal is the last state, which leads only to itself and pays 0.
+
+    Args:
+        env: A single `Hanoi-v0` env, with up to 65,536 positions.
+
+    Attributes:
+        P: `P[state][action]` is a list of (probability, next state, reward, terminated).
+
+    Raises:
+        UsageError: The env is not Hanoi, or has too many positions.
     """
 
     def __init__(self, env: gym.Env[Array, Any]) -> None:
@@ -41,11 +50,25 @@ class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstruct
         env.unwrapped.P = self.P  # type: ignore[attr-defined]  # where code for the toy-text envs looks
 
     def observation(self, observation: Array) -> int:
-        """The state of one observation in either encoding."""
+        """Number a position.
+
+        Args:
+            observation: One observation of the wrapped env, in any encoding.
+
+        Returns:
+            The state's number.
+        """
         return (self._game.compact(observation) @ self._digit_values).item()
 
     def decode(self, state: int) -> Array:
-        """A state's compact observation, which solvers and `reset(options={"pegs": ...})` take."""
+        """Turn a state's number back into a position.
+
+        Args:
+            state: The number.
+
+        Returns:
+            The compact observation, which solvers and `reset(options={"pegs": ...})` take.
+        """
         return self._pegs(integer("state", state, 0, self._states - 1))
 
     def _pegs(self, states: int | Array) -> Array:

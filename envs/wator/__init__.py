@@ -12,9 +12,17 @@ __all__ = ["World", "parallel_env"]
 
 
 def parallel_env(**options: Any) -> "ParallelWaTor":
-    """A PettingZoo `ParallelEnv` in which every shark is an agent.
+    """Make the version of Wa-Tor in which every shark is an agent. It needs the `pettingzoo` extra.
 
-    It takes `render_mode`, `max_agents`, and the options of `WaTor-v0` but for `player_max_energy`.
+    Args:
+        **options: `render_mode`; `max_agents`, the number of ids in `possible_agents`; and the options of
+            `WaTor-v0`, except `player_max_energy`.
+
+    Returns:
+        A PettingZoo `ParallelEnv`.
+
+    Raises:
+        UsageError: An option is unknown or out of range.
     """
     require("pettingzoo", "pettingzoo")
     from pargym.envs.wator.parallel import ParallelWaTor

@@ -19,7 +19,20 @@ _LAST_PEG = 2
 
 
 def moves(n: int, source: Any = "A", target: Any = "C", spare: Any = "B") -> Iterator[tuple[Any, Any]]:
-    """The moves that take a tower of `n` disks from `source` to `target`, lazily."""
+    """Give the fewest moves that carry a tower from one peg to another.
+
+    Args:
+        n: The number of disks. The moves are made as they are asked for, so it may be very large.
+        source: The name of the peg on which the tower stands.
+        target: The name of the peg that it must reach.
+        spare: The name of the third peg.
+
+    Returns:
+        An iterator over the `2**n - 1` moves, each a pair of names (from, to).
+
+    Raises:
+        UsageError: `n` is not a whole number from 0 up.
+    """
     return _unfold(integer("n", n, 0), source, target, spare)
 
 

@@ -7,7 +7,8 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
-from doc_examples import ROOT, commands, run_sections
+import torch
+from doc_examples import ROOT, commands, load_example, run_sections
 
 from pargym.envs.wator import parallel_env
 from pargym.scripts.main import main
@@ -16,11 +17,16 @@ slow = pytest.mark.slow
 
 
 def test_multi_agent():
-    names = run_sections("docs/multi-agent.md")
-    assert names["eaten"] > 0
+    assert run_sections("docs/multi-agent.md")["eaten"] > 0
+
+
+def test_the_sharks_learn_to_take_a_fish_beside_them():
+    example = load_example("train_sharks.py")
+    torch.manual_seed(0)
+    actor = example["train"](10)
     for action, world in enumerate([".f.\n.S.\n...", "...\n.Sf\n...", "...\n.S.\n.f.", "...\nfS.\n..."]):
         observations, _ = parallel_env(width=3, height=3, view_radius=1).reset(options={"world": world})
-        assert names["actor"](names["rows"](observations, ["shark_0"])).argmax() == action
+        assert actor(example["rows"](observations, ["shark_0"])).argmax() == action
 
 
 @slow

@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import plain
 import pytest
 from playing import positions
@@ -30,6 +31,18 @@ def test_recursive_is_the_plain_recursion_from_every_position():
         assert recursive.action_values(pegs).max() == -len(plan)
 
 
+def with_all_delivered(field):
+    """Random play seldom delivers every block, and so would not test the route to the goal."""
+    colours, random = np.array([".RGBY".index(letter) for letter in "".join(field)]), np.random.default_rng(0)
+    for _ in range(200):
+        blocks = np.zeros_like(colours)
+        for colour in range(1, 5):
+            blocks[random.choice(np.flatnonzero(colours == colour))] = colour
+        black, rover = random.choice(np.flatnonzero(blocks == 0), 2, replace=False)
+        blocks[black] = 5
+        yield np.array([*blocks, rover, 0])
+
+
 @pytest.mark.parametrize(
     ("field", "entry_row"),
     [
@@ -41,7 +54,7 @@ def test_recursive_is_the_plain_recursion_from_every_position():
 def test_maze_is_the_plain_method(field, entry_row):
     options = {"blocks": 4, "field": field, "entry_row": entry_row}
     fast = make_solver("maze", "BricRobo-v0", env_kwargs=options)
-    for position in positions("BricRobo-v0", 25, 40, **options):
+    for position in [*positions("BricRobo-v0", 25, 40, **options), *with_all_delivered(field)]:
         game, start = plain.BricRobo(position, field, entry_row), (entry_row, -1)
         nodes = [*game.circles, start, GOAL]
         maze = Maze(field, start, game.blocks, nodes[position[-2]], game.load or None)
