@@ -1,7 +1,7 @@
 """What every trained agent does: take any form of observation, apply the masks, and choose."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, Literal, Self
 
 import gymnasium as gym
@@ -12,6 +12,9 @@ from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.hints import Array
+from pargym.rollouts.player import Scorer
+from pargym.rollouts.sb3_models import certain_of_best
+from pargym.streams import check_seed
 
 Kind = Literal["probabilities", "values"]
 
@@ -22,7 +25,7 @@ def same_spaces(one: Game, other: Game) -> bool:
     return alike and np.array_equal(one.levels, other.levels)
 
 
-class Agent(ABC):
+class Agent(Scorer):
     """A trained policy, with Stable-Baselines3's `predict`.
 
     `game` is the game that it trained on, or None where that is not known.
@@ -33,7 +36,7 @@ class Agent(ABC):
     def __init__(self, game: Game) -> None:
         self.game: Game | None = game
         self._playing = game
-        self._random = np.random.default_rng()
+        self._random: np.random.Generator | None = None
 
     @abstractmethod
     def scores(self, compact: Array) -> Array:
@@ -48,6 +51,11 @@ class Agent(ABC):
     def observation_space(self) -> gym.Space[Any]:
         """The encoding that costs least. `predict` takes the others too."""
         return gym.spaces.MultiDiscrete(self._playing.levels)
+
+    @property
+    def action_space(self) -> gym.Space[Any]:
+        """The game's actions."""
+        return gym.spaces.Discrete(self._playing.n_actions)
 
     def for_game(self, game: Game) -> Self:
         """This agent under `game`'s masks. A game with other spaces is refused."""
@@ -68,6 +76,15 @@ class Agent(ABC):
         agent._playing = game
         return agent
 
+    def set_random_seed(self, seed: int | None = None) -> None:
+        """Seed the agent's sampling. Until then it draws from NumPy's global generator.
+
+        Args:
+            seed: The seed. None changes nothing, as in Stable-Baselines3.
+        """
+        if seed is not None:
+            self._random = np.random.default_rng(check_seed(seed))
+
     def predict(
         self,
         observation: Any,
@@ -76,20 +93,56 @@ class Agent(ABC):
         deterministic: bool = False,
         action_masks: Any = None,
     ) -> tuple[Array, Any]:
-        """A legal action for each observation. An agent that learnt values always takes the best."""
-        scores = self._masked_scores(observation, action_masks)
+        """Choose a legal action for one observation, or for each in a batch.
+
+        Args:
+            observation: In any of the game's forms.
+            state: A recurrent model's state, from the last call.
+            episode_start: For a recurrent model, which episodes have just begun.
+            deterministic: Whether to take the likeliest action, and not sample one. An agent that learnt
+                values always takes the best.
+            action_masks: The actions to choose from. By default, those that the rules allow.
+
+        Returns:
+            The actions, and the next state.
+        """
+        scores, state = self._masked_scores(observation, state, episode_start, action_masks)
         if not deterministic and self.kind == "probabilities":
-            scores = scores + self._random.gumbel(size=scores.shape)  # its argmax samples the softmax
+            scores = scores + (self._random or np.random).gumbel(size=scores.shape)  # its argmax is a sample
         return np.asarray(scores.argmax(axis=-1)), state
 
     def preferences(self, observation: Any) -> tuple[Kind, Array]:
-        """Each action's probability or value. An illegal action has 0 or minus infinity."""
-        scores = self._masked_scores(observation, None)
+        """Say what the agent thinks of each action.
+
+        Args:
+            observation: One observation or a batch.
+
+        Returns:
+            `"probabilities"` or `"values"`, and those. An illegal action has 0 or minus infinity.
+        """
+        scores, _ = self._masked_scores(observation, None, None, None)
         return self.kind, softmax(scores, axis=-1) if self.kind == "probabilities" else scores
 
-    def _masked_scores(self, observation: Any, masks: Any) -> Array:
+    def action_probabilities(
+        self, observation: Any, state: Any = None, episode_start: Any = None, action_masks: Any = None
+    ) -> tuple[Array, Any]:
+        """Give the chances with which `predict` samples, and the next state. The arguments are its own."""
+        scores, state = self._masked_scores(observation, state, episode_start, action_masks)
+        sampled = self.kind == "probabilities"
+        return softmax(scores.astype(np.float64), axis=-1) if sampled else certain_of_best(scores), state
+
+    def _scores_and_state(self, compact: Array, state: Any, episode_start: Any) -> tuple[Array, Any]:
+        return self.scores(compact), state
+
+    def _masked_scores(
+        self, observation: Any, state: Any, episode_start: Any, masks: Any
+    ) -> tuple[Array, Any]:
         compact = self._playing.compact(observation)
-        scores = self.scores(compact)
-        legal = self._playing.masks(compact) if masks is None else np.reshape(masks, scores.shape)
+        scores, state = self._scores_and_state(compact, state, episode_start)
+        if masks is None:
+            legal = self._playing.masks(compact)
+        else:  # with none allowed, all are, as in MaskablePPO
+            legal = np.asarray(masks, np.bool_).reshape(scores.shape)
+            legal = legal | ~legal.any(axis=1, keepdims=True)
         scores = np.where(legal, scores, -np.inf)
-        return scores[0] if is_single(observation) else scores
+        return scores[0] if is_single(observation) else scores, state

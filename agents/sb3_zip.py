@@ -3,35 +3,119 @@
 import io
 import json
 import zipfile
+from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+from gymnasium import spaces
+
 from pargym.errors import UsageError, require
+from pargym.generators import kept_generators
+from pargym.hints import Array
+from pargym.imports import on_path
+from pargym.rollouts import sb3_models
+from pargym.rollouts.player import Scorer
+
+# A `.zip` does not name its algorithm. Most are told by where the policy's class, or a base of it, is from.
+_BY_PACKAGE = {
+    "sb3_contrib.common.recurrent": "sb3_contrib:RecurrentPPO",
+    "sb3_contrib.common.maskable": "sb3_contrib:MaskablePPO",
+    "sb3_contrib.qrdqn": "sb3_contrib:QRDQN",
+    "sb3_contrib.ars": "sb3_contrib:ARS",
+    "sb3_contrib.tqc": "sb3_contrib:TQC",
+    "sb3_contrib.crossq": "sb3_contrib:CrossQ",
+    "stable_baselines3.dqn": "stable_baselines3:DQN",
+    "stable_baselines3.sac": "stable_baselines3:SAC",
+    "stable_baselines3.td3": "stable_baselines3:TD3",
+}
 
 
-def saw_normalized(model: Any) -> bool:
-    """A model keeps its last observations, which only normalising takes out of their space."""
-    if getattr(getattr(model, "_vec_normalize_env", None), "norm_obs", False):
-        return True  # loading onto an env drops the last observations
-    last = getattr(model, "_last_obs", None)
-    return last is not None and not all(map(model.observation_space.contains, last))
+class UnloadableError(UsageError):
+    """A `.zip` is sound, and needs something that is not here."""
+
+
+class ZipModel(Scorer):
+    """The model in a `.zip`, which takes action masks whatever its algorithm. It pickles as the file's bytes."""
+
+    def __init__(self, archive: bytes) -> None:
+        self._archive, self._folder = archive, str(Path.cwd())
+        self.observation_space, self._action_space = self.model.observation_space, self.model.action_space
+
+    @property
+    def action_space(self) -> Any:
+        return self._action_space
+
+    @cached_property
+    def model(self) -> Any:
+        with on_path(self._folder):  # the user's own network classes may be there
+            return read_model(self._archive)
+
+    @property
+    def trained_with_masks(self) -> bool:
+        return any(base.__name__.startswith("Mask") for base in type(self.model.policy).__mro__)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
+    ) -> tuple[Array, Any]:
+        """For a batch. With masks it takes the best legal action."""
+        if action_masks is None or np.all(action_masks) or not isinstance(self.action_space, spaces.Discrete):
+            more = (
+                {"action_masks": action_masks}
+                if hasattr(self.model.policy, "action_dist") and self.trained_with_masks
+                else {}
+            )
+            return self.model.predict(observation, state, episode_start, deterministic, **more)
+        scores, state = sb3_models.action_scores(self.model, observation, state, episode_start)
+        return np.where(action_masks, scores, -np.inf).argmax(axis=1), state
+
+    def action_probabilities(
+        self, observation: Any, state: Any = None, episode_start: Any = None, action_masks: Any = None
+    ) -> tuple[Array, Any]:
+        scores, state = sb3_models.action_scores(self.model, observation, state, episode_start)
+        return sb3_models.sampling_chances(self.model, scores, action_masks), state
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "model"}
 
 
 def read_model(archive: bytes) -> Any:
+    """The model, as an object of its own algorithm's class. A file that is not one raises what reading does."""
     require("train", "sb3_contrib")
+    from stable_baselines3.common.save_util import json_to_data
+
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         saved = json.loads(files.read("data"))
-    return resolve_name(_algorithm(saved)).load(io.BytesIO(archive), device="cpu")
+        described = json.dumps({"policy_class": saved["policy_class"]})
+        if damaged := files.testzip():
+            raise zipfile.BadZipFile(f"bad checksum for {damaged}")
+        files.getinfo("policy.pth")
+    try:
+        with kept_generators():  # loading seeds them all
+            algorithm = resolve_name(_algorithm(json_to_data(described)["policy_class"], saved))
+            return algorithm.load(io.BytesIO(archive), device="cpu")
+    except ModuleNotFoundError as error:
+        raise UnloadableError(
+            f"it needs the module {error.name}, as it did in training; "
+            "run this from the folder that has it, or install it"
+        ) from error
+    except Exception as error:
+        raise UnloadableError(
+            f"Stable-Baselines3 could not load it ({type(error).__name__}: {' '.join(str(error).split())[:300]}); "
+            "load it with its own class, and with custom_objects= or env= if need be, and pass the model"
+        ) from error
 
 
-def _algorithm(saved: dict[str, Any]) -> str:
-    """A `.zip` does not name its algorithm, so tell it by what was saved."""
-    if "_last_lstm_states" in saved or "qrdqn" in saved["policy_class"].get("__module__", ""):
-        raise UsageError(
-            "only PPO, MaskablePPO, A2C and DQN are read from a .zip; load it and pass the model"
-        )
-    if "exploration_rate" in saved:
-        return "stable_baselines3:DQN"
-    if "Maskable" in json.dumps([saved["policy_class"], saved.get("rollout_buffer_class")]):
-        return "sb3_contrib:MaskablePPO"
+def _algorithm(policy: type, saved: dict[str, Any]) -> str:
+    packages = (base.__module__.rpartition(".")[0] for base in policy.__mro__)
+    if found := next(filter(None, map(_BY_PACKAGE.get, packages)), None):
+        return "stable_baselines3:DDPG" if saved.get("target_noise_clip") == 0 else found
+    if "cg_max_steps" in saved:
+        return "sb3_contrib:TRPO"
     return "stable_baselines3:PPO" if "clip_range" in saved else "stable_baselines3:A2C"

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from pargym.evaluation.comparing.compare import compare
     from pargym.evaluation.comparing.comparison import Comparison
     from pargym.evaluation.regret.wrappers import record_regret
+    from pargym.rollouts.policy import Policy
     from pargym.solvers.catalog import list_solvers, make_solver
     from pargym.viewer.watch import watch
 
 __all__ = [
     "Comparison",
+    "Policy",
     "UsageError",
     "__version__",
     "compare",
@@ -37,6 +39,7 @@ __all__ = [
 
 _HOMES = {
     "Comparison": "pargym.evaluation.comparing.comparison",
+    "Policy": "pargym.rollouts.policy",
     "compare": "pargym.evaluation.comparing.compare",
     "list_solvers": "pargym.solvers.catalog",
     "load_agent": "pargym.agents.storage.loading",

@@ -2,48 +2,53 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from gymnasium import spaces
-
-from pargym.agents.agent import Agent, same_spaces
-from pargym.agents.sb3_zip import saw_normalized
-from pargym.agents.storage.loading import load_agent
+from pargym.agents.storage.loading import check_settings, load_agent, located
 from pargym.agents.storage.runs import find_runs
+from pargym.agents.storage.zip_agent import read_zip
 from pargym.envs.game import Game
-from pargym.errors import ArgumentError, UsageError, refusal
+from pargym.errors import UsageError, refusal
+from pargym.evaluation.fitting import fit
+from pargym.evaluation.references import references_of
+from pargym.generators import kept_generators
+from pargym.imports import Home, on_path
 from pargym.literals import parse_settings
+from pargym.rollouts.arena import Arena
 from pargym.rollouts.player import Player
-from pargym.solvers import list_solvers, make_solver
-from pargym.solvers.base import Solver
-from pargym.solvers.catalog import names_solver
+from pargym.rollouts.policy import Policy
 
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
+
+# The settings of a Policy that can follow a name after commas, with their defaults.
+_TYPED = {"deterministic": True, "masks": True, "normalize": None, "frame_stack": None}
 
 
-def resolve(policy: Any, game: Game) -> Player:
-    """One policy: a solver's name, whatever `load_agent` takes, `module:name`, an object or a function."""
-    (name, players), *_ = resolve_all([policy], game).items()
+def resolve(policy: Any, where: Game | Arena) -> Player:
+    """One policy: a solver's name, what `load_agent` takes, `module:name`, an object, a function or a `Policy`."""
+    (name, players), *_ = resolve_all([policy], where).items()
     if len(players) > 1:
         raise UsageError(f"{name} holds {len(players)} runs; name one of them")
     return players[0]
 
 
-def resolve_all(policies: Any, game: Game) -> dict[str, list[Player]]:
+def resolve_all(policies: Any, where: Game | Arena) -> dict[str, list[Player]]:
     """A list of policies or a dict that names them. A group has several players under its name."""
+    arena, entries = Arena.of(where), []
     if isinstance(policies, Mapping):
-        for name in policies:
+        for name, policy in policies.items():
             if not isinstance(name, str) or not name.strip():
                 raise refusal("a policy's name", name, "text")
-        entries = [(name, _group(name, policy, game)) for name, policy in policies.items()]
+            entries.append((name, _group(name, policy, arena)))
     else:
-        listed = policies if isinstance(policies, list | tuple) else [policies]
-        entries = [(players[0].name, players) for players in (_players(policy, game) for policy in listed)]
+        for policy in policies if isinstance(policies, list | tuple) else [policies]:
+            players = _players(policy, arena, None)
+            entries.append((players[0].name, players))
 
     named: dict[str, list[Player]] = {}
     for wanted, players in entries:
@@ -57,96 +62,94 @@ def unused_name(wanted: str, taken: Mapping[str, Any]) -> str:
     return next(name for name in (wanted, *numbered) if name not in taken)
 
 
-def _group(name: str, policy: Any, game: Game) -> list[Player]:
+def _group(name: str, policy: Any, arena: Arena) -> list[Player]:
+    if isinstance(policy, Policy) and isinstance(policy.policy, list | tuple):
+        policy = [replace(policy, policy=member) for member in policy.policy]
     members = policy if isinstance(policy, list | tuple) else [policy]
     if not members:
         raise UsageError(f"the group {name!r} is empty; give it at least one policy")
-    players = [player for member in members for player in _players(member, game)]
+    players = [player for member in members for player in _players(member, arena, name)]
     return [replace(player, in_group=True) for player in players] if members is policy else players
 
 
-def _players(policy: Any, game: Game) -> list[Player]:
+def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
     if isinstance(policy, Player):
         return [policy]
-    if not isinstance(policy, str | os.PathLike):
-        return [_from_object(policy, game)]
-    text = os.fspath(policy)
-    found = _from_text(text, game) if isinstance(policy, str) else _from_path(text, game, {})
+    how = policy if isinstance(policy, Policy) else Policy(policy)
+    if not isinstance(how.policy, str | os.PathLike):
+        return [fit(how.policy, how, arena, name)]
+    text = os.fspath(how.policy)
+    # A path that exists is taken whole, whatever commas it has.
+    head, *pairs = [text] if _is_path(text) or text is not how.policy else _BEFORE_A_SETTING.split(text)
+    settings = parse_settings(pairs, {"normalize": str})
+    typed = {key: settings.pop(key) for key in _TYPED if key in settings}
+    more = "".join(
+        f",{key}={_as_text(getattr(how, key))}" for key in _TYPED if _is_set(how, key) and key not in typed
+    )
+    how = replace(how, **typed)
+    can_be_typed = not how.wrappers and isinstance(how.normalize, str | os.PathLike | None)
+    found, home = _named(head, settings, how, arena, is_path=text is not how.policy)
+    if home and len(found) == 1 and isinstance(inner := found[head], Policy):  # module:name gave a Policy
+        how, found = replace(inner, **typed), {head: inner.policy}
+        if isinstance(inner.policy, str | os.PathLike):
+            return [replace(player, name=name or text) for player in _players(how, arena, name or text)]
+    name = name or (text + more if can_be_typed else text)
     return [
-        replace(_from_object(each, game), name=text, source=text, in_group=len(found) > 1) for each in found
+        replace(
+            fit(each, how, arena, name),
+            name=name,
+            source=",".join([source, *pairs]) + more if can_be_typed else None,
+            in_group=len(found) > 1,
+            home=home,
+        )
+        for source, each in found.items()
     ]
 
 
-def _from_text(text: str, game: Game) -> list[Any]:
-    """A solver's name wins over a path, and a path that exists over an extra solver and `module:name`."""
-    head, *pairs = re.split(r",(?=\s*\w+\s*=)", text)
-    if names_solver(head, game):
-        return [make_solver(head, game, **parse_settings(pairs))]
-    if text and os.path.exists(text):  # noqa: PTH110  (Path.exists raises on a name that is too long)
-        return _from_path(text, game, {})
-    if head == "pretrained" or os.path.exists(head):  # noqa: PTH110
-        return _from_path(head, game, parse_settings(pairs))
+def _named(
+    text: str, settings: dict[str, Any], how: Policy, arena: Arena, *, is_path: bool
+) -> tuple[dict[str, Any], Home | None]:
+    """Each policy by the text that names it alone. A solver's name wins over a path, and that over a module."""
+    references = references_of(arena)
+    if not is_path and references.knows(text):
+        return {text: references.make(text, **settings)}, None
+    if is_path or text == "pretrained" or _is_path(text) or _is_path(f"{text}.zip"):
+        sources = [str(run) for run in find_runs(Path(text))] or [text]
+        return {source: _loaded(source, settings, how, arena) for source in sources}, None
     if _IMPORT_PATH.fullmatch(text):
-        return [_imported(text)]
+        check_settings(settings, list(_TYPED), text)
+        home = Home(text.partition(":")[0], str(Path.cwd()))
+        return {text: _imported(text, home)}, home
     raise UsageError(
-        f"{text!r} is no solver of {game.id} ({', '.join(list_solvers(game, extra=True))}), "
+        f"{text!r} is no solver of {arena.id} ({', '.join(references.all_names())}), "
         "and no run folder, .zip, pretrained or module:name"
     )
 
 
-def _from_path(path: str, game: Game, settings: Mapping[str, Any]) -> list[Any]:
+def _loaded(source: str, settings: dict[str, Any], how: Policy, arena: Arena) -> Any:
+    if source != "pretrained" and (path := located(Path(source))).is_file():
+        check_settings(settings, list(_TYPED), source)
+        return read_zip(path, arena.id, arena.game, how.normalize)
+    if arena.game is None:
+        raise UsageError(f"{source} is an agent for one of pargym's games, and {arena.id} is not one")
+    return load_agent(source, env=arena.game, **settings)
 
-    sources: list[Any] = find_runs(Path(path)) or [path]
-    return [load_agent(source, env=game, **settings) for source in sources]
 
-
-def _imported(path: str) -> Any:
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
+def _imported(path: str, home: Home) -> Any:
     try:
-        return resolve_name(path)
+        with on_path(home.folder), kept_generators():
+            return resolve_name(path)
     except Exception as error:
         raise UsageError(f"cannot import the policy {path}: {type(error).__name__}: {error}") from error
 
 
-def _from_object(policy: Any, game: Game) -> Player:
-    if isinstance(policy, Solver):
-        if policy.game.id != game.id or not same_spaces(policy.game, game):
-            raise UsageError(f"{policy!r} was made for another game or size; make it for this env")
-        return Player(policy.label, make_solver(policy.name, game, **policy.settings), "compact")
-    if isinstance(policy, type):
-        raise UsageError(f"the policy {policy.__name__} is a class; give an instance of it")
-    if not hasattr(policy, "predict") and not callable(policy):
-        raise ArgumentError(
-            "a policy is a name, a path, an object with predict() or a function (a group goes in a dict), "
-            f"got {policy!r}"
-        )
-    name = getattr(policy, "name", None) or getattr(policy, "__name__", None)
-    name = name if isinstance(name, str) else type(policy).__name__
-    encoding = _encoding(name, policy, game)
-    if saw_normalized(policy):
-        raise UsageError(
-            f"{name} trained on normalised observations, and would get plain ones here; give a function "
-            "such as lambda obs: model.predict(venv.normalize_obs(obs), deterministic=True)[0]"
-        )
-    return Player(name, policy.for_game(game) if isinstance(policy, Agent) else policy, encoding)
+def _is_path(text: str) -> bool:
+    return os.path.exists(text)  # noqa: PTH110  (Path.exists raises on a name that is too long)
 
 
-def _encoding(name: str, policy: Any, game: Game) -> str:
-    actions = getattr(policy, "action_space", None)
-    if isinstance(actions, spaces.Space) and actions != spaces.Discrete(game.n_actions):
-        raise UsageError(
-            f"{name} is for another game or size: it has {actions}, not {game.n_actions} actions"
-        )
-    trained_on = getattr(policy, "game", None)
-    if isinstance(trained_on, Game) and trained_on.id != game.id:
-        raise UsageError(f"{name} is for {trained_on.id}, not {game.id}")
-    space = getattr(policy, "observation_space", None)
-    if space is None:
-        return game.observation
-    if encoding := game.encoding_of(space):
-        return encoding
-    raise UsageError(
-        f"{name} is for another game or size, or for a wrapper's observations: "
-        f"its own have shape {space.shape}, and are no form of the observations of this {game.id}"
-    )
+def _is_set(how: Policy, key: str) -> bool:
+    return getattr(how, key) is not _TYPED[key]
+
+
+def _as_text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

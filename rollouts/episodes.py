@@ -1,91 +1,74 @@
 """Playing a policy on given seeds, each episode to its end."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 
-from pargym.envs.engine import ILLEGAL, SUCCESS, TRUNCATED
 from pargym.envs.game import Game
-from pargym.hints import Array
+from pargym.generators import kept_generators
+from pargym.rollouts.arena import Arena
+from pargym.rollouts.deciders import decider_class, draws_globally
+from pargym.rollouts.ledger import Episodes, Judge, Ledger
 from pargym.rollouts.player import Player
-from pargym.rollouts.rollout import Rollout, side_by_side
-from pargym.solvers.base import ExactSolver
+from pargym.rollouts.rollout import BaseRollout, EnvRollout, Rollout, side_by_side
 
-MISTAKES_KEPT = 5
-
-
-class Mistake(NamedTuple):
-    """A move that lost `regret`. `step` counts the moves before it, as `watch` does."""
-
-    regret: float
-    seed: int
-    step: int
-    action: int
-    best_action: int
-    run: int = 0  # in a group
-
-
-def costliest(mistakes: list[Mistake]) -> list[Mistake]:
-    return sorted(mistakes, key=lambda m: (-m.regret, m.run, m.seed, m.step))[:MISTAKES_KEPT]
-
-
-@dataclass
-class Episodes:
-    """An entry for each seed. The last three mean something only where there was a judge."""
-
-    returns: Array
-    lengths: Array
-    successes: Array
-    truncations: Array
-    illegal_moves: Array
-    regrets: Array
-    optimal_moves: Array
-    mistakes: list[Mistake]
-
-    @classmethod
-    def joined(cls, parts: "list[Episodes]") -> "Episodes":
-        arrays = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[:-1])
-        return cls(*arrays, costliest([mistake for part in parts for mistake in part.mistakes]))  # type: ignore[call-arg, arg-type]
+_ENVS_SIDE_BY_SIDE = 32
+_STEPS_A_REPORT = 64
+_USUAL_LENGTH = 2000  # a guess at a long episode, to show progress where there is no step limit
 
 
 def play(
-    game: Game,
+    where: Game | Arena,
     player: Player,
     seeds: Any,
-    judge: ExactSolver[Any] | None = None,
-    on_ended: Callable[[int], None] = lambda count: None,
+    judge: Judge | None = None,
+    on_ended: Callable[[float], None] = lambda count: None,
+    *,
+    positions: Sequence[Any] | None = None,
+    trace: bool = False,
 ) -> Episodes:
-    """Play an episode on each seed. With a `judge`, also weigh every move."""
-    seeds, size = np.asarray(seeds, np.uint64), side_by_side(game)
-    rollouts = (Rollout(game, player, seeds[first : first + size]) for first in range(0, len(seeds), size))
-    return Episodes.joined([_finish(rollout, judge, on_ended) for rollout in rollouts])
+    """Play an episode on each seed, from the env's own starts or from `positions`.
+
+    With a `judge`, also weigh every move. `on_ended` is told of progress in episodes, and in parts of long
+    ones. The caller's global random generators are left as they were.
+    """
+    arena, seeds = Arena.of(where), np.asarray(seeds, np.uint64)
+    ledger = Ledger(seeds, judge, trace)
+    game = arena.game.replace(observation="compact") if arena.game and arena.is_native else None
+    with kept_generators() if draws_globally(player) or game is None else nullcontext():
+        for rows in _batches(arena, player, len(seeds)):
+            starts = seeds[rows], None if positions is None else positions[rows]
+            rollout = Rollout(game, player, *starts) if game else EnvRollout(arena, player, *starts)
+            _finish(rollout, ledger, rows.start, arena.step_limit, on_ended)
+    return ledger.close()
 
 
-def _finish(rollout: Rollout, judge: ExactSolver[Any] | None, on_ended: Callable[[int], None]) -> Episodes:
-    count = len(rollout.seeds)
-    returns, regrets = np.zeros((2, count))
-    illegal_moves, optimal_moves = np.zeros((2, count), np.int64)
-    worst = np.zeros(count, [("regret", "f8"), ("step", "i8"), ("action", "i8"), ("best_action", "i8")])
-    while len(live := rollout.live):
-        actions = rollout.decide()
-        if judge:
-            verdicts = judge.judge(rollout.outputs.compact[live], actions)
-            regrets[live] += verdicts.regrets
-            optimal_moves[live] += verdicts.was_optimal
-            for k in np.flatnonzero(verdicts.regrets > worst["regret"][live]):
-                worst[live[k]] = verdicts.regrets[k], rollout.step, actions[k], verdicts.best_actions[k]
-        outputs = rollout.apply(actions)
-        returns[live] += outputs.rewards[live]
-        illegal_moves[live] += outputs.flags[ILLEGAL, live]
-        if ended := len(live) - len(rollout.live):
-            on_ended(ended)
+def batch_size(where: Game | Arena, player: Player) -> int:
+    """How many episodes this player may play side by side."""
+    arena = Arena.of(where)
+    if decider_class(player).plays_alone:
+        return 1
+    return side_by_side(arena.game) if arena.game and arena.is_native else _ENVS_SIDE_BY_SIDE
 
-    # One mistake an episode, so that a policy caught in a loop does not fill the list with it.
-    rows = zip(rollout.seeds.tolist(), worst.tolist(), strict=True)
-    mistakes = costliest([Mistake(regret, seed, *rest) for seed, (regret, *rest) in rows if regret > 0])
-    flags, lengths = rollout.outputs.flags, rollout.batch.slots["steps"].copy()
-    return Episodes(
-        returns, lengths, flags[SUCCESS], flags[TRUNCATED], illegal_moves, regrets, optimal_moves, mistakes
-    )
+
+def _batches(arena: Arena, player: Player, count: int) -> Iterator[slice]:
+    # Where an episode may never end, the first plays alone, so that this is found out sooner.
+    alone, size = int(arena.game is None and arena.step_limit is None), batch_size(arena, player)
+    yield from [slice(0, 1)] * alone
+    yield from (slice(first, first + size) for first in range(alone, count, size))
+
+
+def _finish(
+    rollout: BaseRollout, ledger: Ledger, first: int, limit: int | None, advance: Callable[[float], None]
+) -> None:
+    count, reported = len(rollout.seeds), 0.0
+    while len(rollout.live):
+        ledger.add(first, rollout.move(rollout.decide()))
+        if rollout.step % _STEPS_A_REPORT == 0 or not len(rollout.live):
+            share_left = 1 - rollout.step / limit if limit else 1 / (1 + rollout.step / _USUAL_LENGTH)
+            done = count - len(rollout.live) * max(share_left, 0)
+            advance(done - reported)
+            reported = done
+    ledger.end(first, rollout.endings())

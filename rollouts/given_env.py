@@ -30,12 +30,17 @@ def check_given_env(env: Any) -> list[str]:
     """Warn, at the public function's caller, of what will not apply. Returns the warnings."""
     if hasattr(env, "possible_agents"):
         raise UsageError("this plays games of one agent, not a parallel_env; for a lone shark, give WaTor-v0")
-    lost = ", ".join(dict.fromkeys(_changes(env)))
+    lost = ", ".join(changes_to(env))
     if not lost:
         return []
     note = f"Warning: only the env's options are used, so this is without its {lost}."
     warnings.warn(note, stacklevel=3)
     return [note]
+
+
+def changes_to(env: Any) -> list[str]:
+    """The names of the env's wrappers and cuts that can change an episode."""
+    return list(dict.fromkeys(_changes(env)))
 
 
 def _changes(env: Any) -> Iterator[str]:

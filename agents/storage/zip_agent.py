@@ -1,68 +1,85 @@
-"""A Stable-Baselines3 `.zip` as an agent."""
+"""A Stable-Baselines3 `.zip`, with what the RL Zoo recorded beside it, and as an agent."""
 
-import pickle
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pargym.agents.agent import Agent
-from pargym.agents.sb3_zip import read_model, saw_normalized
-from pargym.agents.storage.zoo_runs import statistics_path
+import numpy as np
+
+from pargym.agents.agent import Agent, Kind
+from pargym.agents.normalizing import Normalized, read_statistics, saw_normalized
+from pargym.agents.sb3_zip import UnloadableError, ZipModel
+from pargym.agents.storage import zoo_runs
+from pargym.agents.storage.runs import reading
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.hints import Array
+from pargym.rollouts import sb3_models
+
+
+class SavedModel(NamedTuple):
+    """`statistics` are those that the model trained under, and `trained_on` its game, where they are known."""
+
+    policy: ZipModel
+    statistics: Any
+    trained_on: Game | None
+
+
+def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) -> SavedModel:
+    """The model in a file, to play `env_id`, which is `game` if it is one of ours."""
+    with reading(path.parent, "has a damaged args.yml or config.yml"):
+        trained_on = zoo_runs.trained_on(path.parent)
+    try:
+        with reading(path, "is not a Stable-Baselines3 model"):
+            policy = ZipModel(path.read_bytes())
+    except UnloadableError as error:
+        raise UnloadableError(f"cannot load {path}: {error}") from error
+    beside = zoo_runs.statistics_path(path.parent, trained_on.id if trained_on else env_id)
+    # Statistics in the same folder may be another model's.
+    if normalize is None and beside.is_file() and saw_normalized(policy.model, game) is not Normalized.NO:
+        normalize = beside
+    return SavedModel(policy, None if normalize is None else read_statistics(normalize), trained_on)
 
 
 class ZipAgent(Agent):
-    """`statistics` is the saved `VecNormalize` that the model trained under, if there was one.
+    """A saved model that plays `game` with masks."""
 
-    `known` says that it trained on `game`, which is otherwise only the game that it is to play.
-    """
-
-    def __init__(self, archive: bytes, game: Game, statistics: bytes | None, *, known: bool) -> None:
-        super().__init__(game)
-        self._archive, self._statistics = archive, statistics
-        self.game = game if known else None
-        self.kind = "values" if hasattr(self.model, "q_net") else "probabilities"
+    def __init__(self, saved: SavedModel, game: Game) -> None:
+        super().__init__(game := saved.trained_on or game)
+        self.saved, self.game = saved, saved.trained_on
+        self.kind = "values" if sb3_models.learnt_values(self.model) else "probabilities"
         seen, actions = self.model.observation_space, self.model.action_space
         encoding = game.encoding_of(seen)
-        if encoding is None or getattr(actions, "n", None) != game.n_actions:
-            cause = "" if known else "for another game or size, or "
-            remedy = "" if known else "use the options it trained with, or "
+        if encoding is None or actions != self.action_space:
+            cause = "" if self.game else "for another game or size, or "
+            remedy = "" if self.game else "use the options it trained with, or "
             raise UsageError(
                 f"the model is {cause}for a wrapper such as frame_stack: it has observations of shape "
                 f"{seen.shape} and actions {actions}, and {game.id} has ({game.levels.sum()},) or "
-                f"{game.levels.shape} and Discrete({game.n_actions}); {remedy}give a policy of your "
-                "own that does the wrapper's work"
+                f"{game.levels.shape} and {self.action_space}; {remedy}give compare or watch "
+                "Policy(path, frame_stack=) or Policy(path, wrappers=)"
             )
         self._encoding = encoding
-        if self._normalizer is None and saw_normalized(self.model):
+        if saved.statistics is None and saw_normalized(self.model, game) is Normalized.YES:
             raise UsageError(
-                "the model trained on normalised observations, and their statistics are missing; "
-                f"put its saved VecNormalize beside the .zip, as {statistics_path(Path(), game)}"
+                "the model trained on normalised observations, and their statistics are missing; give its "
+                "saved VecNormalize, as load_agent(path, normalize=) or Policy(normalize=)"
             )
 
-    @cached_property
+    @property
     def model(self) -> Any:
-        return read_model(self._archive)
-
-    @cached_property
-    def _normalizer(self) -> Any:
-        return None if self._statistics is None else pickle.loads(self._statistics)
+        return self.saved.policy.model
 
     def scores(self, compact: Array) -> Array:
-        import torch
+        return self._scores_and_state(compact, None, None)[0]
 
-        policy = self.model.policy
-        policy.set_training_mode(False)
+    def preferences(self, observation: Any) -> tuple[Kind, Array]:
+        if sb3_models.is_recurrent(self.model):
+            raise UsageError("a recurrent model's preferences depend on the episode so far; use predict")
+        return super().preferences(observation)
+
+    def _scores_and_state(self, compact: Array, state: Any, episode_start: Any) -> tuple[Array, Any]:
         seen = self._playing.encode(compact, self._encoding)
-        if self._normalizer is not None:
-            seen = self._normalizer.normalize_obs(seen)
-        observations, _ = policy.obs_to_tensor(seen)
-        with torch.no_grad():
-            if self.kind == "values":
-                return policy.q_net(observations).numpy()
-            return policy.get_distribution(observations).distribution.logits.numpy()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("model", "_normalizer")}
+        if self.saved.statistics is not None:
+            seen = self.saved.statistics.normalize_obs(seen)
+        starts = None if episode_start is None else np.asarray(episode_start)
+        return sb3_models.action_scores(self.model, seen, state, starts)

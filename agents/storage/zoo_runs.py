@@ -10,12 +10,13 @@ from pargym.registry import GAMES
 
 
 def last_model(folder: Path) -> Path | None:
-    models = (folder / f"{env_id}.zip" for env_id in GAMES)
+    env_ids = [*GAMES, *sorted(records.parent.name for records in folder.glob("*/args.yml"))]
+    models = (folder / f"{env_id}.zip" for env_id in env_ids)
     return next(filter(Path.is_file, models), None)
 
 
-def statistics_path(folder: Path, game: Game) -> Path:
-    return folder / game.id / "vecnormalize.pkl"
+def statistics_path(folder: Path, env_id: str) -> Path:
+    return folder / env_id / "vecnormalize.pkl"
 
 
 def trained_on(folder: Path) -> Game | None:

@@ -13,13 +13,14 @@ from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer
 from pargym.evaluation.comparing import statistics
 from pargym.evaluation.comparing.comparison import Comparison
-from pargym.evaluation.comparing.results import EPISODE_FIELDS, PolicyResult
+from pargym.evaluation.comparing.results import EPISODE_FIELDS, PolicyResult, costliest
 from pargym.evaluation.policies import resolve, resolve_all, unused_name
 from pargym.hints import Array
 from pargym.jobs import MAX_JOBS, run_jobs
 from pargym.progress import progress
-from pargym.rollouts.episodes import Episodes, costliest, play
+from pargym.rollouts.episodes import play
 from pargym.rollouts.given_env import check_given_env
+from pargym.rollouts.ledger import Episodes
 from pargym.rollouts.player import Player
 from pargym.rollouts.rollout import side_by_side
 from pargym.rollouts.seeds import DEFAULT_SEED
@@ -109,7 +110,7 @@ def _leaks(game: Game, lineup: Lineup) -> list[str]:
     leaks = {}
     for name, players in lineup.items():
         for player in players:
-            trained_on = getattr(player.policy, "game", None)
+            trained_on = player.trained_on
             if not player.solver and isinstance(trained_on, Game) and (leak := game.leak_from(trained_on)):
                 leaks[name] = f"Warning: {name} {leak}."
     return list(leaks.values())
@@ -172,14 +173,13 @@ def _sum_up(
     solver = players[0].solver
     alike = all(np.ptp(arrays[field]) == 0 for field in ("returns", "lengths", "illegal_moves"))
     deterministic = alike and len(runs) == 1 and not game.has_chance and not (solver and solver.samples)
-    mistakes = [mistake._replace(run=k) for k, run in enumerate(runs) for mistake in run.mistakes]
     return PolicyResult(
         name=name,
         **(arrays if judged else arrays | {"regrets": None}),
         score=None,
         interval=None if deterministic else statistics.mean_interval(arrays["returns"]),
         optimal_share=float(gathered("optimal_moves").sum() / arrays["lengths"].sum()) if judged else None,
-        mistakes=costliest(mistakes) if judged else None,
+        mistakes=costliest(runs) if judged else None,
         solver=_solver_label(players),
         deterministic=deterministic,
     )

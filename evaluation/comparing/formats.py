@@ -11,10 +11,9 @@ import numpy as np
 
 from pargym.envs.lookup import make_game
 from pargym.errors import NewerFormatError, UsageError, check_format
-from pargym.evaluation.comparing.results import EPISODE_FIELDS, PolicyResult, Results
+from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, Results
 from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.registry import UnknownGameError
-from pargym.rollouts.episodes import Mistake
 
 FORMAT = 1
 

@@ -9,7 +9,9 @@ import numpy as np
 from pargym.evaluation.comparing import statistics
 from pargym.evaluation.comparing.statistics import Interval
 from pargym.hints import Array
-from pargym.rollouts.episodes import Mistake
+from pargym.rollouts.ledger import Episodes
+
+MISTAKES_KEPT = 5
 
 # What is kept of each episode, and as what.
 EPISODE_FIELDS = {
@@ -20,6 +22,29 @@ EPISODE_FIELDS = {
     "illegal_moves": np.int64,
     "regrets": np.float64,
 }
+
+
+class Mistake(NamedTuple):
+    """A move that lost `regret`. `step` counts the moves before it, as `watch` does."""
+
+    regret: float
+    seed: int
+    step: int
+    action: int
+    best_action: int
+    run: int = 0  # in a group
+
+
+def costliest(runs: list[Episodes]) -> list[Mistake]:
+    """The worst move of each of the episodes that lost most, in that order."""
+    lost, count = np.concatenate([run.regrets for run in runs]), len(runs[0].seeds)
+    mistakes = []
+    for index in np.argsort(-lost, kind="stable")[:MISTAKES_KEPT].tolist():
+        run, episode = divmod(index, count)
+        regret, *move = runs[run].worst_moves[episode].tolist()
+        if regret > 0:
+            mistakes.append(Mistake(regret, runs[run].seeds.item(episode), *move, run))  # type: ignore[call-arg]
+    return mistakes
 
 
 @dataclass(frozen=True, eq=False)
