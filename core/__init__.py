@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     from pargym.envs.text.wrapper import text_game
     from pargym.evaluation.comparing.compare import compare
     from pargym.evaluation.comparing.comparison import Comparison
+    from pargym.evaluation.game_table import tabulate
     from pargym.evaluation.regret.wrappers import record_regret
     from pargym.rollouts.policy import Policy
+    from pargym.rollouts.text_policy import TextPolicy
     from pargym.solvers.catalog import list_solvers, make_solver
     from pargym.viewer.watch import watch
 
 __all__ = [
     "Comparison",
     "Policy",
+    "TextPolicy",
     "UsageError",
     "__version__",
     "compare",
@@ -32,6 +35,7 @@ __all__ = [
     "make_vec_env",
     "record_regret",
     "register",
+    "tabulate",
     "text_game",
     "train",
     "watch",
@@ -40,12 +44,14 @@ __all__ = [
 _HOMES = {
     "Comparison": "pargym.evaluation.comparing.comparison",
     "Policy": "pargym.rollouts.policy",
+    "TextPolicy": "pargym.rollouts.text_policy",
     "compare": "pargym.evaluation.comparing.compare",
     "list_solvers": "pargym.solvers.catalog",
     "load_agent": "pargym.agents.storage.loading",
     "make_solver": "pargym.solvers.catalog",
     "make_vec_env": "pargym.agents.vec_env",
     "record_regret": "pargym.evaluation.regret.wrappers",
+    "tabulate": "pargym.evaluation.game_table",
     "text_game": "pargym.envs.text.wrapper",
     "train": "pargym.agents.training.train",
     "watch": "pargym.viewer.watch",

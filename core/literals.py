@@ -52,3 +52,8 @@ def _guess(text: str) -> Any:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return text
+
+
+def jsonable(value: Any) -> Any:
+    """`json.dumps`'s `default`: NumPy's values as Python's, and anything else as its `repr`."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)

@@ -268,6 +268,18 @@ class Game(ABC):
         starts = None if self.chance_in_play or self.estimated_starts() > 1 else self.starts()
         return starts is None or len(starts.cells) > 1
 
+    def return_bounds(self) -> tuple[float | None, float | None]:
+        """The return of a failed episode and of a very good one, each if any policy may meet it now and then.
+
+        `compare` widens its intervals for such episodes, which a small sample may have missed.
+        """
+        return None, None
+
+    @property
+    def can_succeed(self) -> bool:
+        """False where no episode can end in success with these options, so that none is called a failure."""
+        return True
+
     def leak_from(self, training: Self) -> str | None:
         """How training with those options biases a measurement with these, if it does."""
         return None

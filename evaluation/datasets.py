@@ -11,7 +11,7 @@ from pargym import streams
 from pargym.envs.engine import TERMINATED, TRUNCATED
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import fraction, integer
+from pargym.errors import UsageError, fraction, integer
 from pargym.evaluation import dataset_storage
 from pargym.evaluation.dataset_storage import DATA, EpisodeBuffer, MinariDataset
 from pargym.evaluation.policies import resolve
@@ -73,6 +73,10 @@ def write_dataset(
     epsilon = fraction("epsilon", epsilon)
     dataset_storage.vacant_folder(dataset_id)
     player = resolve(policy, game)
+    if player.talks:
+        raise UsageError(
+            "a dataset has no action for an unreadable reply; record a language model with compare(trace=)"
+        )
     metadata = {
         "pargym_format": FORMAT,
         "pargym_version": VERSION,

@@ -18,9 +18,11 @@ from pargym.envs.game import ENCODINGS, Game
 from pargym.errors import ArgumentError, UsageError
 from pargym.rollouts import sb3_models
 from pargym.rollouts.arena import Arena, wrapped
+from pargym.rollouts.conversations import Talker
 from pargym.rollouts.player import EnvSolver, Player
 from pargym.rollouts.policy import Policy
 from pargym.rollouts.preprocessing import check_statistics, stacked_space
+from pargym.rollouts.text_policy import TextPolicy
 from pargym.solvers.base import Solver
 from pargym.solvers.catalog import make_solver
 
@@ -34,6 +36,10 @@ def fit(policy: Any, how: Policy, arena: Arena, name: str | None = None) -> Play
     if isinstance(policy, Solver | EnvSolver):
         return _solver_player(policy, how, arena)
     name = name or _name_of(policy)
+    if isinstance(policy, TextPolicy):
+        if arena.game is None or not arena.is_native or how.normalize or how.frame_stack or how.wrappers:
+            raise UsageError(f"{name} reads one of pargym's games as text, and takes no wrappers of any kind")
+        return Player(name, Talker(policy, arena.game), "compact")
     statistics = (
         None if how.normalize is None or isinstance(policy, SavedModel) else read_statistics(how.normalize)
     )

@@ -1,12 +1,15 @@
-"""The solvers of an env: a game's own, and for any other env `random`."""
+"""The solvers of an env: a game's own, and for any other env `random`, with `optimal` if it has a table."""
 
+from functools import lru_cache
 from typing import Any
 
-from pargym.errors import ArgumentError
+from pargym.errors import ArgumentError, UsageError
+from pargym.evaluation.toy_text import ToyTextOptimal
 from pargym.rollouts.arena import Arena, wrapped
 from pargym.rollouts.random_actions import RandomActions
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
+from pargym.solvers.tabular.toy_text import has_rules
 
 
 class GameReferences:
@@ -17,6 +20,7 @@ class GameReferences:
         self._game = game = arena.game
         self.names, self.par = catalog.list_solvers(game), catalog.par_name(game)
         self.exact = catalog.exact_name(game)
+        self.notes: list[str] = []
 
     def all_names(self) -> list[str]:
         return catalog.list_solvers(self._game, extra=True)
@@ -35,10 +39,15 @@ class EnvReferences:
     """For any other env. What `make` gives is an `EnvSolver`, and for `exact` also a `Judge`."""
 
     def __init__(self, arena: Arena) -> None:
-        self._arena = arena
-        self.names = [Random.name]
-        self.par: str | None = None
-        self.exact: str | None = None
+        self._arena, self._optimal = arena, None
+        self.notes: list[str] = []
+        if has_rules(arena.sample):
+            try:
+                self._optimal = ToyTextOptimal(arena)
+            except UsageError as error:
+                self.notes.append(f"No optimal as par: {error}.")
+        self.par = self.exact = self._optimal.name if self._optimal else None
+        self.names = [Random.name, *filter(None, [self.par])]
 
     def all_names(self) -> list[str]:
         return self.names
@@ -52,11 +61,14 @@ class EnvReferences:
     def make(self, name: str, **settings: Any) -> Any:
         for key in settings:
             raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
+        if name == self.exact:
+            return self._optimal
         return RandomActions(wrapped(self._arena.make(), self._arena.wrappers).action_space)
 
 
 References = GameReferences | EnvReferences
 
 
+@lru_cache(maxsize=1)  # solving a table once serves all of a comparison's jobs
 def references_of(arena: Arena) -> References:
     return GameReferences(arena) if arena.game else EnvReferences(arena)

@@ -13,6 +13,7 @@ from pargym.errors import UsageError, is_integer, refusal
 from pargym.hints import Array
 from pargym.imports import on_path
 from pargym.rollouts import sb3_models
+from pargym.rollouts.conversations import AskError, Conversations
 from pargym.rollouts.player import EnvSolver, Player, Scorer
 from pargym.rollouts.preprocessing import Preprocessor
 
@@ -198,7 +199,27 @@ class SamplingDecider(PredictDecider):
         return (totals > uniform[:, None] * totals[:, -1:]).argmax(axis=1), memory
 
 
+class TextDecider(Decider):
+    """For a language model. Where its reply has no readable move, the action is UNREADABLE."""
+
+    def __init__(self, player: Player, count: int) -> None:
+        super().__init__(player, count)
+        self.conversations = Conversations(player.policy, count)
+
+    def _decide(self, now: Situation) -> Any:
+        masks: Any = now.masks(now.live)
+        try:
+            return self.conversations.moves(
+                now.live, now.seeds, now.step, now.own_observations(now.live), masks
+            )
+        except AskError as error:
+            cause: Any = error.__cause__
+            raise self._failure(now, error.row, cause) from cause
+
+
 def decider_class(player: Player) -> type[Decider]:
+    if player.talks:
+        return TextDecider
     if player.solver:
         return SolverDecider
     if not hasattr(player.policy, "predict"):
@@ -213,7 +234,7 @@ def decider_class(player: Player) -> type[Decider]:
 
 def draws_globally(player: Player) -> bool:
     """Whether it may use the global random generators. They are then seeded as its episodes begin."""
-    return player.is_users_own or decider_class(player) is LonePredictDecider
+    return (player.is_users_own and not player.talks) or decider_class(player) is LonePredictDecider
 
 
 def _noise(now: Situation, rows: Array) -> Array:

@@ -6,7 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from pargym.compiler import kernel
+from pargym.envs.game import Game
 from pargym.hints import Array, Record
+from pargym.rollouts.conversations import UNREADABLE
 from pargym.rollouts.failures import LOST, Trail, classify, fingerprints
 from pargym.rollouts.rollout import Endings, Moves
 from pargym.solvers.base import Verdicts
@@ -45,7 +47,13 @@ class Episodes:
     action_prints: Array  # equal where two episodes had the same actions
     told_success: Array  # whether the env said anything of success
     had_masks: Array
+    unreadable: Array  # how many of a language model's moves were
+    gave_up: Array
     trace: list[dict[str, Array]]  # if asked for: columns with a row for each move, in the episodes' order
+
+    def stalled(self, game: Game | None) -> bool:
+        """Whether regrets would flatter: an illegal move that costs nothing has none, however often it is made."""
+        return bool(game and game.illegal_moves_are_free and self.illegal_moves[self.truncations].any())
 
     @classmethod
     def joined(cls, parts: "list[Episodes]") -> "Episodes":
@@ -59,10 +67,27 @@ class Ledger:
     """The accounts of the episodes on `seeds`. A rollout's rows are numbered from `first` among them."""
 
     def __init__(self, seeds: Array, judge: Judge | None, trace: bool) -> None:
-        kinds = (float, int, bool, bool, int, float, int, WORST_MOVE, np.int8, int, np.uint64, bool, bool)
+        kinds = (
+            float,
+            int,
+            bool,
+            bool,
+            int,
+            float,
+            int,
+            WORST_MOVE,
+            np.int8,
+            int,
+            np.uint64,
+            bool,
+            bool,
+            int,
+            bool,
+        )
         arrays: Any = [np.zeros(len(seeds), kind) for kind in kinds]
         self._episodes = Episodes(seeds, *arrays, trace=[])  # type: ignore[misc]
-        self._judge, self._traced = judge, [] if trace else None  # type: tuple[Judge | None, list[Any] | None]
+        self._judge = judge
+        self._traced: list[dict[str, Array]] | None = [] if trace else None
         self._habits = np.zeros(len(seeds), _HABITS)
         self._waiting: list[Moves] = []
         self._waiting_bytes = 0
@@ -81,7 +106,7 @@ class Ledger:
         episodes, rows = self._episodes, slice(first, first + len(endings.lengths))
         episodes.lengths[rows], episodes.truncations[rows] = endings.lengths, endings.truncated
         episodes.failure_kinds[rows], episodes.failure_steps[rows] = LOST, endings.lengths
-        episodes.had_masks[rows] = endings.had_masks
+        episodes.had_masks[rows], episodes.gave_up[rows] = endings.had_masks, endings.gave_up
         if endings.successes is not None:
             episodes.successes[rows], episodes.told_success[rows] = endings.successes, True
         self._settled[rows] = episodes.successes[rows] | endings.terminated
@@ -102,7 +127,10 @@ class Ledger:
 
     def _post(self) -> None:
         if self._waiting:
-            moves = Moves(*map(np.concatenate, zip(*self._waiting, strict=True)))
+            columns: Any = (
+                np.concatenate(each) for each in zip(*self._waiting, strict=True) if each[0] is not None
+            )
+            moves = Moves(*columns)
             self._waiting, self._waiting_bytes = [], 0
             self._count(moves)
             self._follow(moves)
@@ -116,11 +144,14 @@ class Ledger:
         self._trails = {row: trail for row, trail in self._trails.items() if not self._settled[row]}
 
     def _count(self, moves: Moves) -> None:
-        episodes, rows, columns = self._episodes, moves.rows, moves._asdict()
+        episodes, rows = self._episodes, moves.rows
+        columns = {name: column for name, column in moves._asdict().items() if column is not None}
+        if moves.replies is not None:
+            np.add.at(episodes.unreadable, rows, (moves.actions == UNREADABLE).astype(np.int64))
         np.add.at(episodes.returns, rows, moves.rewards)
         np.add.at(episodes.illegal_moves, rows, moves.illegal.astype(np.int64))
         if self._judge:
-            verdicts = self._judge.judge(moves.observations, moves.actions)
+            verdicts = judged(self._judge, moves.observations, moves.actions, moves.rewards)
             np.add.at(episodes.regrets, rows, verdicts.regrets)
             np.add.at(episodes.optimal_moves, rows, verdicts.was_optimal.astype(np.int64))
             self._keep_worst(moves, verdicts)
@@ -153,6 +184,13 @@ class Ledger:
             positions = fingerprints(moves.observations)[open_moves]
             for row, own in zip(rows.tolist(), np.split(positions, firsts[1:]), strict=True):
                 self._trails.setdefault(row, Trail()).extend(own)
+
+
+def judged(judge: Judge, observations: Array, actions: Array, rewards: Array) -> Verdicts:
+    """An unreadable reply leaves the position as it was, so it loses just what the step costs."""
+    unreadable = actions == UNREADABLE
+    regrets, best_actions, was_optimal = judge.judge(observations, np.where(unreadable, 0, actions))
+    return Verdicts(np.where(unreadable, 0.0 - rewards, regrets), best_actions, was_optimal & ~unreadable)
 
 
 @kernel(allocates=False)

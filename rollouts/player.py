@@ -9,6 +9,7 @@ from typing import Any
 from pargym.envs.game import Game
 from pargym.hints import Array
 from pargym.imports import Home
+from pargym.rollouts.conversations import Talker
 from pargym.rollouts.policy import Wrapper
 from pargym.solvers.base import Solver
 
@@ -70,6 +71,11 @@ class Player:
     def is_users_own(self) -> bool:
         """Whether it may draw from generators, or keep a memory, that we know nothing of."""
         return not self.solver and not isinstance(self.policy, Scorer)
+
+    @property
+    def talks(self) -> bool:
+        """Whether it is a language model, whose every move may cost money."""
+        return isinstance(self.policy, Talker)
 
     @property
     def samples(self) -> bool:

@@ -27,6 +27,10 @@ def action_probabilities(where: Game | Arena, player: Player, observations: Arra
     now, kind = _Positions(Arena.of(where), player, observations, masks), decider_class(player)
     if player.solver and player.solver.name == Random.name:
         return masks / masks.sum(axis=1, keepdims=True)
+    if player.talks:
+        raise UsageError(
+            f"{player.name} would be asked about every position; use compare for a language model"
+        )
     if kind is LonePredictDecider or (player.solver and player.samples):
         raise UsageError(f"{player.name} samples, and does not tell its probabilities; use compare for it")
     decider = kind(player, len(observations))

@@ -13,7 +13,8 @@ from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
 from pargym.hints import Array
 from pargym.rollouts.arena import Arena
-from pargym.rollouts.deciders import decider_class
+from pargym.rollouts.conversations import UNREADABLE
+from pargym.rollouts.deciders import TextDecider, decider_class
 from pargym.rollouts.gym_envs import GymEpisode, as_rows, batched
 from pargym.rollouts.player import Player
 
@@ -32,6 +33,7 @@ class Moves(NamedTuple):
     actions: Array
     rewards: Array
     illegal: Array
+    replies: Array | None = None  # a language model's
 
 
 class Endings(NamedTuple):
@@ -43,6 +45,7 @@ class Endings(NamedTuple):
     truncated: Array
     successes: Array | None
     had_masks: bool
+    gave_up: Array | bool = False  # truncated, since a plan ran out
 
 
 class BaseRollout(ABC):
@@ -98,12 +101,17 @@ class Rollout(BaseRollout):
         )
         # A policy's own wrappers need Gymnasium envs, which play the same episodes in step with the batch.
         self._twin = EnvRollout(Arena.of(game), player, seeds, positions) if player.wrappers else None
+        self.conversations = self.decider.conversations if isinstance(self.decider, TextDecider) else None
+        self._gave_up = np.zeros(len(self.seeds), np.bool_)
 
     def apply(self, actions: Array) -> Outputs:
         """Take a valid action in each live episode. The next call overwrites their rows of the result."""
         commands = np.full(len(self.seeds), SKIP, np.int64)
         commands[self.live] = actions
-        self.batch.run(commands, self.outputs)
+        if self.conversations:
+            self._run_as_told(commands, self.conversations.out_of_moves)
+        else:
+            self.batch.run(commands, self.outputs)
         if self._twin:
             self._twin.move(actions)
         self.step += 1
@@ -114,12 +122,30 @@ class Rollout(BaseRollout):
     def move(self, actions: Array) -> Moves:
         rows, steps, before = self.live, np.full(len(self.live), self.step), self.outputs.compact[self.live]
         outputs = self.apply(actions)
-        return Moves(rows, steps, before, actions, outputs.rewards[rows], outputs.flags[ILLEGAL][rows])
+        replies = self.conversations.replies[rows] if self.conversations else None
+        return Moves(
+            rows, steps, before, actions, outputs.rewards[rows], outputs.flags[ILLEGAL][rows], replies
+        )
+
+    def _run_as_told(self, commands: Array, out_of_moves: Array) -> None:
+        unreadable, flags = commands == UNREADABLE, self.outputs.flags
+        self.batch.forbid_all(unreadable)
+        self.batch.run(np.where(unreadable, 0, commands), self.outputs)
+        stopped = out_of_moves & ~(flags[TERMINATED] | flags[TRUNCATED])
+        self._gave_up |= stopped
+        flags[TRUNCATED, stopped] = self.batch.slots["truncated"][stopped] = True
+        self.batch.ended += int(stopped.sum())
 
     def endings(self) -> Endings:
         flags, lengths = self.outputs.flags, self.batch.slots["steps"].copy()
         return Endings(
-            self.outputs.compact, lengths, flags[TERMINATED], flags[TRUNCATED], flags[SUCCESS], True
+            self.outputs.compact,
+            lengths,
+            flags[TERMINATED],
+            flags[TRUNCATED],
+            flags[SUCCESS],
+            True,
+            self._gave_up,
         )
 
     def own_observations(self, rows: Array) -> Array:

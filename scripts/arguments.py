@@ -1,8 +1,11 @@
 """The flags that several commands share."""
 
+import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any, get_type_hints
 
+from pargym.errors import UsageError
 from pargym.literals import parse_settings
 from pargym.registry import GAMES
 from pargym.rollouts.seeds import DEFAULT_SEED
@@ -10,10 +13,10 @@ from pargym.rollouts.seeds import DEFAULT_SEED
 POLICY_HELP = "a solver (expectimax,depth=3), a run folder, a .zip, pretrained, or module:name"
 
 
-def add_env(parser: ArgumentParser) -> None:
+def add_env(parser: ArgumentParser, others: str = "") -> None:
     """ENV and --set. Read them with `args.env` and `env_kwargs(args)`."""
     parser.add_argument(
-        "env", metavar="ENV", help=f"{', '.join(GAMES)}; any letter case, and -v0 is optional"
+        "env", metavar="ENV", help=f"{', '.join(GAMES)}; any letter case, and -v0 is optional{others}"
     )
     add_set(parser)
 
@@ -44,3 +47,18 @@ def env_kwargs(args: Namespace, env: str | None = None) -> dict[str, Any]:
     from pargym.envs.lookup import game_class
 
     return parse_settings(args.set, get_type_hints(game_class(env or args.env)))
+
+
+def read_json(path: str) -> Any:
+    return parse_json(Path(path).read_bytes(), path)
+
+
+def parse_json(text: str | bytes, source: str) -> Any:
+    """JSON that a user typed. `null` is refused, since it would pass for nothing given."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{source} is not JSON: {error}") from None
+    if value is None:
+        raise UsageError(f"{source} holds only null")
+    return value

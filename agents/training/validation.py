@@ -42,9 +42,7 @@ class Validator:
     def measure(self, player: Player, step: int) -> Point:
         """Play the seeds. The point has a score only if the baselines are known by now."""
         played = play(self.game, player, _seeds(self.episodes), self._judge)
-        # An illegal move that costs nothing has no regret, so a policy that stalls would look perfect.
-        stalled = self.game.illegal_moves_are_free and played.illegal_moves[played.truncations].any()
-        regret = fmean(played.regrets) if self._judge and not stalled else None
+        regret = fmean(played.regrets) if self._judge and not played.stalled(self.game) else None
         return self.scored(Point(step, fmean(played.returns), success=fmean(played.successes), regret=regret))
 
     def scored(self, point: Point) -> Point:

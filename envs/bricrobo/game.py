@@ -70,6 +70,10 @@ class BricRobo(Game):
     def default_max_steps(self) -> int:
         return max(100, math.ceil(25 * (self.rows + self.cols) * (self.blocks + 1) / 8))
 
+    def return_bounds(self) -> tuple[float, float]:
+        """A block that starts on its own colour costs its bonus if it is lifted, which is rarer still."""
+        return -float(self.max_steps or 0), float(rules.BONUS * (self.blocks + 1))
+
     @property
     def rows(self) -> int:
         return len(self.field)

@@ -47,6 +47,9 @@ class Hanoi(Game):
     def default_max_steps(self) -> int:
         return max(100, 8 * 2**self.disks)
 
+    def return_bounds(self) -> tuple[float, float]:
+        return -float(self.max_steps or 0), -1.0
+
     @cached_property
     def config(self) -> Array:
         source, target = zip(*rules.peg_pairs(self.pegs), strict=True)

@@ -51,6 +51,13 @@ class Slide2048(Game):
     def default_max_steps(self) -> None:
         return None
 
+    def return_bounds(self) -> tuple[float, None]:
+        return 0.0, None
+
+    @property
+    def can_succeed(self) -> bool:
+        return self.size + 1 >= rules.WINNING_EXPONENT
+
     @property
     def grid(self) -> tuple[int, int]:
         return self.rows, self.cols

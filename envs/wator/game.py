@@ -55,6 +55,9 @@ class WaTor(SeaOptions, Game):
     def default_max_steps(self) -> int:
         return 200
 
+    def return_bounds(self) -> tuple[float, None]:
+        return 0.0, None
+
     @cached_property
     def config(self) -> Array:
         fish, sharks = self.head_counts(self.fish_density, self.shark_density, self.width * self.height)

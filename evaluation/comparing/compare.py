@@ -1,192 +1,101 @@
-"""Choosing who plays, playing the episodes, and summing them up."""
+"""`compare`: from a user's arguments to a `Comparison`."""
 
-import math
 import warnings
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from pargym.envs.game import Game
-from pargym.envs.lookup import make_game
-from pargym.errors import UsageError, integer
-from pargym.evaluation.comparing import statistics
+from pargym.errors import integer
 from pargym.evaluation.comparing.comparison import Comparison
-from pargym.evaluation.comparing.results import EPISODE_FIELDS, PolicyResult, costliest
-from pargym.evaluation.policies import resolve, resolve_all, unused_name
-from pargym.hints import Array
-from pargym.jobs import MAX_JOBS, run_jobs
-from pargym.progress import progress
-from pargym.rollouts.episodes import play
+from pargym.evaluation.comparing.lineup import Lineup, line_up
+from pargym.evaluation.comparing.playing import DEFAULT_EPISODES, Schedule, play_all, schedule
+from pargym.evaluation.comparing.summing import sum_up
+from pargym.evaluation.comparing.trace import tracing
+from pargym.files import PathLike
+from pargym.jobs import MAX_JOBS
+from pargym.rollouts.arena import Arena, is_foreign, make_arena
+from pargym.rollouts.conversations import announce_calls
 from pargym.rollouts.given_env import check_given_env
-from pargym.rollouts.ledger import Episodes
-from pargym.rollouts.player import Player
-from pargym.rollouts.rollout import side_by_side
+from pargym.rollouts.policy import Wrapper
 from pargym.rollouts.seeds import DEFAULT_SEED
-from pargym.solvers import exact_name, is_quick, list_solvers, make_solver, par_name
-from pargym.solvers.base import Random
-from pargym.streams import consecutive_seeds
 from pargym.version import VERSION
-
-MAX_EPISODES = 1_000_000
-
-# A network's rounding may depend on its batch, so these do not follow the number of workers.
-_EPISODES_A_JOB = 128
-_SOLVER_EPISODES_A_CLUSTER_JOB = 32
-
-Lineup = dict[str, list[Player]]
 
 
 def compare(
     env: Any,
     policies: Any = None,
     *,
-    episodes: int = 100,
+    episodes: int | str = DEFAULT_EPISODES,
     seed: int = DEFAULT_SEED,
     env_kwargs: Mapping[str, Any] | None = None,
     jobs: int = 1,
     ray: str | None = None,
+    par: str | None = None,
+    positions: Sequence[Mapping[str, Any]] | None = None,
+    wrappers: Sequence[Wrapper] = (),
+    trace: PathLike | None = None,
 ) -> Comparison:
     """Play every policy on the seeds `seed`, `seed + 1`, ..., each episode to its end.
 
-    `policies` is a list, or a dict that names them, in which a list is a group: one method trained
-    with several seeds. Where none is a solver, the game's solvers are added.
+    Args:
+        env: The id of one of our games or of any Gymnasium env, or a function that makes an env.
+        policies: A list, or a dict that names them. In a dict, a list is a group: one method trained with
+            several seeds. Where no policy is a solver, the game's solvers are added.
+        episodes: How many each policy plays, up to a million. `"all"` plays every possible start once, in
+            a game whose only chance is its start, and so gives exact means.
+        seed: The first episode's seed.
+        env_kwargs: The env's options.
+        jobs: How many worker processes play. It changes no figure.
+        ray: The address of a running Ray cluster to play on.
+        par: The name of the compared policy that scores 1. By default it is the strongest solver.
+        positions: A start for each episode, as `reset(options=)` takes it. They set the number of episodes.
+        wrappers: Functions that each wrap an env, innermost first. Every policy plays inside them. Returns
+            are the game's own rewards.
+        trace: A file that gets a line of JSON for each move.
+
+    Returns:
+        Each policy's result, by name.
+
+    Raises:
+        UsageError: An argument is wrong, a policy does not fit the env, or it raised or gave no action.
+
+    Example:
+        >>> result = pargym.compare("BricRobo-v0", ["pretrained"], env_kwargs={"split": "test"}, episodes="all")
+        >>> round(result["pretrained"].mean, 2)
+        20.01
     """
-    notes, game = check_given_env(env), make_game(env, env_kwargs)
-    result = run(game, *line_up(game, policies), episodes=episodes, seed=seed, jobs=jobs, ray=ray)
-    return replace(result, notes=notes + result.notes)
-
-
-def line_up(game: Game, policies: Any) -> tuple[Lineup, list[str]]:
-    """Who plays, and the solvers that were left out as too slow."""
-    lineup = resolve_all([] if policies is None else policies, game)
-    if any(player.solver for players in lineup.values() for player in players):
-        return lineup, []
-    slow = [name for name in list_solvers(game) if not is_quick(name, game)]
-    for name in list_solvers(game):
-        if name not in slow:
-            lineup[unused_name(name, lineup)] = [resolve(name, game)]
-    if not lineup:
-        raise UsageError(f"every solver takes minutes at this size; name those you want: {', '.join(slow)}")
-    return lineup, slow
+    notes = [] if is_foreign(env) else check_given_env(env)
+    arena = make_arena(env, env_kwargs, wrappers)
+    plan = schedule(arena, episodes, seed, positions)
+    return run(arena, line_up(arena, policies, par), plan, jobs=jobs, ray=ray, trace=trace, notes=notes)
 
 
 def run(
-    game: Game, lineup: Lineup, slow: list[str], *, episodes: int, seed: int, jobs: int, ray: str | None
+    arena: Arena,
+    lineup: Lineup,
+    plan: Schedule,
+    *,
+    jobs: int,
+    ray: str | None,
+    trace: PathLike | None,
+    notes: Sequence[str] = (),
 ) -> Comparison:
-    seeds = consecutive_seeds(seed, integer("episodes", episodes, 1, MAX_EPISODES))
-    notes = _leaks(game, lineup)
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
-    if slow := [name for name in slow if name not in lineup]:
-        notes.append(f"Left out, as taking minutes at this size (name one to add it): {', '.join(slow)}.")
-
-    judge = exact_name(game)
-    if judge and not is_quick(judge, game) and not _played_as(lineup, judge):
-        notes.append(
-            f"No regrets: they need {judge}, which takes minutes at this size (name it to get them)."
-        )
-        judge = None
-
-    everyone = [player for players in lineup.values() for player in players]
-    played = iter(_play_all(game, everyone, seeds, judge, integer("jobs", jobs, 1, MAX_JOBS), ray))
-    results = [
-        _sum_up(game, name, players, [next(played) for _ in players], judged=judge is not None)
-        for name, players in lineup.items()
-    ]
-    if stalled := [result.name for result in results if judge and result.regrets is None]:
-        notes.append(
-            f"No regret for {', '.join(stalled)}: episodes were cut short with illegal moves, "
-            "which have no regret, so the figure would hide all the play that was given up."
-        )
-
-    par = _played_as(lineup, par_name(game)) or _played_as(lineup, exact_name(game))
-    results = _scored(results, par, _played_as(lineup, Random.name))
-    return Comparison(game.id, game.options(), seeds.tolist(), results, par, notes, VERSION)
-
-
-def _leaks(game: Game, lineup: Lineup) -> list[str]:
-    leaks = {}
-    for name, players in lineup.items():
-        for player in players:
-            trained_on = player.trained_on
-            if not player.solver and isinstance(trained_on, Game) and (leak := game.leak_from(trained_on)):
-                leaks[name] = f"Warning: {name} {leak}."
-    return list(leaks.values())
-
-
-def _solver_label(players: list[Player]) -> str | None:
-    solver = players[0].solver
-    return solver.label if solver and len(players) == 1 else None
-
-
-def _played_as(lineup: Lineup, solver: str | None) -> str | None:
-    """The name under which that solver plays with its default settings. A name alone proves nothing."""
-    return next(
-        (name for name, players in lineup.items() if solver and _solver_label(players) == solver), None
+    jobs = integer("jobs", jobs, 1, MAX_JOBS)
+    for warning in lineup.warnings:
+        warnings.warn(warning, stacklevel=3)
+    with tracing(trace) as write_moves:
+        announce_calls(lineup.everyone, len(plan.seeds), varied=plan.positions is not None)
+        played = play_all(arena, lineup, plan, jobs, ray, write_moves)
+    results, remarks = sum_up(arena, lineup, played)
+    return Comparison(
+        arena.id,
+        arena.game.options() if arena.game else dict(arena.env_kwargs),
+        plan.seeds.tolist(),
+        results,
+        lineup.par,
+        [*notes, *lineup.warnings, *lineup.notes, *remarks],
+        VERSION,
+        is_game=arena.game is not None,
+        all_starts=plan.all_starts,
+        positions=plan.given,
+        wrappers=arena.wrapper_names(),
     )
-
-
-def _play_all(
-    game: Game, players: list[Player], seeds: Array, judge: str | None, jobs: int, ray: str | None
-) -> list[Episodes]:
-    owners, arguments = [], []
-    for owner, player in enumerate(players):
-        size = _EPISODES_A_JOB
-        if player.solver:
-            size = _SOLVER_EPISODES_A_CLUSTER_JOB if ray else math.ceil(len(seeds) / jobs)
-        size = min(size, side_by_side(game))
-        for first in range(0, len(seeds), size):
-            owners.append(owner)
-            arguments.append((game, player, seeds[first : first + size], judge))
-
-    done: dict[int, Episodes] = {}
-    with progress("Comparing", len(players) * len(seeds)) as bar:
-        if jobs == 1 and ray is None:  # here the bar can move with each episode
-            done = {index: _job(*each, bar.advance) for index, each in enumerate(arguments)}
-        else:
-            for index, episodes in run_jobs(_job, arguments, jobs=jobs, ray=ray):
-                done[index] = episodes
-                bar.advance(len(episodes.returns))
-    parts: list[list[Episodes]] = [[] for _ in players]
-    for index, owner in enumerate(owners):
-        parts[owner].append(done[index])
-    return list(map(Episodes.joined, parts))
-
-
-def _job(game: Game, player: Player, seeds: Array, judge: str | None, *on_ended: Any) -> Episodes:
-    exact: Any = make_solver(judge, game) if judge else None
-    return play(game, player, seeds, exact, *on_ended)
-
-
-def _sum_up(
-    game: Game, name: str, players: list[Player], runs: list[Episodes], *, judged: bool
-) -> PolicyResult:
-    def gathered(field: str) -> Array:
-        rows = [getattr(run, field) for run in runs]
-        return np.array(rows if players[0].in_group else rows[0])
-
-    arrays: dict[str, Any] = {field: gathered(field) for field in EPISODE_FIELDS}
-    if game.illegal_moves_are_free and arrays["illegal_moves"][arrays["truncations"]].any():
-        judged = False
-    solver = players[0].solver
-    alike = all(np.ptp(arrays[field]) == 0 for field in ("returns", "lengths", "illegal_moves"))
-    deterministic = alike and len(runs) == 1 and not game.has_chance and not (solver and solver.samples)
-    return PolicyResult(
-        name=name,
-        **(arrays if judged else arrays | {"regrets": None}),
-        score=None,
-        interval=None if deterministic else statistics.mean_interval(arrays["returns"]),
-        optimal_share=float(gathered("optimal_moves").sum() / arrays["lengths"].sum()) if judged else None,
-        mistakes=costliest(runs) if judged else None,
-        solver=_solver_label(players),
-        deterministic=deterministic,
-    )
-
-
-def _scored(results: list[PolicyResult], par: str | None, random: str | None) -> list[PolicyResult]:
-    means = {result.name: result.mean for result in results}
-    if par is None or random is None or means[par] == means[random]:
-        return results
-    return [replace(r, score=(r.mean - means[random]) / (means[par] - means[random])) for r in results]

@@ -2,7 +2,6 @@
 
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -10,29 +9,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pargym.evaluation.comparing.results import PolicyResult, Results
-from pargym.evaluation.comparing.table import heading, printable
+from pargym.evaluation.comparing.table import heading
+from pargym.evaluation.documents import printable
+from pargym.evaluation.plotting import PAPER_STYLE
 
-_STYLE: Any = {
-    "font.size": 9,
-    "text.parse_math": False,  # a name with dollar signs is still a name
-    "text.usetex": False,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 _AGENT, _SOLVER, _PAR = "#0072B2", "#777777", "#D55E00"
 _MAX_DOTS = 400
 
 
 def draw(comparison: Results, path: Path) -> None:
     results = comparison.policies
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(PAPER_STYLE):
         figure = Figure(figsize=(6.5, 1.4 + 0.5 * len(results)), layout="constrained")
         axes = figure.subplots()
         for row, result in enumerate(results):
             _draw_policy(axes, row, result)
         if comparison.par is not None:
-            label = f"par: {comparison[comparison.par].solver}"
+            label = f"par: {printable(comparison[comparison.par].solver or comparison.par)}"
             axes.axvline(
                 comparison[comparison.par].mean, color=_PAR, linestyle="--", linewidth=1, label=label
             )

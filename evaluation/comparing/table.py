@@ -1,133 +1,100 @@
-"""A comparison as tables, in text and in HTML."""
+"""A comparison as tables."""
 
-import html
-import io
-import textwrap
-from typing import NamedTuple
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import json
+from collections import Counter
 
 from pargym.envs.lookup import game_class, make_game
 from pargym.evaluation.comparing.results import PolicyResult, Results
-from pargym.evaluation.comparing.statistics import Interval
-from pargym.literals import as_typed
-
-WIDTH = 80
+from pargym.evaluation.documents import NOTHING, Document, Section, number, percent, span
+from pargym.literals import as_typed, jsonable
+from pargym.registry import registration
+from pargym.rollouts.failures import KINDS
+from pargym.shell import command_line
 
 _MISTAKES_SHOWN = 2
 _FEW_EPISODES = 20
-_NOTHING = "-"
-_RULED_HEAD = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
 
-class Section(NamedTuple):
-    title: str
-    rows: list[dict[str, str]]
-
-
-def as_text(comparison: Results, against: str | None) -> str:
-    console = Console(file=io.StringIO(), width=WIDTH, color_system=None, force_jupyter=False)
-    console.print(Text(heading(comparison)))
-    for title, rows in _sections(comparison, against):
-        table = Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-        for index, header in enumerate(rows[0]):
-            table.add_column(header, justify="right" if index else "left", no_wrap=index > 0, overflow="fold")
-        for row in rows:
-            table.add_row(*map(Text, row.values()))
-        console.print(Text(f"\n{title}" if title else ""))
-        console.print(table)
-    lines = [line.rstrip() for line in console.file.getvalue().splitlines()]  # type: ignore[attr-defined]
-    notes = [textwrap.fill(note, WIDTH, subsequent_indent="  ") for note in _notes(comparison, against)]
-    return "\n".join([*lines, "", *notes]).rstrip()
-
-
-def as_html(comparison: Results, against: str | None) -> str:
-    def tag(name: str, text: str) -> str:
-        return f"<{name}>{html.escape(text)}</{name}>"
-
-    parts = [tag("p", heading(comparison))]
-    for title, rows in _sections(comparison, against):
-        head = "".join(tag("th", header) for header in rows[0])
-        body = "".join(f"<tr>{''.join(tag('td', cell) for cell in row.values())}</tr>" for row in rows)
-        parts.append(
-            f"<table>{tag('caption', title)}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        )
-    parts += [tag("p", note) for note in _notes(comparison, against)]
-    # The classes keep a notebook from reading a name with dollar signs as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-
-def heading(comparison: Results) -> str:
-    """The game, the options that are not its defaults, and the seeds."""
-    options, seeds = comparison.env_kwargs, comparison.seeds
-    defaults = game_class(comparison.env)().options()
-    defaults["max_steps"] = make_game(comparison.env, options | {"max_steps": None}).max_steps
-    changed = [
-        f"{key}={as_typed(value)}"
-        for key, value in options.items()
-        if value != defaults[key] and key != "observation"
-    ]
-    episodes = "1 episode" if len(seeds) == 1 else f"{len(seeds):,} episodes"
-    return f"{' '.join([comparison.env, *changed])}: {episodes} from seed {seeds[0]}"
-
-
-def printable(text: str) -> str:
-    """With line breaks and a terminal's control codes spelt out."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
-def _sections(comparison: Results, against: str | None) -> list[Section]:
+def document(comparison: Results, against: str | None) -> Document:
+    """Differences are from the policy `against`."""
     results = comparison.policies
     digits = _digits(max(abs(result.mean) for result in results))
+    scored = [result for result in results if result.score_interval and len(set(result.score_interval)) > 1]
     sections = [
         Section("", [_return_row(comparison, result, against, digits) for result in results]),
         Section("", [_conduct_row(result) for result in results]),
+        Section("Scores", [_score_row(result) for result in scored]),
         Section("Groups", [_group_row(result, digits) for result in results if result.runs > 1]),
+        Section("Episodes without success", [_failure_row(result) for result in results if result.failures]),
+        Section("Replies", [_reply_row(result) for result in results if result.unreadable_share is not None]),
         Section(
             "Costliest mistakes", [row for result in results for row in _mistake_rows(comparison, result)]
         ),
     ]
-    return [Section(title, _without_empty_columns(rows)) for title, rows in sections if rows]
+    notes, command = _notes(comparison, against), _watch_command(comparison)
+    return Document(heading(comparison), sections, notes, [("To see a mistake:", command)] if command else [])
 
 
-def _without_empty_columns(rows: list[dict[str, str]]) -> list[dict[str, str]]:
-    kept = [
-        key for index, key in enumerate(rows[0]) if not index or any(row[key] != _NOTHING for row in rows)
-    ]
-    return [{key: row[key] for key in kept} for row in rows]
+def heading(comparison: Results) -> str:
+    """The env, the options that are not its defaults, and the episodes."""
+    options, count = _changed_options(comparison), len(comparison.seeds)
+    words = [f"{key}={as_typed(value)}" for key, value in options.items() if key != "observation"]
+    if comparison.wrappers:
+        words.append(f"in {', '.join(comparison.wrappers)}")
+    episodes = "1 episode" if count == 1 else f"{count:,} episodes"
+    if comparison.all_starts:
+        episodes = f"every start, in {episodes}"
+    elif comparison.positions is not None:
+        episodes += " on given positions,"
+    return f"{' '.join([comparison.env, *words])}: {episodes} from seed {comparison.seeds[0]}"
+
+
+def _changed_options(comparison: Results) -> dict[str, object]:
+    options = comparison.env_kwargs
+    if not comparison.is_game:
+        return options
+    defaults = game_class(comparison.env)().options()
+    defaults["max_steps"] = make_game(comparison.env, options | {"max_steps": None}).max_steps
+    return {key: value for key, value in options.items() if value != defaults[key]}
 
 
 def _return_row(
     comparison: Results, result: PolicyResult, against: str | None, digits: int
 ) -> dict[str, str]:
-    difference = _NOTHING
+    difference = NOTHING
     if against is not None and against != result.name:
         mean, interval = comparison.difference(result.name, against)
-        difference = f"{mean:+z.{digits}f}" + (f" {_span(interval, digits)}" if interval else "")
+        difference = f"{mean:+z.{digits}f}" + (f" {span(interval, digits)}" if interval else "")
     return {
-        "policy": printable(result.name) + " (par)" * (result.name == comparison.par),
+        "policy": result.name + " (par)" * (result.name == comparison.par),
         "return": f"{result.mean:z.{digits}f}",
-        "95% interval": _span(result.interval, digits),
-        "score": _number(result.score, "z.2f"),
+        "95% interval": span(result.interval, digits),
+        "score": number(result.score, 2),
         "difference": difference,
     }
 
 
 def _conduct_row(result: PolicyResult) -> dict[str, str]:
-    interval = result.success_interval
+    success = NOTHING if result.successes is None else percent(result.successes.mean())
+    if interval := result.success_interval:
+        success += f" [{percent(interval[0])[:-1]}, {percent(interval[1])[:-1]}]"
     regret = None if result.regrets is None else float(result.regrets.mean())
     return {
-        "policy": printable(result.name),
-        "success": _percent(result.successes.mean())
-        + (f" [{_percent(interval[0])[:-1]}, {_percent(interval[1])[:-1]}]" if interval else ""),
+        "policy": result.name,
+        "success": success,
         "length": f"{result.lengths.mean():.1f}",
-        "illegal": f"{result.illegal_moves.mean():.1f}",
-        "truncated": _percent(result.truncations.mean()),
-        "regret": _number(regret, f".{_digits(regret or 0)}f"),
-        "optimal": _NOTHING if result.optimal_share is None else _percent(result.optimal_share),
+        "illegal": NOTHING if result.illegal_moves is None else f"{result.illegal_moves.mean():.1f}",
+        "truncated": percent(result.truncations.mean()),
+        "regret": number(regret, _digits(regret or 0)),
+        "optimal": percent(result.optimal_share),
+    }
+
+
+def _score_row(result: PolicyResult) -> dict[str, str]:
+    return {
+        "policy": result.name,
+        "score": number(result.score, 3),
+        "95% interval": span(result.score_interval, 3),
     }
 
 
@@ -139,24 +106,64 @@ def _group_row(result: PolicyResult, digits: int) -> dict[str, str]:
         "worst run": means.min(),
         "best run": means.max(),
     }
-    shown = {header: _number(value, f"z.{digits}f") for header, value in figures.items()}
-    return {"policy": printable(result.name), "runs": str(result.runs), **shown}
+    shown = {header: number(value, digits) for header, value in figures.items()}
+    return {"policy": result.name, "runs": str(result.runs), **shown}
+
+
+def _failure_row(result: PolicyResult) -> dict[str, str]:
+    counts = Counter(failure.kind for failure in result.failures or ())
+    kinds = {kind: f"{counts[kind]:,}" if counts[kind] else NOTHING for kind in KINDS}
+    return {"policy": result.name, "episodes": f"{counts.total():,} of {result.returns.size:,}", **kinds}
+
+
+def _reply_row(result: PolicyResult) -> dict[str, str]:
+    return {
+        "policy": result.name,
+        "moves": f"{result.lengths.sum():,}",
+        "unreadable": percent(result.unreadable_share),
+    }
 
 
 def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, str]]:
-    actions = make_game(comparison.env, comparison.env_kwargs).action_names
+    names = make_game(comparison.env, comparison.env_kwargs).action_names if comparison.is_game else None
+
+    def named(action: int | None) -> str:
+        return "unreadable" if action is None else names[action] if names else str(action)
+
+    all_alike = result.deterministic and result.returns.min() == result.returns.max()
     return [
         {
-            "policy": printable(result.name),
-            "run": str(mistake.run) if result.runs > 1 else _NOTHING,
+            "policy": result.name,
+            "run": str(mistake.run) if result.runs > 1 else NOTHING,
             "seed": str(mistake.seed),
             "step": str(mistake.step),
-            "took": actions[mistake.action],
-            "best": actions[mistake.best_action],
-            "regret": f"{mistake.regret:.{_digits(mistake.regret)}f}",
+            "took": named(mistake.action),
+            "best": named(mistake.best_action),
+            "regret": number(mistake.regret, _digits(mistake.regret)),
         }
-        for mistake in (result.mistakes or [])[: 1 if result.deterministic else _MISTAKES_SHOWN]
+        for mistake in (result.mistakes or [])[: 1 if all_alike else _MISTAKES_SHOWN]
     ]
+
+
+def _watch_command(comparison: Results) -> str | None:
+    """What shows the first mistake in the table: a command, or Python where no command can name the policy."""
+    result = next((result for result in comparison.policies if result.mistakes), None)
+    if result is None or not result.mistakes or not comparison.is_game or comparison.wrappers:
+        return None
+    mistake, options = result.mistakes[0], _changed_options(comparison)
+    position = comparison.positions and comparison.positions[comparison.seeds.index(mistake.seed)]
+    position = json.loads(json.dumps(position, default=jsonable))
+    source = result.sources[mistake.run] if result.sources else result.solver
+    if source is None:
+        given = {"env_kwargs": options, "position": position, "seed": mistake.seed, "step": mistake.step}
+        arguments = "".join(f"{key}={value!r}, " for key, value in given.items() if value or value == 0)
+        return f"pargym.watch({comparison.env!r}, policy, {arguments}explain=True)"
+    short = comparison.env.removesuffix("-v0")
+    words = ["pargym", "watch", short if registration(short).id == comparison.env else comparison.env]
+    words.append(f"./{source}" if source.startswith("-") else source)
+    words += [word for key, value in options.items() for word in ("--set", f"{key}={as_typed(value)}")]
+    words += ["--position", json.dumps(position)] if position else []
+    return command_line([*words, "--seed", mistake.seed, "--step", mistake.step, "--explain"])
 
 
 def _notes(comparison: Results, against: str | None) -> list[str]:
@@ -164,32 +171,17 @@ def _notes(comparison: Results, against: str | None) -> list[str]:
     if against is not None and len(results) > 1:
         notes.append(f"Differences are from {against}, paired by seed.")
     if same := [result.name for result in results if result.deterministic]:
-        notes.append(f"No interval for {', '.join(same)}: deterministic in a game without chance.")
-    if single := [result.name for result in results if result.runs == 1 and result.solver is None]:
+        cause = (
+            "exact, over every start" if comparison.all_starts else "deterministic in a game without chance"
+        )
+        notes.append(f"No interval for {', '.join(same)}: {cause}.")
+    trained = [result for result in results if result.solver is None and result.unreadable_share is None]
+    if single := [result.name for result in trained if result.runs == 1]:
         notes.append(f"A single run says nothing about training variance: {', '.join(single)}.")
-    if any(result.runs > 1 for result in results):
-        notes.append("A group's intervals are Student's t over its runs' means.")
     if len(comparison.seeds) < _FEW_EPISODES and not all(result.deterministic for result in results):
-        notes.append(f"With fewer than {_FEW_EPISODES} episodes, a bootstrap interval is too narrow.")
-    if any(result.mistakes for result in results):
-        notes.append("To see a mistake: pargym watch ENV POLICY --seed SEED --step STEP --explain")
-    return [printable(note) for note in (*notes, *comparison.notes)]
+        notes.append(f"With fewer than {_FEW_EPISODES} episodes, an interval is only rough.")
+    return [*notes, *comparison.notes]
 
 
 def _digits(size: float) -> int:
     return 0 if size >= 1000 else 1 if size >= 100 else 2
-
-
-def _number(value: float | None, form: str) -> str:
-    return _NOTHING if value is None else format(value, form)
-
-
-def _span(interval: Interval | None, digits: int) -> str:
-    return _NOTHING if interval is None else f"[{interval[0]:z.{digits}f}, {interval[1]:z.{digits}f}]"
-
-
-def _percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if 0.99 < share < 1 or 0 < share < 0.01:
-        return f"{min(max(share, 0.001), 0.999):.1%}"
-    return f"{share:.0%}"

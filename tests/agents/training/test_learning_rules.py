@@ -85,7 +85,9 @@ def test_the_training_options_reach_their_share_of_the_envs(tmp_path):
     assert points[0].training_return == pytest.approx(-256 / (12 * 16 + 4 * 2))
 
 
-@pytest.mark.parametrize(("algo", "rate"), list(itertools.product(["maskable-ppo", "ppo", "dqn"], [1e9, 1e30])))
+@pytest.mark.parametrize(
+    ("algo", "rate"), list(itertools.product(["maskable-ppo", "ppo", "dqn"], [1e9, 1e30]))
+)
 def test_divergence_is_one_line_and_is_never_saved(tmp_path, algo, rate):
     more = {"learning_starts": 0} if algo == "dqn" else {}
     hyperparams = {"learning_rate": rate, "net_arch": [16, 16, 16], "validations": 64, **more}

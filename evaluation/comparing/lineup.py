@@ -1,0 +1,93 @@
+"""Who plays in a comparison, who scores 0 and 1, and who judges the moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pargym.errors import UsageError, refusal
+from pargym.evaluation.policies import resolve, resolve_all, unused_name
+from pargym.evaluation.references import references_of
+from pargym.rollouts.arena import Arena
+from pargym.rollouts.player import Player
+from pargym.solvers.base import Random
+
+Players = dict[str, list[Player]]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """`par` and `random` are names among `players`, and `judge` is a solver's."""
+
+    players: Players
+    par: str | None
+    random: str | None
+    judge: str | None
+    warnings: list[str]
+    notes: list[str]
+
+    @property
+    def everyone(self) -> list[Player]:
+        return [player for group in self.players.values() for player in group]
+
+
+def line_up(arena: Arena, policies: Any, par: str | None = None, also: Sequence[str] = ()) -> Lineup:
+    """Where no policy is a solver, the quick ones are added. So are `par` and `also`, unless they play."""
+    references, players = references_of(arena), resolve_all([] if policies is None else policies, arena)
+    slow = []
+    if not any(player.solver for group in players.values() for player in group):
+        slow = [name for name in references.names if not references.is_quick(name)]
+        for name in references.names:
+            if name not in slow:
+                players[unused_name(name, players)] = [resolve(name, arena)]
+    if (
+        par is not None
+        and par not in players
+        and not (isinstance(par, str) and references.knows(par.split(",")[0]))
+    ):
+        raise refusal("par", par, f"the name of a solver or of a compared policy ({', '.join(players)})")
+    for name in [*also] if par is None else [par, *also]:
+        if name not in players:
+            players[name] = resolve_all({name: name}, arena)[name]
+    if par is not None and not _played_as(players, Random.name):
+        players[unused_name(Random.name, players)] = [resolve(Random.name, arena)]
+    if not players:
+        raise UsageError(f"every solver takes minutes at this size; name those you want: {', '.join(slow)}")
+
+    notes = list(dict.fromkeys(note for group in players.values() for each in group for note in each.notes))
+    if slow := [name for name in slow if name not in players]:
+        notes.append(f"Left out, as taking minutes at this size (name one to add it): {', '.join(slow)}.")
+    judge = references.exact
+    if judge and not references.is_quick(judge) and not _played_as(players, judge):
+        notes.append(
+            f"No regrets: they need {judge}, which takes minutes at this size (name it to get them)."
+        )
+        judge = None
+    par = par or _played_as(players, references.par) or _played_as(players, references.exact)
+    return Lineup(
+        players,
+        par,
+        _played_as(players, Random.name),
+        judge,
+        _leaks(arena, players),
+        [*notes, *references.notes],
+    )
+
+
+def solver_label(group: list[Player]) -> str | None:
+    solver = group[0].solver
+    return solver.label if solver and len(group) == 1 else None
+
+
+def _played_as(players: Players, solver: str | None) -> str | None:
+    """The name under which that solver plays with its default settings. A name alone proves nothing."""
+    return next((name for name, group in players.items() if solver and solver_label(group) == solver), None)
+
+
+def _leaks(arena: Arena, players: Players) -> list[str]:
+    leaks = {
+        name: f"Warning: {name} {leak}."
+        for name, group in players.items()
+        for player in group
+        if arena.game and player.trained_on and (leak := arena.game.leak_from(player.trained_on))
+    }
+    return list(leaks.values())

@@ -1,0 +1,1 @@
+"""A whole game as arrays: listing its positions, and solving them exactly."""

@@ -1,0 +1,90 @@
+"""A finite Markov decision process, as arrays."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from pargym.errors import UsageError
+from pargym.hints import Array
+
+MAX_POSITIONS = 5_000_000
+
+Matrix: TypeAlias = Any  # a SciPy sparse array in CSR form, with no stored zeros
+
+_ROUNDING = 1e-5  # probabilities are often float32
+
+
+@dataclass(frozen=True)
+class Mdp:
+    """S positions and A actions. A final position's moves lead nowhere and pay nothing.
+
+    Attributes:
+        starts: (S,) probabilities.
+        terminal: (S,) booleans.
+        success: (S,) booleans for an episode that ends there, or None where there is no such thing.
+        legal: (S, A) booleans.
+        rewards: (S, A) expected rewards.
+        moves: (S * A, S) probabilities. Row `s * A + a` says where action `a` leads from position `s`.
+        max_steps: The step limit, if there is one.
+        max_stalls: How many illegal moves in a row end an episode, if any number does.
+    """
+
+    starts: Array
+    terminal: Array
+    success: Array | None
+    legal: Array
+    rewards: Array
+    moves: Matrix
+    max_steps: int | None
+    max_stalls: int | None = None
+
+    def expected(self, values: Array) -> Array:
+        """(S, A): the expectation of `values` over the position that follows each move."""
+        return (self.moves @ values).reshape(self.legal.shape)
+
+    def action_values(self, values: Array, gamma: float) -> Array:
+        """(S, A): each move's reward, plus the discounted `values` of what follows."""
+        following = self.expected(values)
+        following *= gamma
+        following += self.rewards
+        return following
+
+    def chain(self, weights: Array, positions: Array | None = None) -> Matrix:
+        """Where each of `positions`, or of all, leads when its actions are taken with these `weights`."""
+        rows, actions = np.nonzero(weights)
+        origins = rows if positions is None else positions[rows]
+        choice = from_rows(
+            np.count_nonzero(weights, axis=1),
+            origins * weights.shape[1] + actions,
+            weights[rows, actions],
+            self.moves.shape[0],
+        )
+        return choice @ self.moves
+
+
+def from_rows(lengths: Array, columns: Array, entries: Array, width: int) -> Matrix:
+    """A sparse array from its rows' lengths, and their entries one row after another."""
+    bounds = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=bounds[1:])
+    parts = entries.astype(np.float64, copy=False), columns.astype(np.int32, copy=False), bounds
+    return sparse.csr_array(parts, shape=(len(lengths), width))
+
+
+def normalized(what: str, probabilities: Array) -> Array:
+    """Rows that sum to 1 without their rounding. Those that are not probabilities are refused."""
+    sums = probabilities.sum(axis=-1, keepdims=True, dtype=np.float64)
+    wrong = ~(abs(sums[..., 0] - 1) <= _ROUNDING) | (probabilities < 0).any(axis=-1)
+    if wrong.any():
+        example = np.array2string(probabilities[wrong][0], precision=4, threshold=8, max_line_width=200)
+        raise UsageError(
+            f"{what} must be at least 0 and sum to 1, got {example}, whose sum is {sums[wrong][0, 0]:.6g}"
+        )
+    return probabilities / sums
+
+
+def too_many_positions(name: str) -> UsageError:
+    return UsageError(
+        f"tabulate holds up to {MAX_POSITIONS:,} positions, and this {name} has more; choose a smaller size"
+    )
