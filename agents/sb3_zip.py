@@ -37,7 +37,7 @@ class UnloadableError(UsageError):
 
 
 class ZipModel(Scorer):
-    """The model in a `.zip`, which takes action masks whatever its algorithm. It pickles as the file's bytes."""
+    """The model in a `.zip`, which takes masks whatever its algorithm. It pickles as the file's bytes."""
 
     def __init__(self, archive: bytes) -> None:
         self._archive, self._folder = archive, str(Path.cwd())
@@ -86,7 +86,7 @@ class ZipModel(Scorer):
 
 
 def read_model(archive: bytes) -> Any:
-    """The model, as an object of its own algorithm's class. A file that is not one raises what reading does."""
+    """The model, in its own algorithm's class. A file that is not one raises what reading does."""
     require("train", "sb3_contrib")
     from stable_baselines3.common.save_util import json_to_data
 
@@ -107,7 +107,8 @@ def read_model(archive: bytes) -> Any:
         ) from error
     except Exception as error:
         raise UnloadableError(
-            f"Stable-Baselines3 could not load it ({type(error).__name__}: {' '.join(str(error).split())[:300]}); "
+            f"Stable-Baselines3 could not load it ({type(error).__name__}: "
+            f"{' '.join(str(error).split())[:300]}); "
             "load it with its own class, and with custom_objects= or env= if need be, and pass the model"
         ) from error
 

@@ -7,6 +7,7 @@ from pargym.registry import register
 
 GROUP = "pargym.games"
 OUR_GAMES = {"Hanoi-v0": "hanoi", "BricRobo-v0": "bricrobo", "WaTor-v0": "wator", "Slide2048-v0": "slide2048"}
+_OUR_EXTRAS = {"Slide2048-v0": "pargym.solvers.slide2048:EXTRAS"}
 
 
 def register_installed() -> None:
@@ -15,6 +16,7 @@ def register_installed() -> None:
             env_id,
             f"pargym.envs.{module}.game:{env_id.removesuffix('-v0')}",
             solvers=f"pargym.solvers.{module}:LADDER",
+            extra_solvers=_OUR_EXTRAS.get(env_id),
             view=f"pargym.envs.{module}.view:View",
             preset=f"pargym.agents.presets.{module}:PRESET",
         )

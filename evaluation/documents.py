@@ -122,7 +122,7 @@ def html_table(title: str, rows: list[list[str]]) -> str:
 def write_csv(
     path: Path, headers: Sequence[str], rows: Iterable[Sequence[Any]], names: Iterable[str]
 ) -> None:
-    """Each row begins with one of the user's `names`. One that a spreadsheet would misread gets an apostrophe."""
+    """Each row begins with one of `names`. One that a spreadsheet would misread gets an apostrophe."""
     shown = {name: f"'{name}" if _NOT_PLAIN_TEXT.fullmatch(name) else name for name in names}
     encoding = "utf-8" if "".join(shown).isascii() else "utf-8-sig"  # Excel needs the mark
     with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:

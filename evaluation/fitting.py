@@ -139,7 +139,10 @@ def _encoding(player: Player, arena: Arena) -> tuple[str, list[str]]:
             game is None and isinstance(seen, spaces.Box) and getattr(wanted, "shape", None) == seen.shape
         ):
             check_statistics(player.normalize, frame, seen)
-            doubt = f"Warning: {name} trained on observations with other bounds; if behind a wrapper, give it as Policy(wrappers=)."
+            doubt = (
+                f"Warning: {name} trained on observations with other bounds; "
+                "if behind a wrapper, give it as Policy(wrappers=)."
+            )
             return encoding, [] if alike else [doubt]
         offered.append(seen)
     if offered[0] is None:

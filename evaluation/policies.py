@@ -30,7 +30,7 @@ _TYPED = {"deterministic": True, "masks": True, "normalize": None, "frame_stack"
 
 
 def resolve(policy: Any, where: Game | Arena) -> Player:
-    """One policy: a solver's name, what `load_agent` takes, `module:name`, an object, a function or a `Policy`."""
+    """One policy: a solver's name, a path, `module:name`, an object, a function or a `Policy`."""
     (name, players), *_ = resolve_all([policy], where).items()
     if len(players) > 1:
         raise UsageError(f"{name} holds {len(players)} runs; name one of them")
@@ -109,7 +109,7 @@ def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
 def _named(
     text: str, settings: dict[str, Any], how: Policy, arena: Arena, *, is_path: bool
 ) -> tuple[dict[str, Any], Home | None]:
-    """Each policy by the text that names it alone. A solver's name wins over a path, and that over a module."""
+    """Each policy by the text that names it alone. A solver wins over a path, and that over a module."""
     references = references_of(arena)
     if not is_path and references.knows(text):
         return {text: references.make(text, **settings)}, None

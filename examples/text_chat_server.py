@@ -1,4 +1,4 @@
-"""Let a model behind a chat-completions server play. Most hosted services and local servers offer that interface.
+"""Let a model behind a chat-completions server play. Most services offer that interface.
 
     python text_chat_server.py http://localhost:8080/v1 MODEL
 

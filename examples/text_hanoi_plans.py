@@ -2,7 +2,7 @@
 
     python text_hanoi_plans.py my_module:ask
 
-That names a function from messages to a reply, such as those in the other two text examples. With no argument, a
+That names a function from messages to a reply, as in the other two text examples. With no argument, a
 stand-in plays. It is no language model: it writes the best plan, and slips once in a hundred moves.
 """
 

@@ -21,7 +21,7 @@ _DEALS_A_START = 50  # a fair deal misses one of a million starts this often wit
 
 
 def seeds_for_all(game: Game, seed: int) -> Array:
-    """The first seed from `seed` on that deals each start. A few starts are repeated equally, to reach 100."""
+    """The first seed from `seed` on that deals each start. A few starts are repeated, to reach 100."""
     if game.chance_in_play:
         raise UsageError(
             f"{_PURPOSE} needs a game whose only chance is its start, and {game.id} has chance in play; "

@@ -175,7 +175,7 @@ class PredictDecider(Decider):
 
 
 class LonePredictDecider(PredictDecider):
-    """For one that samples in a way of its own. Its draws follow from the seed if they are torch's or NumPy's."""
+    """For one that samples in its own way. Its draws follow from the seed if they are torch's or NumPy's."""
 
     plays_alone = True
 

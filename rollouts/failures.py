@@ -77,7 +77,7 @@ class Trail:
 
 
 def classify(trail: Trail | None, length: int, illegal_since: int) -> tuple[int, int]:
-    """The kind and step of an episode that was cut short. Its last `length - illegal_since` moves were one."""
+    """The kind and step of an episode that was cut short. From `illegal_since` it repeated one move."""
     if length - illegal_since >= min(_ILLEGAL_REPEATS, length):
         return ILLEGAL, illegal_since
     loop = trail.loop() if trail else None

@@ -52,7 +52,7 @@ class Episodes:
     trace: list[dict[str, Array]]  # if asked for: columns with a row for each move, in the episodes' order
 
     def stalled(self, game: Game | None) -> bool:
-        """Whether regrets would flatter: an illegal move that costs nothing has none, however often it is made."""
+        """Whether regrets would flatter: an illegal move that costs nothing has none."""
         return bool(game and game.illegal_moves_are_free and self.illegal_moves[self.truncations].any())
 
     @classmethod

@@ -185,7 +185,8 @@ class EnvRollout(BaseRollout):
         if self.step == MAX_FOREIGN_STEPS and self._arena.game is None:
             raise UsageError(
                 f"the episode of {self.player.name!r} on seed {self.seeds[self.live[0]]} has not ended after "
-                f"{MAX_FOREIGN_STEPS:,} steps; give the env a limit, as env_kwargs={{'max_episode_steps': 1000}}"
+                f"{MAX_FOREIGN_STEPS:,} steps; give the env a limit, "
+                "as env_kwargs={'max_episode_steps': 1000}"
             )
         made: list[tuple[Any, ...]] = []
         actions = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions

@@ -12,7 +12,7 @@ _LIBRARIES = ("stable_baselines3.", "sb3_contrib.")
 
 
 def is_stock_model(model: Any) -> bool:
-    """Whether it chooses discrete actions in the libraries' own way, so that `action_scores` is true to it."""
+    """Whether it chooses discrete actions in the libraries' own way, which `action_scores` follows."""
     policy = getattr(model, "policy", None)
     methods = (getattr(each, name, None) for each, name in ((model, "predict"), (policy, "_predict")))
     stock = all(str(getattr(method, "__module__", "")).startswith(_LIBRARIES) for method in methods)

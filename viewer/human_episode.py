@@ -24,9 +24,11 @@ class HumanEpisode:
         self._past: deque[tuple[Turn, int]] = deque(maxlen=steps_kept(game))
         self.turn = Turn(self._batch.snapshot(0))
         self.last_move: Turn | None = None
+        self.actions: list[int] = []  # with the seed, these replay the episode
 
     def move(self, action: int) -> None:
         self._past.append((self.turn, self._batch.slots["stream"].item()))
+        self.actions.append(action)
         reward = self._batch.step([action]).rewards.item()
         self.last_move = replace(self.turn, action=action, reward=reward, after=self._batch.snapshot(0))
         self.turn = self.last_move.following()
@@ -35,6 +37,7 @@ class HumanEpisode:
         """The random stream goes back too, so that the same move meets the same luck."""
         if self._past:
             (self.turn, stream), self.last_move = self._past.pop(), None
+            self.actions.pop()
             snapshot = self.turn.snapshot
             self._batch.restore(0, Position(snapshot.cells, snapshot.scalars), snapshot.steps, stream)
 

@@ -14,9 +14,12 @@ from pargym.errors import UsageError
 from pargym.evaluation.policies import resolve
 from pargym.rollouts.seeds import DEFAULT_SEED
 from pargym.solvers import par_name
+from pargym.solvers.catalog import judge_of
 from pargym.streams import SEED_LIMIT, check_seed
+from pargym.viewer import race_window
 from pargym.viewer.controls import Controls, controls_for
 from pargym.viewer.human_episode import HumanEpisode, Par
+from pargym.viewer.race import Race, line_up
 from pargym.viewer.stage import draw_turn
 from pargym.viewer.widgets import (
     FPS,
@@ -48,7 +51,10 @@ def play(env: Any, *, seed: int = DEFAULT_SEED, env_kwargs: Mapping[str, Any] | 
             table.draw(window.canvas(table.size))
             table.advance(window.present(IDLE_FPS if table.is_still else FPS))
             for given in window.inputs():
-                table.receive(given)
+                if given == "m" and (replay := table.replay()):
+                    race_window.review(replay, window)
+                else:
+                    table.receive(given)
         return table.result
 
 
@@ -76,6 +82,7 @@ class Table:
         _rehearse(game)
         self._deal(seed)
         self._keys = self._controls.keys | _KEYS
+        self._is_judged = judge_of(game) is not None
         width = self._view.size.x + 2 * GAP
         self._foot = _CARD.y + self._view.size.y
         self.size = Point(width, self._foot + LINE + GAP + keys_height(width, self._keys))
@@ -92,6 +99,14 @@ class Table:
             return yours
         par = "still playing" if self._par_return is None else figure(self._par_return)
         return f"{yours} Par ({self._par.name}): {par}."
+
+    def replay(self) -> Race | None:
+        """The finished episode as a race of one, if anything can judge its moves."""
+        if not (self._is_judged and self._hand.turn.is_last):
+            return None
+        actions = list(self._hand.actions)
+        players = line_up({"You": lambda _observation, info: actions[info["step"]]}, self._game)
+        return Race(self._game, players, self._seed)
 
     def advance(self, elapsed: float) -> None:
         self._progress += _BRISK * elapsed / self._view.seconds_a_move
@@ -119,7 +134,8 @@ class Table:
 
     def draw(self, canvas: Canvas) -> None:
         hand, width = self._hand, self.size.x
-        draw_status(canvas, width, f"{self._game.id} · seed {self._seed}", "")
+        offer = "M reviews your mistakes" if self._is_judged and hand.turn.is_last else ""
+        draw_status(canvas, width, f"{self._game.id} · seed {self._seed}", offer)
         hint = self._hint.result() if self._hint and self._hint.done() else None
         draw_turn(canvas.at(_NAMEPLATE), "You", hand.last_move or hand.turn, self._progress)
         if self.is_still:

@@ -17,7 +17,7 @@ from pargym.rollouts import sb3_models
 
 
 class SavedModel(NamedTuple):
-    """`statistics` are those that the model trained under, and `trained_on` its game, where they are known."""
+    """`statistics` are those that the model trained under, and `trained_on` its game, where known."""
 
     policy: ZipModel
     statistics: Any

@@ -59,7 +59,8 @@ def compare(
         UsageError: An argument is wrong, a policy does not fit the env, or it raised or gave no action.
 
     Example:
-        >>> result = pargym.compare("BricRobo-v0", ["pretrained"], env_kwargs={"split": "test"}, episodes="all")
+        >>> unseen = {"split": "test"}
+        >>> result = pargym.compare("BricRobo-v0", ["pretrained"], env_kwargs=unseen, episodes="all")
         >>> round(result["pretrained"].mean, 2)
         20.01
     """

@@ -38,8 +38,8 @@ def sum_up(
         notes.append(f"No interval for {', '.join(flat)}: these episodes show nothing of how returns vary.")
     if quitters := [name for name, runs in played.items() if any(run.episodes.gave_up.any() for run in runs)]:
         notes.append(
-            f"No score for {', '.join(quitters)}: a plan that runs out ends its episode, which saves the cost "
-            "of the steps to come and so flatters its return. Judge it by success."
+            f"No score for {', '.join(quitters)}: a plan that runs out ends its episode, which saves the "
+            "cost of the steps to come and so flatters its return. Judge it by success."
         )
     if lineup.par is None or lineup.random is None or lineup.par in quitters:
         return results, notes

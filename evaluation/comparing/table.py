@@ -146,7 +146,7 @@ def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, s
 
 
 def _watch_command(comparison: Results) -> str | None:
-    """What shows the first mistake in the table: a command, or Python where no command can name the policy."""
+    """What shows the table's first mistake: a command, or Python where no command can name the policy."""
     result = next((result for result in comparison.policies if result.mistakes), None)
     if result is None or not result.mistakes or not comparison.is_game or comparison.wrappers:
         return None

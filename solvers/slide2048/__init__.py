@@ -2,8 +2,10 @@
 
 from pargym.solvers.slide2048.expectimax import Expectimax
 from pargym.solvers.slide2048.greedy import RootFocused
+from pargym.solvers.slide2048.learned import Learned
 from pargym.solvers.slide2048.optimal import Optimal
 
 __all__: list[str] = []
 
 LADDER = (RootFocused, Expectimax, Optimal)
+EXTRAS = (Learned,)

@@ -70,7 +70,7 @@ def _within(leaving: Matrix, rows: Array) -> Matrix:
 
 
 def _tangled(system: Matrix, known: Array, scale: float) -> Array:
-    """Factors stay sparse in a long, thin graph such as Hanoi's. In a compact one, iterating is far quicker."""
+    """Factors stay sparse in a long, thin graph such as Hanoi's. In a compact one, iterating is quicker."""
     if len(known) > _ALWAYS_FACTORED:
         radius = csgraph.dijkstra(abs(system), indices=0, unweighted=True).max()
         if radius**2 < len(known):

@@ -48,7 +48,8 @@ def list_positions(game: Game) -> tuple[Mdp, Numbering]:
             if len(observations) != done + len(part.compact):
                 raise UsageError(
                     f"tabulate needs the observation to show the whole position, and in {game.id} positions "
-                    "with different cells or scalars look the same; a scalar that only counts goes in counter_names"
+                    "with different cells or scalars look the same; "
+                    "a scalar that only counts goes in counter_names"
                 )
             parts.append((*part[1:-1], positions.add(part.following)))
             if len(positions) > MAX_POSITIONS:

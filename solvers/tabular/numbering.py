@@ -1,4 +1,4 @@
-"""Numbering millions of distinct rows: a hash table, since a dict would take ten times the time and memory."""
+"""Numbering millions of distinct rows: a hash table, since a dict would be far larger and slower."""
 
 from typing import Any
 
