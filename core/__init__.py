@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from pargym.agents.training.train import train
     from pargym.agents.vec_env import make_vec_env
     from pargym.envs.text.wrapper import text_game
+    from pargym.evaluation.benchmarking.benchmark import benchmark
+    from pargym.evaluation.benchmarking.report import Report
     from pargym.evaluation.comparing.compare import compare
     from pargym.evaluation.comparing.comparison import Comparison
     from pargym.evaluation.game_table import tabulate
     from pargym.evaluation.regret.wrappers import record_regret
+    from pargym.evaluation.tracker import Tracker
     from pargym.rollouts.policy import Policy
     from pargym.rollouts.text_policy import TextPolicy
     from pargym.solvers.catalog import list_solvers, make_solver
@@ -25,9 +28,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Policy",
+    "Report",
     "TextPolicy",
+    "Tracker",
     "UsageError",
     "__version__",
+    "benchmark",
     "compare",
     "list_solvers",
     "load_agent",
@@ -44,7 +50,10 @@ __all__ = [
 _HOMES = {
     "Comparison": "pargym.evaluation.comparing.comparison",
     "Policy": "pargym.rollouts.policy",
+    "Report": "pargym.evaluation.benchmarking.report",
     "TextPolicy": "pargym.rollouts.text_policy",
+    "Tracker": "pargym.evaluation.tracker",
+    "benchmark": "pargym.evaluation.benchmarking.benchmark",
     "compare": "pargym.evaluation.comparing.compare",
     "list_solvers": "pargym.solvers.catalog",
     "load_agent": "pargym.agents.storage.loading",

@@ -22,7 +22,7 @@ from pargym.rollouts.arena import Arena
 from pargym.rollouts.player import Player
 from pargym.rollouts.policy import Policy
 
-_IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
 
 # The settings of a Policy that can follow a name after commas, with their defaults.
@@ -116,10 +116,10 @@ def _named(
     if is_path or text == "pretrained" or _is_path(text) or _is_path(f"{text}.zip"):
         sources = [str(run) for run in find_runs(Path(text))] or [text]
         return {source: _loaded(source, settings, how, arena) for source in sources}, None
-    if _IMPORT_PATH.fullmatch(text):
+    if IMPORT_PATH.fullmatch(text):
         check_settings(settings, list(_TYPED), text)
-        home = Home(text.partition(":")[0], str(Path.cwd()))
-        return {text: _imported(text, home)}, home
+        policy, home = imported("policy", text)
+        return {text: policy}, home
     raise UsageError(
         f"{text!r} is no solver of {arena.id} ({', '.join(references.all_names())}), "
         "and no run folder, .zip, pretrained or module:name"
@@ -135,12 +135,14 @@ def _loaded(source: str, settings: dict[str, Any], how: Policy, arena: Arena) ->
     return load_agent(source, env=arena.game, **settings)
 
 
-def _imported(path: str, home: Home) -> Any:
+def imported(what: str, path: str) -> tuple[Any, Home]:
+    """What `module:name` names, from the working folder or an installed package."""
+    home = Home(path.partition(":")[0], str(Path.cwd()))
     try:
         with on_path(home.folder), kept_generators():
-            return resolve_name(path)
+            return resolve_name(path), home
     except Exception as error:
-        raise UsageError(f"cannot import the policy {path}: {type(error).__name__}: {error}") from error
+        raise UsageError(f"cannot import the {what} {path}: {type(error).__name__}: {error}") from error
 
 
 def _is_path(text: str) -> bool:

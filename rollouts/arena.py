@@ -10,7 +10,7 @@ import gymnasium as gym
 
 from pargym.envs.batch import Batch
 from pargym.envs.engine import TERMINATED
-from pargym.envs.game import Game
+from pargym.envs.game import Game, Position
 from pargym.envs.lookup import make_game
 from pargym.envs.single import GameEnv
 from pargym.errors import ArgumentError, UsageError, refusal
@@ -145,21 +145,33 @@ def layers(env: Env) -> Iterator[Env]:
 
 def parse_positions(arena: Arena, given: Any) -> list[Any]:
     """A user's list of reset options, checked. For one of our games each becomes a `Position`."""
-    key = arena.game.position_key if arena.game else None
-    form = f'a dict with the key "{key}"' if key else "a dict"
     if not isinstance(given, list | tuple) or not given:
-        raise refusal("positions", given, f"a list of one or more positions, each {form}")
+        raise refusal("positions", given, "a list of one or more dicts, as reset(options=) takes")
+    if arena.game:
+        trial = _trial_batch(arena.game)
+        return [_parsed(trial, f"positions[{index}]", options) for index, options in enumerate(given)]
     for index, options in enumerate(given):
-        if not isinstance(options, Mapping) or (key and set(options) != {key}):
-            raise refusal(f"positions[{index}]", options, f"{form}, as reset(options=) takes")
-    if arena.game is None:
-        return list(given)
-    trial, positions = Batch(arena.game.replace(observation="compact"), 1, num_threads=1), []
-    for index, options in enumerate(given):
-        try:
-            positions.append(arena.game.parse_position(options[key]))
-            if trial.restore(0, positions[-1], 0, 0).flags[TERMINATED, 0]:
-                raise UsageError("the game is already over there")
-        except UsageError as error:
-            raise UsageError(f"positions[{index}]: {error}") from None
-    return positions
+        if not isinstance(options, Mapping):
+            raise refusal(f"positions[{index}]", options, "a dict, as reset(options=) takes")
+    return list(given)
+
+
+def parse_position(game: Game, given: Any) -> Position:
+    return _parsed(_trial_batch(game), "position", given)
+
+
+def _trial_batch(game: Game) -> Batch:
+    return Batch(game.replace(observation="compact"), 1, num_threads=1)
+
+
+def _parsed(trial: Batch, what: str, options: Any) -> Position:
+    key = trial.game.position_key
+    if not isinstance(options, Mapping) or set(options) != {key}:
+        raise refusal(what, options, f'a dict with the key "{key}", as reset(options=) takes')
+    try:
+        position = trial.game.parse_position(options[key])
+        if trial.restore(0, position, 0, 0).flags[TERMINATED, 0]:
+            raise UsageError("the game is already over there")
+    except UsageError as error:
+        raise UsageError(f"{what}: {error}") from None
+    return position

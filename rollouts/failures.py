@@ -39,11 +39,6 @@ class Loop(NamedTuple):
     period: int
 
 
-def find_loop(observations: Array) -> Loop | None:
-    """The cycle that an episode is in at the last of its observations, which begin at step 0."""
-    return Trail().extend(fingerprints(np.asarray(observations))).loop()
-
-
 def fingerprints(rows: Array) -> Array:
     """A word for each row of numbers. Different rows get different words, all but surely."""
     numbers = np.ascontiguousarray(

@@ -18,6 +18,7 @@ COMMANDS = {
     "list": "Show the games, their options and their solvers.",
     "train": "Train an agent with the game's preset.",
     "compare": "Play policies on the same seeds, and measure them against par.",
+    "benchmark": "Grade learning algorithms on a suite of tasks, beside published baselines.",
     "watch": "Show policies playing, in a window or as a GIF or MP4.",
     "play": "Play a game by hand.",
     "simulate": "Run Wa-Tor's sea with no player.",

@@ -19,6 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--explain", action="store_true", help="show each policy's reasoning and mistakes")
     parser.add_argument("--step", type=int, default=0, metavar="N", help="start after this many moves")
+    parser.add_argument(
+        "--position", metavar="JSON", help="start from it, such as '{\"pegs\": [0, 1, 2, 0]}'"
+    )
 
 
 def run(args: Namespace) -> None:
@@ -33,6 +36,7 @@ def run(args: Namespace) -> None:
         record=args.record,
         explain=args.explain,
         step=args.step,
+        position=None if args.position is None else arguments.parse_json(args.position, "--position"),
     )
     if path is not None:
         print(f"Wrote {path}")

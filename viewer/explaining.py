@@ -12,6 +12,7 @@ from pargym.errors import UsageError
 from pargym.hints import Array
 from pargym.registry import loaded
 from pargym.rollouts.player import Player
+from pargym.rollouts.queries import preferences
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.catalog import judge_of
 from pargym.solvers.estimating import EstimatingSolver
@@ -51,7 +52,11 @@ class Explainer:
     def explain(self, player: Player, turns: Sequence[Turn]) -> Explanation:
         """Explain the last of these turns."""
         make_overlay = loaded(view_of(self._game).overlay)
-        overlay = make_overlay(view_of(self._game), player.policy, turns) if make_overlay else None
+        overlay = (
+            make_overlay(view_of(self._game), player.policy, turns)
+            if make_overlay and not player.talks
+            else None
+        )
         rated = not turns[-1].is_last and not (overlay and player.solver)
         return Explanation(
             overlay,
@@ -64,6 +69,9 @@ class Explainer:
     def verdict(self, turn: Turn) -> Verdict | None:
         if turn.after is None or self.judge is None:
             return None
+        if turn.is_unreadable:  # it leaves the position as it was
+            best = self._verdict(tuple(turn.snapshot.compact.tolist()), 0).best_action
+            return Verdict(-turn.reward, best, False)
         return self._verdict(tuple(turn.snapshot.compact.tolist()), turn.action)
 
     def mistake(self, turn: Turn) -> Verdict | None:
@@ -82,8 +90,8 @@ class Explainer:
 
 def _ratings(player: Player, turn: Turn) -> Ratings | None:
     policy, compact = player.policy, turn.snapshot.compact
-    if hasattr(policy, "preferences"):
-        return _preferences(player, turn)
+    if (answer := preferences(turn.snapshot.game, player, compact)) is not None:
+        return _checked(answer, player, turn.snapshot.game)
     if hasattr(policy, "action_values"):
         return Ratings("Best return after each move", policy.action_values(compact))
     if isinstance(policy, EstimatingSolver):
@@ -93,12 +101,8 @@ def _ratings(player: Player, turn: Turn) -> Ratings | None:
     return None
 
 
-def _preferences(player: Player, turn: Turn) -> Ratings:
+def _checked(answer: Any, player: Player, game: Game) -> Ratings:
     """What an agent, or a user's own policy, says of the observation that it was given."""
-    game = turn.snapshot.game
-    compact = turn.snapshot.compact
-    observation = compact if player.encoding == "compact" else game.onehot(compact)[0]
-    answer = player.policy.preferences(observation)
     try:
         kind, given = answer
         values = np.array(given.tolist() if hasattr(given, "tolist") else given, float).reshape(

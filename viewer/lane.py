@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from pargym.envs.batch import bytes_for_each_env
-from pargym.envs.game import Game, Snapshot
+from pargym.envs.game import Game, Position, Snapshot
+from pargym.rollouts.conversations import UNREADABLE
+from pargym.rollouts.failures import Loop, Trail, fingerprints
 from pargym.rollouts.player import Player
 from pargym.rollouts.rollout import Rollout
 
@@ -26,10 +28,16 @@ class Turn:
     action: int = 0
     reward: float = 0
     after: Snapshot | None = None
+    reply: str | None = None  # a language model's, for this move or for the plan that it belongs to
+    loop: Loop | None = None  # the cycle that the episode has been in, up to this position
 
     @property
     def is_last(self) -> bool:
         return self.snapshot.terminated or self.snapshot.truncated
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.action == UNREADABLE
 
     def following(self) -> "Turn":
         assert self.after is not None
@@ -42,8 +50,8 @@ def steps_kept(game: Game) -> int:
 
 
 class Lane:
-    def __init__(self, game: Game, player: Player, seed: int) -> None:
-        self.player, self._game, self._seed = player, game, seed
+    def __init__(self, game: Game, player: Player, seed: int, start: Position | None = None) -> None:
+        self.player, self._game, self._seed, self._start = player, game, seed, start
         self._restart()
 
     def turns(self, step: int, count: int, stopped: Callable[[], bool]) -> list[Turn]:
@@ -60,14 +68,23 @@ class Lane:
         return self._turns[-1]
 
     def _restart(self) -> None:
-        self._rollout = Rollout(self._game, self.player, [self._seed])
+        self._rollout = Rollout(self._game, self.player, [self._seed], self._start and [self._start])
+        self._reply: str | None = None
+        self._trail = Trail()
+        self._loop()
         self._turns = deque([Turn(self._rollout.batch.snapshot(0))], steps_kept(self._game))
 
     def _move(self) -> None:
         actions = self._rollout.decide()
-        reward = self._rollout.apply(actions).rewards.item()
-        made = replace(
-            self.latest, action=actions.item(), reward=reward, after=self._rollout.batch.snapshot(0)
+        moved = self._rollout.move(actions)
+        if moved.replies is not None and moved.replies[0] is not None:
+            self._reply = moved.replies[0]
+        after = self._rollout.batch.snapshot(0)
+        self._turns[-1] = made = replace(
+            self.latest, action=actions.item(), reward=moved.rewards.item(), after=after, reply=self._reply
         )
-        self._turns[-1] = made
-        self._turns.append(made.following())
+        self._turns.append(replace(made.following(), loop=self._loop()))
+
+    def _loop(self) -> Loop | None:
+        """Note the position now, and give the cycle that it is part of."""
+        return self._trail.extend(fingerprints(self._rollout.batch.cells)).loop()

@@ -1,9 +1,12 @@
 """The card beside a lane: the overlay, the policy's ratings of the actions, and the verdict."""
 
+import textwrap
+
 import numpy as np
 
 from pargym.envs.drawing import Canvas, Rect
 from pargym.envs.drawing.colours import ACCENT, BAD, FAINT, GOOD, INK, MUTED, PAPER, Colour, mix
+from pargym.evaluation.documents import printable
 from pargym.viewer.explaining import MOVES_SHOWN, Explanation, Ratings, Verdict
 from pargym.viewer.lane import Turn
 from pargym.viewer.widgets import draw_bar, figure
@@ -14,6 +17,8 @@ _TITLE = 30
 _ROW = 24
 _MAX_ROWS = 10
 _VERDICT_HEIGHT = 96
+_REPLY_LINE = 17
+_REPLY_WIDTH = 40  # in characters
 
 
 def draw_panel(canvas: Canvas, card: Rect, turn: Turn, explanation: Explanation, beat: int) -> None:
@@ -26,7 +31,9 @@ def draw_panel(canvas: Canvas, card: Rect, turn: Turn, explanation: Explanation,
         _draw_verdicts(canvas, Rect(room.bottomleft, (room.w, height)), turn, explanation)
     if ratings:
         room = _draw_ratings(canvas, _titled(canvas, room, ratings.title), turn, ratings)
-    if overlay:
+    if turn.reply is not None:
+        _draw_reply(canvas, _titled(canvas, room, "The reply"), turn.reply)
+    elif overlay:
         overlay.draw_panel(canvas, _titled(canvas, room, overlay.title), beat)
     elif not ratings:
         remark = "The episode is over." if turn.is_last else "This policy does not show its reasons."
@@ -36,6 +43,19 @@ def draw_panel(canvas: Canvas, card: Rect, turn: Turn, explanation: Explanation,
 def _titled(canvas: Canvas, room: Rect, title: str) -> Rect:
     canvas.text(title, room.topleft, 15, anchor="topleft", bold=True, width=room.w)
     return Rect(room.left, room.top + _TITLE, room.w, room.h - _TITLE)
+
+
+def _draw_reply(canvas: Canvas, room: Rect, reply: str) -> None:
+    """As much of its end as fits, since that is where the move is."""
+    count = int(room.h // _REPLY_LINE)
+    paragraphs = reply[-count * _REPLY_WIDTH :].strip().splitlines()
+    lines = [
+        line for text in paragraphs for line in textwrap.wrap(printable(text.expandtabs()), _REPLY_WIDTH)
+    ]
+    if len(lines) > count or len(reply) > count * _REPLY_WIDTH:
+        lines = ["…", *lines[1 - count :]]
+    for row, line in enumerate(lines or ["(empty)"]):
+        canvas.text(line, (room.left, room.top + row * _REPLY_LINE), 13, anchor="topleft", width=room.w)
 
 
 def _draw_ratings(canvas: Canvas, room: Rect, turn: Turn, ratings: Ratings) -> Rect:
@@ -71,9 +91,9 @@ def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, explanation: Explanat
     canvas.box(Rect(room.topleft, (room.w, 1)), FAINT)
     if not turn.is_last:
         now, place = verdicts[-1], (room.left, room.top + 20)
-        remark, colour = _estimated_remark(turn, now) if estimator else _exact_remark(turn, now)
+        remark, colour = _remark(turn, now, is_estimate=bool(estimator))
         canvas.text(remark, place, 15, colour, anchor="midleft", bold=True, width=room.w)
-        if estimator and now.regret:
+        if estimator and now.regret and not turn.is_unreadable:
             loss = f"{estimator} estimates a loss of {figure(float(f'{now.regret:.2g}'))}"
             canvas.text(loss, (room.left, room.top + 20 + _ROW), 14, colour, anchor="midleft", width=room.w)
 
@@ -88,6 +108,12 @@ def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, explanation: Explanat
     if estimator:
         summary = f"estimated blunders: {count}"
     canvas.text(summary, room.bottomleft, 13, MUTED, anchor="bottomleft", width=room.w)
+
+
+def _remark(turn: Turn, verdict: Verdict, *, is_estimate: bool) -> tuple[str, Colour]:
+    if turn.is_unreadable:
+        return f"✗ No readable move. Best: {turn.snapshot.game.action_names[verdict.best_action]}", BAD
+    return _estimated_remark(turn, verdict) if is_estimate else _exact_remark(turn, verdict)
 
 
 def _exact_remark(turn: Turn, verdict: Verdict) -> tuple[str, Colour]:

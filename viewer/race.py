@@ -1,15 +1,16 @@
 """Policies side by side on one seed, and all that a picture of one step needs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 from pargym.envs.drawing import view_of
-from pargym.envs.game import Game
+from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
 from pargym.evaluation.policies import resolve_all
 from pargym.rollouts.player import Player
+from pargym.rollouts.text_policy import remembering
 from pargym.solvers import par_name
 from pargym.streams import SEED_LIMIT
 from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation, Verdict
@@ -27,13 +28,20 @@ def line_up(policies: Any, game: Game) -> dict[str, Player]:
             raise UsageError(f"{game.id} has no par with these options; name a policy, such as random")
         groups = resolve_all([par], game)
     players = {
-        f"{name} #{number}" if len(group) > 1 else name: player
+        f"{name} #{number}" if len(group) > 1 else name: _replayable(player)
         for name, group in groups.items()
         for number, player in enumerate(group, 1)
     }
     if len(players) > MAX_LANES:
         raise UsageError(f"at most {MAX_LANES} policies fit side by side, got {len(players)}; name fewer")
     return players
+
+
+def _replayable(player: Player) -> Player:
+    """Stepping far back plays the episode again, for which a language model must not be paid twice."""
+    if not player.talks:
+        return player
+    return replace(player, policy=replace(player.policy, policy=remembering(player.policy.policy)))
 
 
 class Shot(NamedTuple):
@@ -90,9 +98,11 @@ class Scene:
 
 
 class Race:
-    def __init__(self, game: Game, players: dict[str, Player], seed: int) -> None:
-        self.game, self.seed, self._players = game, seed, players
-        self._lanes = {name: Lane(game, player, seed) for name, player in players.items()}
+    def __init__(
+        self, game: Game, players: dict[str, Player], seed: int, start: Position | None = None
+    ) -> None:
+        self.game, self.seed, self._players, self._start = game, seed, players, start
+        self._lanes = {name: Lane(game, player, seed, start) for name, player in players.items()}
         self._explainer = Explainer(game)
         self.opening = Scene(game, seed, [Shot(name, lane.latest) for name, lane in self._lanes.items()])
 
@@ -101,7 +111,7 @@ class Race:
         return self._explainer.judge is not None
 
     def following(self) -> "Race":
-        return Race(self.game, self._players, (self.seed + 1) % SEED_LIMIT)
+        return Race(self.game, self._players, (self.seed + 1) % SEED_LIMIT, self._start)
 
     def scene(self, step: int, explain: bool, stopped: Callable[[], bool] = lambda: False) -> Scene:
         """Play up to `step`, or to the end. It takes as long as the policies do, unless `stopped`."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pargym.envs.drawing import Canvas, Grid, Motion, Point, Rect, view_of
-from pargym.envs.drawing.colours import BAD
+from pargym.envs.drawing.colours import BAD, WHITE
 from pargym.envs.drawing.layout import GAP
 from pargym.viewer import panel
 from pargym.viewer.lane import Turn
@@ -46,5 +46,11 @@ def draw_turn(canvas: Canvas, name: str, turn: Turn, progress: float) -> None:
         turn = turn.following()
     view = view_of(turn.snapshot.game)
     draw_nameplate(canvas, view.size.x, name, turn.earned)
-    motion = Motion(turn.action, turn.after, progress) if turn.after and progress > 0 else None
-    view.draw(canvas.at((0, LINE)), turn.snapshot, motion)
+    after = None if progress <= 0 or turn.is_unreadable else turn.after
+    view.draw(canvas.at((0, LINE)), turn.snapshot, after and Motion(turn.action, after, progress))
+    if turn.loop:
+        step, period = turn.loop
+        text = f"In a loop of {period:,} moves" if period > 1 else "Stuck in one position"
+        banner = Rect(6, LINE + 6, view.size.x - 12, 28)
+        canvas.box(banner, BAD, 6)
+        canvas.text(f"{text} since step {step:,}", banner.center, 15, WHITE, bold=True, width=banner.w)

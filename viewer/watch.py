@@ -8,6 +8,8 @@ from pargym.envs.drawing import has_display
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer
 from pargym.files import PathLike, target
+from pargym.rollouts.arena import parse_position
+from pargym.rollouts.conversations import announce_calls
 from pargym.rollouts.given_env import check_given_env
 from pargym.rollouts.seeds import DEFAULT_SEED
 from pargym.streams import check_seed
@@ -27,12 +29,29 @@ def watch(
     record: PathLike | None = None,
     explain: bool = False,
     step: int = 0,
+    position: Mapping[str, Any] | None = None,
 ) -> Path | None:
-    """Show policies side by side on the episodes that `compare` plays; with none given, par.
+    """Show policies side by side, on the episodes that `compare` plays.
 
-    `record` names a .gif or .mp4 to write instead of opening a window. Its path is returned, which a
-    notebook shows as the animation.
-    `explain` shows each policy's reasoning, and `step` skips that many moves of the first episode.
+    Args:
+        env: A game's id, or an env of it.
+        policies: One policy, a list of them, or a dict that names them, as `compare` takes. Par by default.
+        episodes: How many episodes to show, on consecutive seeds.
+        seed: The first episode's seed.
+        env_kwargs: The game's options, if `env` is an id.
+        record: A `.gif` or `.mp4` to write instead of opening a window, or a `.png` for one frame.
+        explain: Whether to show each policy's reasoning, and the verdict on each move.
+        step: How many moves of the first episode to skip.
+        position: Where every episode starts, as a dict that `reset(options=)` takes.
+
+    Returns:
+        The path of `record`, which a notebook shows as the animation. None for a window.
+
+    Raises:
+        UsageError: An argument is wrong, or there is no display and no `record`.
+
+    Example:
+        >>> pargym.watch("Hanoi-v0", ["recursive", "pretrained"], explain=True, record="race.gif")
     """
     check_given_env(env)
     game = make_game(env, env_kwargs)
@@ -47,7 +66,10 @@ def watch(
         raise UsageError(
             "a .png holds one frame of one episode; choose it with --seed and --step, or write a .gif"
         )
-    race = Race(game, line_up(policies, game), seed)
+    start = None if position is None else parse_position(game, position)
+    players = line_up(policies, game)
+    announce_calls(players.values(), episodes, varied=start is not None)
+    race = Race(game, players, seed, start)
     if path is None:
         race_window.show(race, episodes, step, explain)
         return None

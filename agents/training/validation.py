@@ -89,8 +89,13 @@ class Validator:
 
     @cached_property
     def _judge(self) -> Any:
-        name = exact_name(self.game)
-        return make_solver(name, self.game) if name and is_quick(name, self.game) else None
+        return quick_judge(self.game)
+
+
+def quick_judge(game: Game) -> Any:
+    """The game's exact solver, unless it has none, or one that would take minutes."""
+    name = exact_name(game)
+    return make_solver(name, game) if name and is_quick(name, game) else None
 
 
 def score_range(baselines: Mapping[str, float]) -> tuple[float, float] | None:

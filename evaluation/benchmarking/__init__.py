@@ -1,0 +1,1 @@
+"""Grading a learning algorithm against par, on a fixed suite of tasks."""

@@ -1,0 +1,125 @@
+"""One run: let the method learn, then score the policy that it returns."""
+
+import io
+import os
+import platform
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from pargym.agents.training.validation import quick_judge
+from pargym.envs.game import Game
+from pargym.errors import UsageError
+from pargym.evaluation.benchmarking.budget import Budget
+from pargym.evaluation.benchmarking.runs import Run
+from pargym.evaluation.benchmarking.suites import TaskSpec, final_game, final_seeds
+from pargym.evaluation.benchmarking.task import Task
+from pargym.evaluation.policies import resolve
+from pargym.generators import kept_generators
+from pargym.imports import Home, on_path
+from pargym.rollouts.episodes import play
+from pargym.rollouts.player import Player
+
+Learn = Callable[[Task, int], Any]
+
+_LIBRARIES = ("pargym", "gymnasium", "numpy", "torch", "jax", "stable_baselines3", "sb3_contrib")
+
+
+class Graded(NamedTuple):
+    run: Run
+    archive: bytes | None = None  # the policy as a .zip; then `run.policy` is what follows that file's name
+
+
+def grade(home: Home | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool) -> Graded:
+    """Whatever goes wrong in the method or its policy becomes the run's error.
+
+    `home` comes first, so that a worker can import the method by the time that it unpickles it.
+    """
+    started, archive = time.process_time(), None
+    with (
+        tempfile.TemporaryDirectory(prefix="pargym-") as folder,
+        closing(Budget(spec.steps, Path(folder))) as budget,
+        _one_thread(),
+        on_path(home.folder) if home else nullcontext(),
+        kept_generators(),
+    ):
+        task = Task(spec, seed, budget)
+        try:
+            policy = learn(task, seed)
+            budget.check()
+            if policy is None:
+                raise UsageError("the method returned None; it must return the policy to be scored")
+            game = final_game(spec, task.observation)
+            player = resolve(policy, game)
+            outcome = final_figures(spec, game, player)
+            outcome["policy"], archive = _kept(player, keep)
+        except (Exception, SystemExit) as error:
+            summary = " ".join(f"{type(error).__name__}: {error}".split())
+            outcome = {"error": summary, "traceback": "".join(traceback.format_exception(error))}
+        curve = [(point.step, round(point.score, 4)) for point in task.points if point.score is not None]
+        seconds = round(time.process_time() - started, 2)
+        run = Run(spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome)
+    return Graded(run, archive)
+
+
+def final_figures(spec: TaskSpec, game: Game, player: Player) -> dict[str, Any]:
+    """Play the task's episodes. These are the fields of a `Run` that tell how that went."""
+    seeds, judge = final_seeds(spec), quick_judge(game)
+    played = play(game, player, seeds, judge)
+    return {
+        "mean": fmean(played.returns),
+        "success": fmean(played.successes),
+        "regret": fmean(played.regrets) if judge and not played.stalled(game) else None,
+        "worst_seed": int(seeds[played.returns.argmin()]),
+    }
+
+
+def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:
+    """How `watch` can get the policy again: by its name, or from a saved Stable-Baselines3 model."""
+    if player.source or player.solver:
+        return player.source or (player.solver and player.solver.label), None
+    models = sys.modules.get("stable_baselines3.common.base_class")
+    if not keep or models is None or not isinstance(player.policy, models.BaseAlgorithm):
+        return None, None
+    if player.normalize is not None or player.wrappers:  # no command could name it
+        return None, None
+    try:
+        player.policy.save(archive := io.BytesIO())
+    except Exception:  # the model holds something that does not pickle; its score stands
+        return None, None
+    settings = {
+        ",masks=false": not (player.masks and "action_masks" in player.parameters),
+        ",deterministic=false": not player.deterministic,
+        f",frame_stack={player.frame_stack}": player.frame_stack,
+    }
+    return "".join(text for text, applies in settings.items() if applies), archive.getvalue()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """How torch rounds depends on its number of threads, which would otherwise depend on `jobs`."""
+    torch, setting = sys.modules.get("torch"), os.environ.get("OMP_NUM_THREADS")
+    os.environ["OMP_NUM_THREADS"] = "1"  # for a method that imports torch itself
+    if torch:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if torch:
+            torch.set_num_threads(threads)
+        if setting is None:
+            os.environ.pop("OMP_NUM_THREADS", None)
+        else:
+            os.environ["OMP_NUM_THREADS"] = setting
+
+
+def _versions() -> dict[str, str]:
+    loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
+    return {"python": platform.python_version()} | {name: str(v) for name, v in loaded.items() if v}

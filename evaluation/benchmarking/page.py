@@ -1,0 +1,127 @@
+"""A report as one HTML file, which needs no network."""
+
+import base64
+import html
+import io
+from collections.abc import Iterable
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from pargym.evaluation.benchmarking import plots, summary
+from pargym.evaluation.benchmarking.results import Results
+from pargym.evaluation.benchmarking.runs import Run
+from pargym.evaluation.benchmarking.suites import TaskSpec
+from pargym.evaluation.documents import Section, cells, html_table, number, tag
+from pargym.evaluation.plotting import PAPER_STYLE
+from pargym.literals import as_typed
+from pargym.shell import command_line
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #20242a; background: white; max-width: 60rem;
+  margin: 2.5rem auto; padding: 0 1.2rem }
+h1 { font-size: 1.9rem; margin-bottom: 0 }
+h2 { font-size: 1.3rem; margin: 2.6rem 0 .3rem; padding-top: 1rem; border-top: 1px solid #dde1e6 }
+p { margin: .4rem 0; color: #4a515b; overflow-wrap: anywhere }
+img { width: 100%; margin: .8rem 0 }
+.tables { display: flex; flex-wrap: wrap; gap: 0 3rem; align-items: start; overflow-x: auto }
+table { border-collapse: collapse; margin: 1rem 0; font-size: .92rem; font-variant-numeric: tabular-nums }
+caption { text-align: left; font-weight: 600 }
+th, td { padding: .25rem .8rem; text-align: right }
+th:first-child, td:first-child, .words th, .words td { text-align: left }
+th { border-bottom: 2px solid #20242a }
+tbody tr:nth-child(even) { background: #f3f5f7 }
+pre { background: #f3f5f7; padding: .5rem .8rem; margin: .2rem 0 .6rem; font-size: .82rem;
+  white-space: pre-wrap; overflow-wrap: anywhere }
+summary { cursor: pointer; margin: .4rem 0 }
+"""
+
+
+def as_page(results: Results) -> str:
+    with mpl.rc_context(PAPER_STYLE):
+        aggregates, skills, curves = map(_image, plots.page_figures(results))
+    title = f"pargym benchmark: {results.suite}"
+    body = [
+        tag("h1", title),
+        tag("p", summary.heading(results) + " Par is the return of the game's reference solver."),
+        _tables([summary.overall(results)]),
+        aggregates.format("Each method's IQM, and its performance profile"),
+        *(tag("p", note) for note in summary.notes(results)),
+        _tables([summary.improvement(results)]),
+        tag("h2", "Skills"),
+        tag(
+            "p", "Each skill is a ladder of sizes. A line joins a method's means, and a small dot is one run."
+        ),
+        skills.format("Each skill's scores against the size of the task"),
+        _tables(summary.skills(results)),
+        tag("h2", "Learning curves"),
+        tag("p", "Scores on 32 validation episodes against env steps, from the worst run to the best."),
+        curves.format("The learning curves on each task"),
+        tag("h2", "Tasks"),
+        _tables([*summary.scores(results), *summary.regrets(results)]),
+        _tables([Section("What the tasks are", list(map(_task_row, results.specs)))], "words"),
+        *_worst_episodes(results),
+        *_failures(results),
+        tag("h2", "Versions"),
+        *(tag("p", f"{name}: {_versions(method.runs)}") for name, method in results.methods.items()),
+    ]
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">' + tag("title", title)
+    return f'<!doctype html>\n<html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(body) + "</html>"
+
+
+def watch_command(spec: TaskSpec, run: Run) -> str:
+    """What shows the run's worst episode. Its policy must have been kept."""
+    options = spec.env_kwargs | spec.test_kwargs
+    settings = [word for key, value in options.items() for word in ("--set", f"{key}={as_typed(value)}")]
+    words = ["pargym", "watch", spec.env, run.policy, *settings, "--seed", run.worst_seed, "--explain"]
+    return command_line(words)
+
+
+def _image(figure: Figure) -> str:
+    """The tag, with a place for its description."""
+    figure.savefig(drawing := io.BytesIO(), format="svg", metadata={"Date": None})
+    return f'<img alt="{{}}" src="data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}">'
+
+
+def _tables(sections: Iterable[Section], kind: str = "") -> str:
+    tables = "".join(html_table(section.title, cells(section)) for section in sections if section.rows)
+    return f'<div class="tables {kind}">{tables}</div>'
+
+
+def _task_row(spec: TaskSpec) -> dict[str, str]:
+    return {
+        "task": spec.name,
+        "game": f"{spec.env}, {spec.size}",
+        "steps": f"{spec.steps:,}",
+        "scored on": "every start" if spec.episodes == "all" else f"{spec.episodes:,} episodes",
+        "random": number(spec.random_mean, 1),
+        "par": f"{number(spec.par_mean, 1)} ({spec.par})",
+    }
+
+
+def _worst_episodes(results: Results) -> list[str]:
+    parts = []
+    for name, method in results.methods.items():
+        commands = ""
+        for spec in results.specs:
+            if kept := [run for run in method.runs if run.task == spec.name and run.policy]:
+                run = min(kept, key=lambda run: run.mean or 0)
+                commands += tag("p", f"{spec.name}, run {run.seed}") + tag("pre", watch_command(spec, run))
+        parts += [f"<details>{tag('summary', name)}{commands}</details>"] * bool(commands)
+    advice = "Each command shows the worst episode of a task's worst run, with a verdict on its moves."
+    return [tag("h2", "Watch it fail"), tag("p", advice), *parts] if parts else []
+
+
+def _failures(results: Results) -> list[str]:
+    parts = [
+        f"<details>{tag('summary', f'{name} on {run.task}, seed {run.seed}: {run.error}')}"
+        f"<pre>{html.escape(run.traceback or '')}</pre></details>"
+        for name, runs in results.failures.items()
+        for run in runs
+    ]
+    return [tag("h2", "Runs without a score"), *parts] if parts else []
+
+
+def _versions(runs: list[Run]) -> str:
+    used = dict.fromkeys(f"{library} {version}" for run in runs for library, version in run.versions.items())
+    return ", ".join(used)

@@ -1,0 +1,59 @@
+"""The outcome of `benchmark`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from pargym.evaluation.benchmarking import formats, summary
+from pargym.evaluation.benchmarking.results import Results
+from pargym.files import PathLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Results):
+    """The results of some methods on a suite. It prints as tables, and shows as HTML in a notebook.
+
+    Attributes:
+        suite: The suite's name.
+        specs: The definition of each task.
+        methods: For each method's name, its `runs`, with their returns, curves and versions.
+    """
+
+    def save(self, path: PathLike) -> None:
+        """Write the report to a file.
+
+        Args:
+            path: Its extension chooses what is written. `.json` is everything, for `load`. `.html` is one
+                page with all the tables and plots, which needs no network. `.md` and `.tex` are the
+                tables, `.csv` has a row for each run, and `.png`, `.pdf` and `.svg` are a figure.
+
+        Raises:
+            UsageError: The extension is none of those, or the file cannot be made.
+        """
+        formats.save(self, path)
+
+    @classmethod
+    def load(cls, paths: PathLike | Iterable[PathLike], *more: PathLike) -> Self:
+        """Read one or several reports that `save` wrote as JSON, and join them.
+
+        Runs under one name that the same code made become one method. Any other method whose name is
+        taken gets its file's name added.
+
+        Args:
+            paths: A file, or a list of files.
+            *more: More files.
+
+        Returns:
+            A report with the methods and the tasks of all the files.
+
+        Raises:
+            UsageError: A file is not a report, or the files are of different suites.
+        """
+        joined = formats.read_joined(paths, *more)
+        return cls(joined.suite, joined.specs, joined.methods)
+
+    def __repr__(self) -> str:
+        return summary.document(self).as_text()
+
+    def _repr_html_(self) -> str:
+        return summary.document(self).as_html()

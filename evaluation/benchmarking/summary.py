@@ -1,0 +1,114 @@
+"""A report as tables."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from pargym.evaluation.benchmarking.results import Results
+from pargym.evaluation.documents import NOTHING, Document, Section, number, percent, span
+
+_METHODS_A_TABLE = 5  # as many as fit 80 columns
+_ERRORS_SHOWN = 3
+
+
+def document(results: Results) -> Document:
+    sections = [overall(results), *skills(results), *scores(results), *regrets(results), improvement(results)]
+    return Document(heading(results), sections, notes(results))
+
+
+def heading(results: Results) -> str:
+    count = len(results.specs)
+    tasks = f"{count} task{'s' * (count > 1)}"
+    return f"{results.suite}{', partial' * results.partial}: {tasks}. A score of 0 is random, and 1 is par."
+
+
+def overall(results: Results) -> Section:
+    rows = [
+        {
+            "method": name,
+            "seeds": str(len(method.seeds)),
+            "IQM": number((iqm := results.iqm(name)).value, 2),
+            "95% interval": span(iqm.interval, 2),
+            "mean": number(results.mean(name).value, 2),
+            "optimality gap": number(results.optimality_gap(name).value, 2),
+            "at par": percent(results.share_at_par(name)),
+        }
+        for name, method in results.methods.items()
+    ]
+    return Section("", rows)
+
+
+def skills(results: Results) -> list[Section]:
+    def cell(name: str, skill: str) -> str:
+        return number(results.scores[name][:, results.skills[skill]].mean(), 2)
+
+    return _by_method(results, "Mean score in each skill", "skill", list(results.skills), cell)
+
+
+def scores(results: Results) -> list[Section]:
+    def cell(name: str, task: str) -> str:
+        mean = results.scores[name][:, results.tasks.index(task)].mean()
+        return "no score" if math.isnan(mean) else number(mean, 2)
+
+    return _by_method(results, "Mean score on each task", "task", results.tasks, cell)
+
+
+def regrets(results: Results) -> list[Section]:
+    def cell(name: str, task: str) -> str:
+        return number(results.regrets[name][:, results.tasks.index(task)].mean(), 1)
+
+    judged = [task for task in results.tasks if any(cell(name, task) != NOTHING for name in results.methods)]
+    return _by_method(results, "Regret: the return that an episode's moves gave away", "task", judged, cell)
+
+
+def improvement(results: Results) -> Section:
+    """Each of the user's methods against each that follows it."""
+    names = [name for name in results.methods if not np.isnan(results.scores[name]).any()]
+    rows = [
+        {"method": a, "against": b, "probability": number(value, 2), "95% interval": span(interval, 2)}
+        for index, a in enumerate(names)
+        if not results.methods[a].published
+        for b in names[index + 1 :]
+        for value, interval in [results.probability_of_improvement(a, b)]
+    ]
+    return Section("Probability of improvement", rows)
+
+
+def notes(results: Results) -> list[str]:
+    lines = ["IQM is the mean of the middle half of a method's scores, over all its runs and tasks."]
+    if published := [name for name, method in results.methods.items() if method.published]:
+        lines.append(f"Published with pargym: {', '.join(published)}.")
+    if results.partial:
+        lines.append(
+            f"Partial: some tasks are left out, so these aggregates are not those of {results.suite}."
+        )
+    if single := [name for name, method in results.methods.items() if len(method.seeds) == 1]:
+        lines.append(
+            f"No interval for {', '.join(single)}: one seed says nothing about the luck of training."
+        )
+    for name, method in results.methods.items():
+        failed = results.failures.get(name, [])
+        if unscored := int(np.isnan(results.scores[name]).sum()):
+            causes = [f"{run.task}, seed {run.seed}: {run.error}" for run in failed[:_ERRORS_SHOWN]]
+            causes += ["some were not run"] * (unscored > len(failed))
+            lines.append(
+                f"No aggregates for {name}: {unscored} of its {len(method.seeds) * len(results.specs)} runs "
+                f"have no score, and leaving them out would flatter it ({'; '.join(causes)})."
+            )
+    if results.failures:
+        lines.append("The tracebacks are in report.failures, and in the .json and .html files.")
+    return lines
+
+
+def _by_method(
+    results: Results, title: str, header: str, labels: list[str], cell: Callable[[str, str], str]
+) -> list[Section]:
+    """A column for each method, in as many tables as that takes."""
+    names = list(results.methods)
+    first = f"{header} " if header in names else header
+    return [
+        Section(title, [{first: label} | {name: cell(name, label) for name in part} for label in labels])
+        for start in range(0, len(names), _METHODS_A_TABLE)
+        for part in [names[start : start + _METHODS_A_TABLE]]
+    ]

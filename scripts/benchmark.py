@@ -1,0 +1,48 @@
+"""`pargym benchmark`."""
+
+from argparse import ArgumentParser, Namespace
+
+from pargym.errors import UsageError
+from pargym.files import target
+from pargym.scripts import arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "methods",
+        nargs="*",
+        default=[],
+        metavar="MODULE:NAME",
+        help="a function (task, seed) that returns a policy, or ppo, maskable-ppo or dqn to run one again; "
+        "with none, the published baselines are printed",
+    )
+    parser.add_argument("--suite", default="quick-v0", help="quick-v0 (the default) or standard-v0")
+    parser.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
+    parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these; the report is then partial")
+    parser.add_argument("--out", metavar="FOLDER", help="keep each finished run, and do only what is missing")
+    parser.add_argument("--fresh", action="store_true", help="run the methods anew, whatever --out holds")
+    parser.add_argument(
+        "--save",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write the report as .html, .json, .csv, .md, .tex, .png, .pdf or .svg; may be repeated",
+    )
+    arguments.add_jobs(parser)
+
+
+def run(args: Namespace) -> None:
+    from pargym.evaluation.benchmarking.benchmark import benchmark
+    from pargym.evaluation.benchmarking.formats import SUFFIXES
+
+    files = [target(path, SUFFIXES) for path in args.save]
+    settings = {key: vars(args)[key] for key in ("suite", "seeds", "out", "fresh", "jobs", "ray")}
+    tasks = args.tasks and [task for word in args.tasks for task in word.split(",") if task]
+    report = benchmark(args.methods, tasks=tasks, **settings)
+    try:
+        print(report)
+    finally:  # a closed pipe must not cost the files
+        for path in files:
+            report.save(path)
+    if failed := sum(map(len, report.failures.values())):
+        raise UsageError(f"{failed} of the runs have no score; --save report.html keeps their tracebacks")
