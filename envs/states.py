@@ -34,7 +34,10 @@ class States:
         return len(self._words)
 
     def __getitem__(self, rows: Any) -> "States":
-        return States(np.atleast_2d(self._words[_checked_rows(rows)]), self._origin)
+        rows = _checked_rows(rows)
+        if isinstance(rows, np.ndarray) and rows.ndim and rows.dtype.kind == "i":  # take is much faster
+            return States(self._words.take(rows, axis=0), self._origin)
+        return States(np.atleast_2d(self._words[rows]), self._origin)
 
     def __setitem__(self, rows: Any, states: "States") -> None:
         words = _words_from(states, self._origin)

@@ -1,11 +1,11 @@
 """What pargym needs to know about the game."""
 
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
-from pargym.authoring import Game, Position, Snapshot, Starts, build_engine, equally_likely
+from pargym.authoring import Game, Picture, Position, Snapshot, Starts, build_engine, equally_likely, tile
 from pargym_puzzle8 import rules
 
 
@@ -35,7 +35,7 @@ class Puzzle8(Game):
         return equally_likely(boards[[rules.is_solvable(b) and not rules.is_solved(b) for b in boards]])
 
     def text(self, snapshot: Snapshot) -> str:
-        return "\n".join(" ".join(str(tile or ".") for tile in row) for row in snapshot.compact.reshape(3, 3))
+        return "\n".join(" ".join(str(cell or ".") for cell in row) for row in snapshot.compact.reshape(3, 3))
 
     def rules_in_words(self) -> str:
         return (
@@ -43,3 +43,17 @@ class Puzzle8(Game):
             "A position lists them row by row. A move shifts the gap by one cell, and costs 1 point. "
             "Reach 1 2 3 4 5 6 7 8 0."
         )
+
+    def grid_picture(self) -> Picture:
+        picture = Picture(np.zeros((9, 3, 3)))  # a plane for the gap, and one for each tile
+        for cell, number in product(range(9), range(9)):
+            picture.mark(cell, number, np.s_[number, cell // 3, cell % 3], 1)
+        return picture
+
+    def pixel_picture(self) -> Picture:
+        picture = Picture(tile(84, 84, (20, 20, 20)))
+        for cell, number in product(range(9), range(1, 9)):  # the gap needs no mark
+            top, left = 28 * (cell // 3), 28 * (cell % 3)
+            drawn = tile(27, 27, (37, 99, 190), text=str(number))
+            picture.mark(cell, number, np.s_[top : top + 27, left : left + 27], drawn)
+        return picture
