@@ -17,7 +17,7 @@ from pargym.agents.training.ntuple_algorithm import ERRORS
 from pargym.solvers.slide2048.shipped import FILE, TUPLES, save_weights
 
 STEPS = 450_000_000
-KEPT = 4_000_000  # weights, of 67 million
+KEPT = 6_100_000  # weights, of 67 million
 
 
 def shrink(checkpoint: Path, target: Path, kept: int = KEPT) -> None:
