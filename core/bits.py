@@ -2,10 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
 from pargym.compiler import inline
+from pargym.hints import unsigned
+
+# [a byte, n] -> `nth_bit` of them. A stable sort lists the set bits first, in their order.
+_NTH_OF_EIGHT = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8)
 
 
 @intrinsic
@@ -33,3 +38,12 @@ def nth_bit(bits: int, n: int) -> int:
     for _ in range(n):
         bits &= bits - 1  # clears the lowest set bit
     return lowest_bit(bits)
+
+
+@inline
+def nth_of_sixteen(bits: int, n: int) -> int:
+    """`nth_bit` for up to sixteen bits, with no loop."""
+    in_low_byte = count_bits(bits & 0xFF)
+    is_high = n >= in_low_byte
+    byte = (bits >> 8 * is_high) & 0xFF
+    return unsigned(8 * is_high + _NTH_OF_EIGHT[unsigned(byte), unsigned(n - in_low_byte * is_high)])

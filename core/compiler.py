@@ -10,6 +10,7 @@ from numba.core import event
 
 from pargym.compile_cache import CompileCache
 from pargym.errors import UsageError
+from pargym.inlining import InlineFunction
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,7 +37,7 @@ def inline(function: F) -> F:
     Returns:
         The compiled function.
     """
-    return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+    return cast(F, InlineFunction(function, _OPTIONS | {"_nrt": False}))
 
 
 @overload

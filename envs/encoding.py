@@ -60,8 +60,7 @@ def to_compact(observation: Any, levels: Array, game: str) -> Array:
 
 @kernel(allocates=False)
 def _encode(compact: Array, offsets: Array, onehot: Array) -> None:
-    for i in range(len(compact)):
-        write_onehot(compact[i], offsets, onehot[i])
+    write_onehot(compact, offsets, onehot, 0, len(compact))
 
 
 @kernel(allocates=False)

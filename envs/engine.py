@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.bits import has_bit
+from pargym import simd
+from pargym.bits import has_bit, lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, unsigned
+from pargym.hints import Array, Record, signed, unsigned
 
 # A slot's command is an action, or one of these.
 RESET = -1  # begin an episode on a drawn position
@@ -24,6 +25,8 @@ NEVER = np.iinfo(np.int64).max
 # Each stage of a step runs over this many slots at a time. The processor overlaps the turns of a
 # short loop, and the slots are still in its cache for the next stage.
 _BLOCK = 32
+
+_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little")
 
 # What every slot holds beside its cells and its game's own scalars. `legal` is a set of actions.
 SLOT_FIELDS = [
@@ -138,6 +141,15 @@ def build_engine(
         slot.truncated = (slot.truncated & (not slot.terminated)) | (slot.steps >= cut)
         return slot.terminated | slot.truncated
 
+    @inline
+    def observe_each(
+        config: Record, cells: Array, slots: Array, compact: Array, first: int, last: int
+    ) -> None:
+        for i in range(unsigned(first), unsigned(last)):
+            observe(config, cells[i], slots[i], compact[i])
+
+    observe_block = _copy_cells if observe is observe_cells else observe_each
+
     @kernel(name=name, allocates=False)
     def advance(
         configs: Array,
@@ -157,45 +169,69 @@ def build_engine(
         start: int,
         stop: int,
     ) -> int:
-        config, ended = configs[0], 0
-        for block in range(start, stop, _BLOCK):
-            chosen = range(unsigned(block), unsigned(min(block + _BLOCK, stop)))
-            for i in chosen:
-                if commands[i] != SKIP:
-                    rewards[i], flags[ILLEGAL, i] = obey(config, cells[i], slots[i], commands[i], autoreset)
-            for i in chosen:
-                if commands[i] != SKIP:
-                    slot = slots[i]
-                    ended += conclude(config, cells[i], slot, info_values[:, i], max_steps, cut)
-                    flags[TERMINATED, i], flags[TRUNCATED, i] = slot.terminated, slot.truncated
-                    flags[SUCCESS, i] = slot.success
-                    write_mask(0 if slot.terminated else slot.legal, masks[i])
-                    observe(config, cells[i], slot, compact[i])
+        config, ended, first = configs[0], 0, start
+        while first < stop:
+            last = _end_of_block(commands, first, stop)
+            block = range(unsigned(first), unsigned(last))
+            for i in block:
+                rewards[i], flags[ILLEGAL, i] = obey(config, cells[i], slots[i], commands[i], autoreset)
+            for i in block:
+                slot = slots[i]
+                ended += conclude(config, cells[i], slot, info_values[:, i], max_steps, cut)
+                flags[TERMINATED, i], flags[TRUNCATED, i] = slot.terminated, slot.truncated
+                flags[SUCCESS, i] = slot.success
+                _write_mask(0 if slot.terminated else slot.legal, masks, signed(i), last)
+            observe_block(config, cells, slots, compact, first, last)
             if onehot.shape[1]:
-                for i in chosen:
-                    if commands[i] != SKIP:
-                        write_onehot(compact[i], offsets, onehot[i])
+                write_onehot(compact, offsets, onehot, first, last)
+            first = last if last > first else first + 1
         return ended
 
     @kernel(name=name, allocates=False)
     def write_masks(configs: Array, compact: Array, masks: Array) -> None:
         for i in range(len(compact)):
-            write_mask(legal_actions(configs[0], compact[i]), masks[i])
+            _write_mask(legal_actions(configs[0], compact[i]), masks, i, len(compact))
 
     return Engine(advance, write_masks, observe is observe_cells)
 
 
 @inline
-def write_mask(legal: int, mask: Array) -> None:
-    """An empty set becomes all ones, so that no softmax meets it."""
-    shown = legal if legal else -1
-    for action in range(len(mask)):
-        mask[action] = has_bit(shown, action)
+def _end_of_block(commands: Array, first: int, stop: int) -> int:
+    """A block is a run of slots with no SKIP among them. It is empty if the first is skipped."""
+    stop = min(first + _BLOCK, stop)
+    if stop - first == _BLOCK:
+        return first + min(lowest_bit(simd.to_bits(simd.load(commands, first, _BLOCK) == SKIP)), _BLOCK)
+    while first < stop and commands[first] != SKIP:
+        first += 1
+    return first
 
 
 @inline
-def write_onehot(compact: Array, offsets: Array, out: Array) -> None:
-    for k in range(len(out)):
-        out[k] = 0
-    for k in range(len(compact)):
-        out[unsigned(offsets[k] + compact[k])] = 1
+def _copy_cells(_config: Record, cells: Array, _slots: Array, compact: Array, first: int, last: int) -> None:
+    """`observe_cells` for a block, in one run through memory."""
+    source, target, width = cells.flat, compact.flat, compact.shape[1]
+    for k in range(first * width, last * width):
+        target[k] = source[k]
+
+
+@inline
+def _write_mask(legal: int, masks: Array, row: int, last: int) -> None:
+    """An empty set becomes all ones, so that no softmax meets it. The rows up to `last` may be spoilt."""
+    shown, width = legal if legal else -1, masks.shape[1]
+    if width <= 8 <= (last - row) * width:
+        simd.store(masks, row * width, simd.load(_BITS_OF_BYTE, 8 * (shown & 0xFF), 8))
+    else:
+        action = 0
+        while action < width:
+            masks[unsigned(row), unsigned(action)] = has_bit(shown, action)
+            action += 1
+
+
+@inline
+def write_onehot(compact: Array, offsets: Array, onehot: Array, first: int, last: int) -> None:
+    numbers, width = onehot.flat, onehot.shape[1]
+    for k in range(first * width, last * width):
+        numbers[k] = 0
+    for i in range(unsigned(first), unsigned(last)):
+        for k in range(len(offsets)):
+            onehot[i, unsigned(offsets[k] + compact[i, k])] = 1

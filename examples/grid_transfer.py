@@ -104,7 +104,10 @@ def main() -> None:
 
     for played in (SMALL_FIELDS[0], LARGE_FIELD):
         policies = [network, "optimal", "maze", "random"]
-        print(pargym.compare("BricRobo-v0", policies, episodes=1000, env_kwargs=GAME | {"field": played}), end="\n\n")
+        print(
+            pargym.compare("BricRobo-v0", policies, episodes=1000, env_kwargs=GAME | {"field": played}),
+            end="\n\n",
+        )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,15 @@ def main() -> None:
 
     venv = pargym.make_vec_env("Hanoi-v0", n_envs=32, env_kwargs=GAME | {"observation": "pixels"})
     model = MaskablePPO(
-        "CnnPolicy", venv, n_steps=16, batch_size=64, n_epochs=2, gamma=0.9, gae_lambda=0.8, ent_coef=0.01, seed=0
+        "CnnPolicy",
+        venv,
+        n_steps=16,
+        batch_size=64,
+        n_epochs=2,
+        gamma=0.9,
+        gae_lambda=0.8,
+        ent_coef=0.01,
+        seed=0,
     )
     model.learn(args.steps)
 

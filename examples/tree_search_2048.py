@@ -94,7 +94,11 @@ def main() -> None:
     args = parser.parse_args()
 
     policies = [TreeSearch(args.waves), "root-focused", "random"]
-    print(pargym.compare("Slide2048-v0", policies, episodes=args.episodes, env_kwargs={"observation": "compact"}))
+    print(
+        pargym.compare(
+            "Slide2048-v0", policies, episodes=args.episodes, env_kwargs={"observation": "compact"}
+        )
+    )
 
 
 if __name__ == "__main__":

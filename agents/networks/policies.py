@@ -5,7 +5,7 @@ A saved `.zip` names these classes, so they keep their names and their module.
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import torch
@@ -19,6 +19,17 @@ from torch import Tensor, nn
 from pargym.agents.presets.base import make_encoder
 from pargym.envs.lookup import make_game
 from pargym.hints import Array
+
+
+class Inputs(NamedTuple):
+    """Observations as a network's encoder spells them out. The network takes these in their place."""
+
+    features: Tensor
+    order: Tensor | None  # for a turned board, the output that scores each action
+
+    def rows(self, rows: Tensor) -> "Inputs":
+        order = None if self.order is None else self.order.index_select(0, rows)
+        return Inputs(self.features.index_select(0, rows), order)
 
 
 class Network(BaseFeaturesExtractor):
@@ -46,15 +57,19 @@ class Network(BaseFeaturesExtractor):
         with torch.no_grad():
             head.get_parameter("weight")[:-1] *= 0.01  # every action starts out about equal
 
-    def forward(self, observations: Tensor) -> Tensor:
-        features, order = self.encoder(self.compact(observations))
-        outputs = torch.as_tensor(features, device=observations.device)
+    def forward(self, observations: Tensor | Inputs) -> Tensor:
+        is_encoded = isinstance(observations, Inputs)
+        outputs, order = observations if is_encoded else self.inputs(self.compact(observations))  # type: ignore[arg-type]
         for depth, layer in enumerate(self.layers):
             outputs = layer(outputs.relu_() if depth else outputs)
         if order is None:
             return outputs
-        scores = outputs.gather(1, torch.as_tensor(order, device=outputs.device))
-        return torch.cat([scores, outputs[:, -1:]], dim=1)
+        return torch.cat([outputs.gather(1, order), outputs[:, -1:]], dim=1)
+
+    def inputs(self, compact: Array) -> Inputs:
+        device, (features, order) = next(self.parameters()).device, self.encoder(compact)
+        order_there = None if order is None else torch.as_tensor(order, device=device)
+        return Inputs(torch.as_tensor(features, device=device), order_there)
 
     def compact(self, observations: Tensor) -> Array:
         onehot = isinstance(self._observation_space, gym.spaces.Box)

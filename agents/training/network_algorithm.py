@@ -28,12 +28,16 @@ def check(setup: Setup) -> None:
 
 def _check_memory(setup: Setup) -> None:
     params, space = setup.hyperparams, setup.game.observation_space()
-    name = "buffer_size" if setup.algo == "dqn" else "n_steps"
-    kept = 2 * params[name] if setup.algo == "dqn" else params[name] * params["n_envs"]
-    if (needed := kept * space.sample().nbytes) > MAX_BUFFER_BYTES:
+    if setup.algo == "dqn":
+        name, remedy = "buffer_size", "lower it, or use observation=compact"
+        needed = 2 * params[name] * space.sample().nbytes
+    else:  # it keeps the encoder's features, as float32
+        name, remedy = "n_steps", "lower it, or n_envs"
+        needed = params[name] * params["n_envs"] * 4 * make_encoder(params["encoder"], setup.game).size
+    if needed > MAX_BUFFER_BYTES:
         raise UsageError(
             f"{name}={params[name]} needs {needed / 2**30:,.0f} GB of memory for observations, and the limit "
-            f"is {MAX_BUFFER_BYTES // 2**30}; lower it, or use observation=compact"
+            f"is {MAX_BUFFER_BYTES // 2**30}; {remedy}"
         )
 
 

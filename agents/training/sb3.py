@@ -22,11 +22,14 @@ from pargym.agents.networks.agent import NetworkAgent
 from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
 from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
 from pargym.agents.storage.runs import reading
+from pargym.agents.training.collecting import Collector
+from pargym.agents.training.joined import Joined
 from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
 from pargym.agents.training.torch_state import Isolated, TorchState
-from pargym.agents.training.wrappers import Bootstrapped, Joined
 from pargym.agents.vec_env import make_vec_env
+from pargym.envs.game import Game
 from pargym.errors import refusal
+from pargym.hints import Array
 from pargym.streams import hashed
 
 NORMALIZATION = "normalization.json"
@@ -53,12 +56,12 @@ def _seed(setup: Setup, steps: int) -> int:
     return int(hashed(setup.seed, steps)[0]) % 2**32
 
 
-def _make_envs(setup: Setup) -> VecEnv:
+def _games(setup: Setup) -> list[tuple[Game, int]]:
+    """The games that are played in training, and in how many envs each."""
     count, share = setup.hyperparams["n_envs"], setup.hyperparams["training_options_share"]
     changed = round(count * share)
     games = [(setup.game_for("training"), changed), (setup.game, count - changed)]
-    batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in games if n_envs]
-    return Joined(*batches) if len(batches) > 1 else batches[0]
+    return [(game, n_envs) for game, n_envs in games if n_envs]
 
 
 class _Learner(ABC):
@@ -67,7 +70,8 @@ class _Learner(ABC):
     def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
         self.game = setup.game
         self.params = params = setup.hyperparams
-        envs = _make_envs(setup)
+        batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in _games(setup)]
+        envs: VecEnv = Joined(*batches) if len(batches) > 1 else batches[0]
         self.envs = VecNormalize(
             envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
         )
@@ -81,11 +85,8 @@ class _Learner(ABC):
             statistics = json.loads((checkpoint / NORMALIZATION).read_text())
             for name in _STATISTICS:
                 setattr(self.envs.ret_rms, name, float(statistics[name]))
-        seeds: Any = setup.env_seeds(envs.num_envs, steps).tolist()
-        envs.seed(seeds)
-        self.model.learn(0, reset_num_timesteps=False)  # resets the envs
-        self.model.ep_info_buffer = deque()  # every episode, not the last hundred
-        self.agent().predict(self.model._last_obs)  # compiles
+        self._begin(setup, setup.env_seeds(envs.num_envs, steps))
+        self.agent().predict(self._observations())  # compiles
 
     def _build(self, setup: Setup) -> Any:
         algorithm, policy = {
@@ -113,8 +114,16 @@ class _Learner(ABC):
         )
 
     @abstractmethod
-    def _prepare(self, limit: int, progress: float) -> int:
-        """Set the model up for its next stretch, and give that stretch's steps."""
+    def _begin(self, setup: Setup, seeds: Array) -> None:
+        """Begin the first episodes."""
+
+    @abstractmethod
+    def _observations(self) -> Array:
+        """Where the envs stand now."""
+
+    @abstractmethod
+    def _learn(self, limit: int, progress: float) -> list[float]:
+        """Learn for a stretch, and give the returns of the episodes that ended."""
 
     def _annealed(self, name: str, progress: float) -> float:
         return self.params[name] * (1 - progress if self.params["anneal"] else 1)
@@ -123,19 +132,18 @@ class _Learner(ABC):
         model, before = self.model, self.model.num_timesteps
         model.lr_schedule = ConstantSchedule(self._annealed("learning_rate", progress))
         try:
-            model.learn(self._prepare(limit, progress), reset_num_timesteps=False, log_interval=None)
+            returns = self._learn(limit, progress)
         except RuntimeError:  # among others, torch's answer when it is to sample from NaN
             self._check_finite()
             raise
         self._check_finite()
-        returns = [float(episode["r"]) for episode in model.ep_info_buffer]
-        model.ep_info_buffer.clear()
         metrics = {name: float(value) for name, value in model.logger.name_to_value.items()}
         return LearnResult(model.num_timesteps - before, returns, metrics)
 
     def _check_finite(self) -> None:
+        network = self._network()
         with torch.no_grad():
-            outputs = self._network()(torch.as_tensor(self.model._last_obs, device=self.model.device))
+            outputs = network(network.inputs(self.game.compact(self._observations())))
         if not outputs.isfinite().all():
             raise DivergedError
 
@@ -158,33 +166,40 @@ class _Learner(ABC):
 class _PPOLearner(_Learner):
     kind = "probabilities"
 
-    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
-        super().__init__(setup, steps, checkpoint)
-        self.model.set_env(Bootstrapped(self.envs, self.model), force_reset=False)
+    def _begin(self, setup: Setup, seeds: Array) -> None:
+        self._collector = Collector(self.model, self.envs, _games(setup), seeds)
 
-    def _prepare(self, limit: int, progress: float) -> int:
+    def _observations(self) -> Array:
+        return self._collector.compact
+
+    def _learn(self, limit: int, progress: float) -> list[float]:
         model = self.model
         model.ent_coef = self._annealed("ent_coef", progress)
         length = min(self.params["n_steps"], -(-limit // model.n_envs))
         if length * model.n_envs % model.batch_size == 1:  # a minibatch of one has no deviation
             length += 1
-        model.n_steps = model.rollout_buffer.buffer_size = length
-        return length * model.n_envs
-
-    def save(self, checkpoint: Path) -> None:
-        self.model.n_steps = self.params["n_steps"]  # not a last, short rollout's
-        super().save(checkpoint)
+        returns = self._collector.collect(length)
+        model.train()
+        return returns
 
 
 class _DQNLearner(_Learner):
     kind = "values"
     STRETCH = 16  # steps of each env
 
-    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
-        super().__init__(setup, steps, checkpoint)
-        self._exploration = self.model.exploration_schedule
-        self.model.learning_starts += steps  # the replay buffer is not saved, and has to fill again
+    def _begin(self, setup: Setup, seeds: Array) -> None:
+        model = self.model
+        self.envs.seed(seeds.tolist())
+        model.learn(0, reset_num_timesteps=False)  # resets the envs
+        model.ep_info_buffer = deque()  # every episode, not the last hundred
+        model.learning_starts += model.num_timesteps  # the replay buffer is not saved, and has to fill again
+        self._exploration = model.exploration_schedule
 
-    def _prepare(self, limit: int, progress: float) -> int:
-        self.model.exploration_schedule = ConstantSchedule(self._exploration(1 - progress))
-        return min(limit, self.STRETCH * self.model.n_envs)
+    def _observations(self) -> Array:
+        return self.model._last_obs
+
+    def _learn(self, limit: int, progress: float) -> list[float]:
+        model = self.model
+        model.exploration_schedule = ConstantSchedule(self._exploration(1 - progress))
+        model.learn(min(limit, self.STRETCH * model.n_envs), reset_num_timesteps=False, log_interval=None)
+        return [float(model.ep_info_buffer.popleft()["r"]) for _ in range(len(model.ep_info_buffer))]

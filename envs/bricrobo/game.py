@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.envs.bricrobo import pictures, rules, words
+from pargym.envs.bricrobo import fast, pictures, rules, words
 from pargym.envs.bricrobo.layouts import all_layouts, count_layouts
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_SIDE, NONE, ROVER
 from pargym.envs.engine import build_engine
@@ -33,8 +33,8 @@ SPLITS = ("all", "train", "test")
 _ENGINE = build_engine(
     "BricRobo",
     reset=rules.reset,
-    step=rules.step,
-    update_status=rules.update_status,
+    step=fast.step,
+    update_status=fast.update_status,
     legal_actions=rules.legal_actions,
 )
 
@@ -109,12 +109,14 @@ class BricRobo(Game):
 
     @cached_property
     def config(self) -> Array:
+        links = rules.links_table(self.rows, self.cols, self.entry_row)
         return make_config(
             rules.CONFIG,
             **{name: getattr(self, name) for name in ("circles", "start", "goal", "entry", "cols", "blocks")},
             split=SPLITS.index(self.split),
             colour=self.colours.ravel(),
-            links=rules.links_table(self.rows, self.cols, self.entry_row),
+            links=links,
+            **fast.tables(links),
         )
 
     @cached_property

@@ -32,6 +32,8 @@ CONFIG = np.dtype(
         ("split", "i8"),
         ("colour", "u1", MAX_NODES),  # NONE for the start and the goal
         ("links", "i1", (MAX_NODES, 4)),  # see `links_table`
+        ("link_bits", "i8", (MAX_NODES, 4)),  # for these two, see `fast.tables`
+        ("exits", "u1", (2, MAX_NODES)),
     ],
     align=True,
 )

@@ -1,65 +1,89 @@
-"""The 4x4 game's step on packed boards. It plays the same episodes as the plain rules.
+"""The 4x4 game, with a whole board in one vector. It plays the same episodes as the plain rules.
 
-The sixteen cells are read and written as two little-endian words of eight.
+A board is sixteen byte lanes. Seen as four 32-bit lanes it is its rows, and shifting those down by eight bits
+moves every tile one cell to the left.
 """
 
 import numpy as np
 
+from pargym import simd
+from pargym.bits import count_bits, nth_of_sixteen
 from pargym.compiler import inline
-from pargym.envs.slide2048 import packed, rules
-from pargym.envs.slide2048.packed import SIDE
-from pargym.hints import Array, Record, Word
+from pargym.envs.game import DOWN, LEFT, RIGHT, UP
+from pargym.envs.slide2048 import rules
+from pargym.hints import Array, Record
+from pargym.simd import Vector
 
+SIDE = 4
 CELLS = SIDE * SIDE
 
-_U = np.uint64
+# [action, lane] -> the cell to put there, so that the action's slide goes left; and the way back.
+_GRID = np.arange(CELLS, dtype=np.uint8).reshape(SIDE, SIDE)
+_TURNED = np.array([np.rot90(_GRID, action + 1).ravel() for action in (UP, RIGHT, DOWN, LEFT)])
+_TURNED_BACK = np.argsort(_TURNED).astype(np.uint8)
+_BELOW = np.roll(_GRID, -1, axis=0)
+
+# Sets of cells, with bit 0 for the top left one.
+_HAS_RIGHT, _HAS_BELOW = 0x7777, 0x0FFF
 
 
 @inline
-def _squeeze(word: Word) -> Word:
-    """Eight bytes to eight nibbles, by joining neighbours three times."""
-    word = (word | word >> _U(4)) & _U(0x00FF_00FF_00FF_00FF)
-    word = (word | word >> _U(8)) & _U(0x0000_FFFF_0000_FFFF)
-    return (word | word >> _U(16)) & _U(0xFFFF_FFFF)
+def _close_gap(rows: Vector, column: int) -> Vector:
+    """In each row where this column is empty, the tiles beyond it move one cell to the left."""
+    before = (1 << 8 * column) - 1
+    closed = (rows & before) | ((rows >> 8) & ~before)
+    return simd.where(rows & (0xFF << 8 * column) == 0, closed, rows)
 
 
 @inline
-def _spread(nibbles: Word) -> Word:
-    """The inverse of `_squeeze`, for the word's low half."""
-    word = nibbles & _U(0xFFFF_FFFF)
-    word = (word | word << _U(16)) & _U(0x0000_FFFF_0000_FFFF)
-    word = (word | word << _U(8)) & _U(0x00FF_00FF_00FF_00FF)
-    return (word | word << _U(4)) & _U(0x0F0F_0F0F_0F0F_0F0F)
+def _slide_left(board: Vector) -> tuple[Vector, int]:
+    """The board after the slide, and the score."""
+    rows = simd.recast(board, np.uint32)
+    for column in range(SIDE - 2, -1, -1):
+        rows = _close_gap(rows, column)
+
+    tiles = simd.recast(rows, np.uint8)
+    has_twin = (tiles == simd.recast(rows >> 8, np.uint8)) & (tiles != 0)  # in the next cell
+    twins = simd.recast(simd.convert(has_twin, np.uint8), np.uint32)
+    merges = twins & ~((twins & ~(twins << 8)) << 8)  # not a tile that the one before it takes
+    taken = simd.recast(merges << 8, np.uint8) != 0
+    tiles = simd.where(~taken, simd.recast(rows + merges, np.uint8), 0)
+    score = simd.total(
+        simd.convert(simd.recast(merges, np.uint8), np.uint64) << simd.convert(tiles, np.uint64)
+    )
+
+    rows = _close_gap(_close_gap(simd.recast(tiles, np.uint32), 2), 1)
+    return simd.recast(rows, np.uint8), score
 
 
 @inline
-def _pack(words: Array) -> Word:
-    return _squeeze(words[0]) | _squeeze(words[1]) << _U(32)
-
-
-@inline
-def _outgrown(words: Array) -> bool:
-    """Whether a tile is 32,768 or more: adding 1 to such a cell leaves a bit set above its lowest four."""
-    ones = _U(0x0101_0101_0101_0101)
-    return ((words[0] + ones) | (words[1] + ones)) & _U(0xF0F0_F0F0_F0F0_F0F0) != 0
-
-
-@inline
-def step(config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
-    words = cells.view(np.uint64)
-    if not legal or _outgrown(words):
-        return rules.step(config, cells, slot, action, legal)
-    board, score = packed.slide(config, _pack(words), action)
-    board = packed.add_tile(config, board, slot)
-    words[0], words[1] = _spread(board), _spread(board >> _U(32))
+def step(_config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
+    score = 0
+    if legal:
+        turned = simd.take(simd.load(cells, 0, CELLS), simd.load(_TURNED, action * CELLS, CELLS))
+        slid, score = _slide_left(turned)
+        board = simd.take(slid, simd.load(_TURNED_BACK, action * CELLS, CELLS))
+        simd.store(cells, 0, board)
+        empty = simd.to_bits(board == 0)
+        index, exponent = rules.draw_tile(slot, count_bits(empty))
+        cells[nth_of_sixteen(empty, index)] = exponent
     return rules.count_move(slot, score, legal)
 
 
 @inline
-def update_status(config: Record, cells: Array, slot: Record, info_values: Array) -> None:
-    words = cells.view(np.uint64)
-    if _outgrown(words):
-        rules.update_status(config, cells, slot, info_values)
-    else:
-        legal, top = packed.survey(config, _pack(words))
-        rules.conclude(slot, info_values, legal, top)
+def _moves_along(empty: int, twins: int, stride: int, pairs: int) -> tuple[bool, bool]:
+    """Whether a tile can move back, and forth, within the `pairs` of a cell and the one `stride` after it."""
+    next_empty, twins = empty >> stride, twins & ~empty
+    return (twins | (empty & ~next_empty)) & pairs != 0, (twins | (next_empty & ~empty)) & pairs != 0
+
+
+@inline
+def update_status(_config: Record, cells: Array, slot: Record, info_values: Array) -> None:
+    board = simd.load(cells, 0, CELLS)
+    empty = simd.to_bits(board == 0)
+    to_the_right = simd.recast(simd.recast(board, np.uint32) >> 8, np.uint8)
+    below = simd.take(board, simd.load(_BELOW, 0, CELLS))
+    left, right = _moves_along(empty, simd.to_bits(board == to_the_right), 1, _HAS_RIGHT)
+    up, down = _moves_along(empty, simd.to_bits(board == below), SIDE, _HAS_BELOW)
+    legal = up << UP | right << RIGHT | down << DOWN | left << LEFT
+    rules.conclude(slot, info_values, legal, simd.largest(board))

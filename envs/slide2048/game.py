@@ -21,7 +21,7 @@ from pargym.envs.game import (
     make_config,
 )
 from pargym.envs.picture import Picture
-from pargym.envs.slide2048 import fast, packed, pictures, rules, words
+from pargym.envs.slide2048 import fast, pictures, rules, words
 from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, refusal
 from pargym.hints import Array
@@ -68,11 +68,11 @@ class Slide2048(Game):
 
     @property
     def engine(self) -> Engine:
-        return FAST_ENGINE if self.rows == self.cols == packed.SIDE else PLAIN_ENGINE
+        return FAST_ENGINE if self.rows == self.cols == fast.SIDE else PLAIN_ENGINE
 
     @cached_property
     def config(self) -> Array:
-        return packed.config_for(self.rows, self.cols) if self.engine is FAST_ENGINE else self.plain_config
+        return self.plain_config
 
     @cached_property
     def plain_config(self) -> Array:

@@ -10,19 +10,19 @@ from typing import Any
 from pargym.evaluation.benchmarking.task import Task
 
 
-def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.97) -> Any:
+def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9) -> Any:
     from stable_baselines3 import PPO
 
     return _learn_ppo(PPO, task, seed, rate, gamma=gamma, gae_lambda=0.9, ent_coef=0.03)
 
 
-def maskable_ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.95) -> Any:
+def maskable_ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9) -> Any:
     from sb3_contrib import MaskablePPO
 
     return _learn_ppo(MaskablePPO, task, seed, rate, gamma=gamma, gae_lambda=0.8, ent_coef=0.05)
 
 
-def dqn(task: Task, seed: int, rate: float = 0.002, gamma: float = 0.95) -> Any:
+def dqn(task: Task, seed: int, rate: float = 0.003, gamma: float = 0.97) -> Any:
     from stable_baselines3 import DQN
 
     model = DQN(

@@ -33,7 +33,11 @@ class Recogniser:
 
 
 def test_compare_gives_each_policy_its_own_form():
-    policies = {"grid": Recogniser("grid"), "pixels": Recogniser("pixels"), "first": Recogniser("pixels", True)}
+    policies = {
+        "grid": Recogniser("grid"),
+        "pixels": Recogniser("pixels"),
+        "first": Recogniser("pixels", True),
+    }
     result = pargym.compare("Hanoi-v0", policies, episodes=2, env_kwargs=OPTIONS)
     assert [(result[name].score, result[name].regrets.max()) for name in policies] == [(1, 0)] * 3
 
@@ -53,7 +57,9 @@ def test_a_grid_of_another_size_is_refused():
 
 @pytest.mark.slow
 def test_watch_plays_a_policy_on_pixels(tmp_path):
-    pargym.watch("Hanoi-v0", Recogniser("pixels"), env_kwargs=OPTIONS, explain=True, record=tmp_path / "a.gif")
+    pargym.watch(
+        "Hanoi-v0", Recogniser("pixels"), env_kwargs=OPTIONS, explain=True, record=tmp_path / "a.gif"
+    )
     assert (tmp_path / "a.gif").read_bytes().startswith(b"GIF")
 
 

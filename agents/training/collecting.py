@@ -1,0 +1,122 @@
+"""PPO's rollouts, collected on arrays.
+
+Stable-Baselines3's own loop wants a dict for each env, and has the network encode every observation again in
+each epoch. This one fills the model's buffer with the very same numbers, and the model's `train` does the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from pargym.agents.networks.policies import Inputs, Network
+from pargym.envs.batch import Batch
+from pargym.envs.engine import TERMINATED, TRUNCATED
+from pargym.envs.game import Game
+from pargym.hints import Array
+
+
+class _Step(NamedTuple):
+    compact: Array  # after any reset, as `masks` is
+    masks: Array
+    rewards: Array
+    ended: Array
+    cut: Array  # by a time limit
+    cut_compact: Array  # where those episodes stood
+
+
+class Collector:
+    """Takes the place of a PPO model's rollout buffer, and fills it from batches of these games and sizes."""
+
+    def __init__(
+        self, model: Any, scaler: VecNormalize, games: Sequence[tuple[Game, int]], seeds: Array
+    ) -> None:
+        self._model, self._scaler = model, scaler
+        self._network: Network = model.policy.features_extractor
+        self._batches = [Batch(game.replace(observation="compact"), count) for game, count in games]
+        self._splits = np.cumsum([batch.size for batch in self._batches])[:-1]
+        starts = [batch.reset(part) for batch, part in zip(self._batches, self._parts(seeds), strict=True)]
+        self.compact = np.concatenate([each.compact for each in starts])
+        self._masks = np.concatenate([each.masks for each in starts])
+        self._ended, self._earned = np.ones(len(seeds), np.bool_), np.zeros(len(seeds))
+
+        # In place of an observation, the buffer holds the number of its row in `_inputs`.
+        self._buffer = model.rollout_buffer
+        self._buffer.observation_space, self._buffer.obs_shape = spaces.Discrete(2**62), (1,)
+        rows = (model.n_steps + 1) * len(seeds)
+        features, order = self._network.inputs(self.compact)
+        self._inputs = Inputs(
+            features.new_empty((rows, features.shape[1])),
+            None if order is None else order.new_empty((rows, order.shape[1])),
+        )
+        model.rollout_buffer = self
+
+    @property
+    def values(self) -> Array:
+        return self._buffer.values
+
+    @property
+    def returns(self) -> Array:
+        return self._buffer.returns
+
+    def get(self, batch_size: int) -> Iterator[Any]:
+        for samples in self._buffer.get(batch_size):
+            yield samples._replace(observations=self._inputs.rows(samples.observations.ravel()))
+
+    @torch.no_grad()
+    def collect(self, length: int) -> list[float]:
+        """Take `length` steps in every env. Gives the returns of the episodes that ended."""
+        model, buffer, count, finished = self._model, self._buffer, len(self.compact), []
+        buffer.buffer_size = length
+        buffer.reset()
+        for first in range(0, length * count, count):
+            inputs = self._network.inputs(self.compact)
+            for kept, new in zip(self._inputs, inputs, strict=True):
+                if kept is not None and new is not None:
+                    kept[first : first + count] = new
+            masks = {"action_masks": self._masks.astype(np.bool_)} if isinstance(model, MaskablePPO) else {}
+            chosen, values, log_chances = model.policy(inputs, **masks)
+            actions = chosen.cpu().numpy()
+            step = self._step(actions)
+            rows = np.arange(first, first + count)
+            buffer.add(rows, actions, self._learnt_rewards(step), self._ended, values, log_chances, **masks)
+            self.compact, self._masks, self._ended = step.compact, step.masks, step.ended
+            self._earned += step.rewards
+            finished += self._earned[step.ended].tolist()
+            self._earned[step.ended] = 0
+        buffer.compute_returns_and_advantage(self._values(self.compact), self._ended)
+        model.num_timesteps += length * count
+        return finished
+
+    def _step(self, actions: Array) -> _Step:
+        steps = []
+        for batch, part in zip(self._batches, self._parts(actions), strict=True):
+            outputs = batch.run(part)
+            terminated, truncated = outputs.flags[TERMINATED], outputs.flags[TRUNCATED]
+            cut = truncated & ~terminated
+            stood = outputs.compact[cut]
+            after = batch.restart_ended(outputs) if batch.ended else outputs
+            steps.append(
+                _Step(after.compact, after.masks, outputs.rewards, terminated | truncated, cut, stood)
+            )
+        return steps[0] if len(steps) == 1 else _Step(*map(np.concatenate, zip(*steps, strict=True)))
+
+    def _learnt_rewards(self, step: _Step) -> Array:
+        """Scaled as `VecNormalize` would, and at a time limit with the value of what would have followed."""
+        scaler, rewards = self._scaler, step.rewards.astype(np.float32)
+        scaler._update_reward(rewards)
+        rewards = scaler.normalize_reward(rewards)
+        scaler.returns[step.ended] = 0
+        if len(step.cut_compact):
+            rewards[step.cut] += self._model.gamma * self._values(step.cut_compact).cpu().numpy().ravel()
+        return rewards
+
+    def _values(self, compact: Array) -> torch.Tensor:
+        return self._model.policy.predict_values(self._network.inputs(compact))
+
+    def _parts(self, array: Array) -> list[Array]:
+        return np.split(array, self._splits)
