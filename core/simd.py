@@ -18,6 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 Vector: TypeAlias = Any
 
 _INDEX = ir.IntType(32)
+_SIXTEEN_BYTES = ir.VectorType(ir.IntType(8), 16)
 
 
 class _VectorType(types.Type):
@@ -83,11 +84,15 @@ def where(_context: Any, mask: Any, vector: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def take(_context: Any, vector: Any, indices: Any) -> Any:
-    """The lanes that a second vector of the same length names."""
+    """The lanes that a second vector of the same type names. Each index must be below the count."""
 
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        if vector.llvm == _SIXTEEN_BYTES and "+ssse3" in context.codegen().magic_tuple()[2].split(","):
+            kind = ir.FunctionType(vector.llvm, [vector.llvm] * 2)  # LLVM does not always find this itself
+            shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128")
+            return builder.call(shuffle, args)
         taken = vector.llvm(None)
-        for lane in map(_INDEX, range(vector.count)):  # LLVM makes one shuffle of this
+        for lane in map(_INDEX, range(vector.count)):
             index = builder.extract_element(args[1], lane)
             taken = builder.insert_element(taken, builder.extract_element(args[0], index), lane)
         return taken
@@ -173,7 +178,7 @@ def _define(function: Callable[..., Any], instruction: str) -> None:
         lower_builtin(function, *operands)(emit)
 
 
-for _function, _instruction in {
+_INSTRUCTIONS: dict[Any, str] = {
     operator.add: "add",
     operator.sub: "sub",
     operator.and_: "and_",
@@ -186,5 +191,6 @@ for _function, _instruction in {
     operator.ne: "!=",
     operator.lt: "<",
     operator.ge: ">=",
-}.items():
+}
+for _function, _instruction in _INSTRUCTIONS.items():
     _define(_function, _instruction)

@@ -229,9 +229,10 @@ def _write_mask(legal: int, masks: Array, row: int, last: int) -> None:
 
 @inline
 def write_onehot(compact: Array, offsets: Array, onehot: Array, first: int, last: int) -> None:
-    numbers, width = onehot.flat, onehot.shape[1]
-    for k in range(first * width, last * width):
-        numbers[k] = 0
+    """Row by row, so that the zeros are still in the nearest cache when the ones are set."""
     for i in range(unsigned(first), unsigned(last)):
+        row = onehot[i]
+        for k in range(len(row)):
+            row[k] = 0
         for k in range(len(offsets)):
-            onehot[i, unsigned(offsets[k] + compact[i, k])] = 1
+            row[unsigned(offsets[k] + compact[i, k])] = 1

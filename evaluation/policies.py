@@ -78,9 +78,10 @@ def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
     how = policy if isinstance(policy, Policy) else Policy(policy)
     if not isinstance(how.policy, str | os.PathLike):
         return [fit(how.policy, how, arena, name)]
-    text = os.fspath(how.policy)
+    text: str = os.fspath(how.policy)
+    is_path = not isinstance(how.policy, str)
     # A path that exists is taken whole, whatever commas it has.
-    head, *pairs = [text] if _is_path(text) or text is not how.policy else _BEFORE_A_SETTING.split(text)
+    head, *pairs = [text] if _is_path(text) or is_path else _BEFORE_A_SETTING.split(text)
     settings = parse_settings(pairs, {"normalize": str})
     typed = {key: settings.pop(key) for key in _TYPED if key in settings}
     more = "".join(
@@ -88,7 +89,7 @@ def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
     )
     how = replace(how, **typed)
     can_be_typed = not how.wrappers and isinstance(how.normalize, str | os.PathLike | None)
-    found, home = _named(head, settings, how, arena, is_path=text is not how.policy)
+    found, home = _named(head, settings, how, arena, is_path=is_path)
     if home and len(found) == 1 and isinstance(inner := found[head], Policy):  # module:name gave a Policy
         how, found = replace(inner, **typed), {head: inner.policy}
         if isinstance(inner.policy, str | os.PathLike):

@@ -37,7 +37,7 @@ class TrackerCallback(BaseCallback):
 
     def _measure(self) -> None:
         """The model is shown its observations as in training: normalised and stacked, if they were."""
-        self._last, seen = self.model.num_timesteps, {}
+        self._last, seen = self.model.num_timesteps, dict[str, Any]()
         if (normalizer := self.model.get_vec_normalize_env()) and normalizer.norm_obs:
             seen["normalize"] = normalizer
         if stacker := unwrap_vec_wrapper(self.training_env, VecFrameStack):

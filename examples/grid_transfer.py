@@ -10,13 +10,12 @@ from itertools import cycle, islice
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 import pargym
 
-GAME = {"observation": "grid", "blocks": 1}
+GAME: dict[str, Any] = {"observation": "grid", "blocks": 1}
 SMALL_FIELDS = [
     ["YYGG", "YYGG", "RRBB", "RRBB"],
     ["BBRRR", "BBRRR", "GGGYY", "GGGYY"],

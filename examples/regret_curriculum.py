@@ -16,7 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import pargym
 
-GAME = {"blocks": 1, "max_steps": 40}
+GAME: dict[str, Any] = {"blocks": 1, "max_steps": 40}
 TRAINING = GAME | {"split": "train"}
 REPLAY_SHARE = 0.5  # the other episodes are drawn uniformly, so that every layout's regret stays fresh
 
@@ -35,7 +35,7 @@ class ReplayHighRegret(BaseCallback):
         self.playing: dict[int, int] = {}  # the layout of each env's episode
 
     def _on_step(self) -> bool:
-        for env in np.flatnonzero(self.locals["dones"]):
+        for env in np.flatnonzero(self.locals["dones"]).tolist():
             if env in self.playing:
                 self.regrets[self.playing[env]] = self.locals["infos"][env]["episode_regret"]
             self.playing[env] = self.row_of[self.locals["new_obs"][env].tobytes()]

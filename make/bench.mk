@@ -1,9 +1,11 @@
 PEERS := $(VENV)-peers
 
-.PHONY: bench bench-peers pars ladder
+.PHONY: bench bench-peers pars ladder learned blunders
 
-bench: install ## Time every speed target (about a minute, on an idle machine)
+bench: install ## Time every speed target (about five minutes, on an idle machine)
 	$(PARGYM) speed --full
+	$(PARGYM) speed --training
+	$(PYTHON) tools/time_tables.py
 
 $(PEERS)/.installed: tools/peers.txt pyproject.toml
 	$(NEW_VENV) $(PEERS)
@@ -19,3 +21,9 @@ pars: install ## Print the table of pars (about two minutes)
 ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about an hour)
 	$(PARGYM) train Slide2048 --algo ntuple --seed 1 --out runs/ntuple --resume
 	$(PYTHON) tools/ladder_2048.py runs/ntuple docs/images/ladder.png
+
+learned: install ## Train the network of 2048's solver `learned`, and replace the one that ships (15 minutes)
+	$(PYTHON) tools/ship_learned.py runs/learned
+
+blunders: install ## Check 2048's blunder marks by playing them out, and print the docs' table
+	$(PYTHON) tools/check_blunders.py

@@ -57,7 +57,7 @@ class Arena:
         if self.maker:
             return self.maker()
         assert self.game is not None
-        options = self.game.options() | {"observation": encoding or self.game.observation}
+        options: Any = self.game.options() | {"observation": encoding or self.game.observation}
         # The render mode costs nothing until a wrapper asks for a frame.
         return gym.make(self.id, disable_env_checker=True, render_mode="rgb_array", **options)
 
@@ -119,6 +119,7 @@ def _maker(env: Any, options: dict[str, Any]) -> Callable[[], Env]:
     except (gym.error.Error, ImportError, TypeError) as error:
         raise UsageError(f"cannot make {env}: {error}") from error
     made.close()
+    assert made.spec is not None
     return partial(gym.make, made.spec)
 
 

@@ -135,7 +135,8 @@ def batched(space: spaces.Space[Any], items: Sequence[Any]) -> Any:
     """Observations or actions as one batch, as a vector env gives them."""
     if space.shape is not None:
         return np.array(items)
-    return concatenate(space, items, create_empty_array(space, len(items)))
+    empty: Any = create_empty_array(space, len(items))
+    return concatenate(space, items, empty)
 
 
 def as_rows(space: spaces.Space[Any], items: Sequence[Any]) -> Array:

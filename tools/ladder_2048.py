@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pargym.envs.lookup import make_game
-from pargym.evaluation.comparing.statistics import Interval, mean_interval
+from pargym.evaluation.comparing.statistics import Interval, Sample, mean_interval
 from pargym.evaluation.policies import resolve
 from pargym.rollouts.rollout import Rollout
 from pargym.rollouts.seeds import DEFAULT_SEED
@@ -41,7 +41,7 @@ def climb(name: str, policy: str, games: int) -> Rung:
         thinking += time.process_time() - start
         rollout.apply(actions)
     info = rollout.batch.infos(rollout.outputs)
-    interval = mean_interval(info["score"])
+    interval = mean_interval(Sample(info["score"].astype(float), game.return_bounds()))
     assert interval is not None
     reached = [float(np.mean(info["max_tile"] >= tile)) for tile in TILES]
     microseconds = 1e6 * thinking / rollout.batch.slots["steps"].sum()
@@ -56,10 +56,13 @@ def row(rung: Rung) -> str:
 
 
 def chart(rungs: list[Rung], path: str) -> None:
-    figure = Figure(figsize=(6.5, 3.6), layout="constrained")
+    figure = Figure(figsize=(6.5, 4.6), layout="constrained")
     axes = figure.subplots()
     errors = np.abs([np.subtract(rung.interval, rung.mean) for rung in rungs]).T
-    colours = ["#0072B2" if rung.name.startswith(("ntuple", "pretrained")) else "#999999" for rung in rungs]
+    colours = [
+        "#0072B2" if rung.name.startswith(("ntuple", "pretrained", "learned")) else "#999999"
+        for rung in rungs
+    ]
     bars = axes.barh([rung.name for rung in rungs], [rung.mean for rung in rungs], xerr=errors, color=colours)
     axes.bar_label(bars, fmt="{:,.0f}", padding=4)
     axes.margins(x=0.15)
@@ -77,6 +80,10 @@ def main(run: str, chart_path: str) -> None:
         "expectimax,depth=1": 1000,
         "expectimax": 100,
         "expectimax,depth=3": 30,
+        "learned,depth=0": 1000,
+        "learned": 300,
+        "learned,depth=2": 30,
+        "learned,depth=3": 30,
         "ntuple": 1000,
         "ntuple,depth=1": 100,
     }

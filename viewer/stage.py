@@ -47,7 +47,7 @@ def draw_turn(canvas: Canvas, name: str, turn: Turn, progress: float) -> None:
     view = view_of(turn.snapshot.game)
     draw_nameplate(canvas, view.size.x, name, turn.earned)
     after = None if progress <= 0 or turn.is_unreadable else turn.after
-    view.draw(canvas.at((0, LINE)), turn.snapshot, after and Motion(turn.action, after, progress))
+    view.draw(canvas.at((0, LINE)), turn.snapshot, Motion(turn.action, after, progress) if after else None)
     if turn.loop:
         step, period = turn.loop
         text = f"In a loop of {period:,} moves" if period > 1 else "Stuck in one position"

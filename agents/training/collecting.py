@@ -1,7 +1,7 @@
 """PPO's rollouts, collected on arrays.
 
-Stable-Baselines3's own loop wants a dict for each env, and has the network encode every observation again in
-each epoch. This one fills the model's buffer with the very same numbers, and the model's `train` does the rest.
+Stable-Baselines3's own loop wants a dict for each env, and has the network encode every observation again
+in each epoch. This one fills the model's buffer with the same numbers, and the model's `train` does the rest.
 """
 
 from collections.abc import Iterator, Sequence

@@ -134,7 +134,7 @@ class _Learner:
         cells, slots, games, marks = self._seats[seat]
         return td.learn(
             packed.config_for(*shape),
-            game.plain_config,
+            game.config,
             self._network,
             self._errors,
             cells,

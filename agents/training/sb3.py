@@ -86,7 +86,7 @@ class _Learner(ABC):
             for name in _STATISTICS:
                 setattr(self.envs.ret_rms, name, float(statistics[name]))
         self._begin(setup, setup.env_seeds(envs.num_envs, steps))
-        self.agent().predict(self._observations())  # compiles
+        self.agent().predict(self._observations(), deterministic=True)  # compiles
 
     def _build(self, setup: Setup) -> Any:
         algorithm, policy = {

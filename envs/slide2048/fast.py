@@ -11,7 +11,7 @@ from pargym.bits import count_bits, nth_of_sixteen
 from pargym.compiler import inline
 from pargym.envs.game import DOWN, LEFT, RIGHT, UP
 from pargym.envs.slide2048 import rules
-from pargym.hints import Array, Record
+from pargym.hints import Array, Record, signed
 from pargym.simd import Vector
 
 SIDE = 4
@@ -24,7 +24,7 @@ _TURNED_BACK = np.argsort(_TURNED).astype(np.uint8)
 _BELOW = np.roll(_GRID, -1, axis=0)
 
 # Sets of cells, with bit 0 for the top left one.
-_HAS_RIGHT, _HAS_BELOW = 0x7777, 0x0FFF
+_ALL_CELLS, _HAS_RIGHT, _HAS_BELOW = 0xFFFF, 0x7777, 0x0FFF
 
 
 @inline
@@ -49,11 +49,27 @@ def _slide_left(board: Vector) -> tuple[Vector, int]:
     taken = simd.recast(merges << 8, np.uint8) != 0
     tiles = simd.where(~taken, simd.recast(rows + merges, np.uint8), 0)
     score = simd.total(
-        simd.convert(simd.recast(merges, np.uint8), np.uint64) << simd.convert(tiles, np.uint64)
+        simd.convert(simd.recast(merges, np.uint8), np.uint32) << simd.convert(tiles, np.uint32)
     )
 
     rows = _close_gap(_close_gap(simd.recast(tiles, np.uint32), 2), 1)
     return simd.recast(rows, np.uint8), score
+
+
+@inline
+def _add_tile(cells: Array, slot: Record, empty: int) -> int:
+    """Put a tile on one of this set of cells, and give the set that is left."""
+    index, exponent = rules.draw_tile(slot, count_bits(empty))
+    cell = nth_of_sixteen(empty, index)
+    cells[cell] = exponent
+    return empty & ~(1 << signed(cell))
+
+
+@inline
+def reset(_config: Record, cells: Array, slot: Record) -> None:
+    slot.score = slot.stalls = 0
+    simd.store(cells, 0, simd.load(cells, 0, CELLS) & 0)
+    _add_tile(cells, slot, _add_tile(cells, slot, _ALL_CELLS))
 
 
 @inline
@@ -64,9 +80,7 @@ def step(_config: Record, cells: Array, slot: Record, action: int, legal: bool) 
         slid, score = _slide_left(turned)
         board = simd.take(slid, simd.load(_TURNED_BACK, action * CELLS, CELLS))
         simd.store(cells, 0, board)
-        empty = simd.to_bits(board == 0)
-        index, exponent = rules.draw_tile(slot, count_bits(empty))
-        cells[nth_of_sixteen(empty, index)] = exponent
+        _add_tile(cells, slot, simd.to_bits(board == 0))
     return rules.count_move(slot, score, legal)
 
 

@@ -26,9 +26,16 @@ from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, refusal
 from pargym.hints import Array
 
-_SHARED: dict[str, Any] = {"reset": rules.reset, "legal_actions": rules.legal_actions}
-PLAIN_ENGINE = build_engine("Slide2048", step=rules.step, update_status=rules.update_status, **_SHARED)
-FAST_ENGINE = build_engine("Slide2048_4x4", step=fast.step, update_status=fast.update_status, **_SHARED)
+PLAIN_ENGINE, FAST_ENGINE = (
+    build_engine(
+        name,
+        reset=own.reset,
+        step=own.step,
+        update_status=own.update_status,
+        legal_actions=rules.legal_actions,
+    )
+    for name, own in (("Slide2048", rules), ("Slide2048_4x4", fast))
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,10 +79,6 @@ class Slide2048(Game):
 
     @cached_property
     def config(self) -> Array:
-        return self.plain_config
-
-    @cached_property
-    def plain_config(self) -> Array:
         return make_config(rules.CONFIG, rows=self.rows, cols=self.cols)
 
     @cached_property
@@ -97,7 +100,7 @@ class Slide2048(Game):
         return Starts(np.array(cells), np.array(probabilities))
 
     def outcomes(self, cells: Array, action: int) -> Outcomes:
-        return list_outcomes(self.plain_config, cells, action)
+        return list_outcomes(self.config, cells, action)
 
     def estimated_positions(self) -> int:
         """On the boards that can be counted, play reaches more than one filling in 25."""
@@ -105,7 +108,7 @@ class Slide2048(Game):
 
     def parse_position(self, given: Any) -> Position:
         position = Position(self.exponents(given), {"score": 0, "stalls": 0})
-        if not _has_move(self.plain_config, position.cells):
+        if not _has_move(self.config, position.cells):
             raise refusal("board", given, "one with a legal move")
         if not self.is_valid(position):
             raise refusal("board", given, f"one whose tiles add up to less than {2 ** (self.size + 2):,}")
@@ -157,7 +160,7 @@ def slide(board: Any, action: int) -> tuple[Array, int]:
         )
     game = _game_of_shape(*shape)
     cells = game.exponents(board)
-    score = _slide(game.plain_config, cells, checked_action(action, game))
+    score = _slide(game.config, cells, checked_action(action, game))
     return game.tiles(cells), score
 
 

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 
-from pargym.bits import count_bits, lowest_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.game import DOWN, LEFT, UP, make_config
 from pargym.envs.slide2048 import rules
@@ -23,14 +22,11 @@ CONFIG = np.dtype(
         ("cell_bits", "u8"),  # the lowest bit of each cell that the board has
         *rules.CONFIG.descr,
         ("slides", "u4", (4, LINES)),  # [action, line] -> the slid line, with a quarter of its score above it
-        ("row_moves", "u1", LINES),  # [line] -> the set of actions that change it, and its highest cell above
-        ("column_moves", "u1", LINES),
     ]
 )
 
 _U = np.uint64
 _LINE = _U(LINES - 1)
-_EVERY_CELL = _U(0x1111_1111_1111_1111)
 
 
 @cache
@@ -49,16 +45,13 @@ def _fill_tables(configs: Array) -> None:
         vertical = action in (UP, DOWN)
         length = config.rows if vertical else config.cols
         wall, stride = (0, 1) if action in (UP, LEFT) else (length - 1, -1)
-        moves = config.column_moves if vertical else config.row_moves
         for line in range(16**length):
             unpack_line(line, cells)
-            top = rules.highest(cells)
             score = rules.slide_line(cells, wall, stride, length)
             slid = 0
             for k in range(SIDE):
                 slid |= (cells[k] & 15) << 4 * k
             config.slides[action, line] = slid | (score // 4) << 16
-            moves[line] |= (slid != line) << action | top << 4
 
 
 @inline
@@ -127,34 +120,7 @@ def slide(config: Record, board: Word, action: int) -> tuple[Word, int]:
 
 
 @inline
-def survey(config: Record, board: Word) -> tuple[int, int]:
-    """The set of legal actions, and the highest exponent."""
-    columns, moves, top = transpose(board), 0, 0
-    for k in range(SIDE):
-        row = signed(config.row_moves[row_of(board, k)])
-        moves |= row | signed(config.column_moves[row_of(columns, k)])
-        top = max(top, row)
-    return moves & 15, top >> 4
-
-
-@inline
-def _zero_cells(word: Word) -> Word:
-    """The lowest bit of each cell whose four bits are all clear."""
-    word |= word >> _U(2)
-    return ~(word | word >> _U(1)) & _EVERY_CELL
-
-
-@inline
 def empty_cells(config: Record, board: Word) -> Word:
     """The lowest bit of each empty cell."""
-    return _zero_cells(board) & config.cell_bits
-
-
-@inline
-def add_tile(config: Record, board: Word, slot: Record) -> Word:
-    """For a board with a tile on it, so that four bits can count its empty cells."""
-    empty = empty_cells(config, board)
-    index, exponent = rules.draw_tile(slot, count_bits(empty))
-    running_counts = empty * _EVERY_CELL  # each cell now holds the number of empty ones up to itself
-    reached = _zero_cells(running_counts ^ (_U(index + 1) * _EVERY_CELL))
-    return board | _U(exponent) << _U(lowest_bit(reached))
+    board |= board >> _U(2)
+    return ~(board | board >> _U(1)) & config.cell_bits

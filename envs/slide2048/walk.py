@@ -18,7 +18,7 @@ class Comparison(NamedTuple):
 
 def comparisons(game: Slide2048, board: Array, action: int) -> Iterator[Comparison]:
     board = board.copy()
-    count, first_wall, gap, stride, length = rules.lines_of(game.plain_config[0], action)
+    count, first_wall, gap, stride, length = rules.lines_of(game.config[0], action)
     for wall in range(first_wall, first_wall + count * gap, gap):
         line = range(wall, wall + length * stride, stride)
         root, focused = line[:2]

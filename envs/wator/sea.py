@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pargym import simd
 from pargym.bits import lowest_bit
 from pargym.compiler import inline
 from pargym.hints import Array, Record, signed, unsigned
@@ -40,7 +41,14 @@ _CHOICES = np.array(
     [np.resize([d for d in range(4) if directions >> d & 1] or [STAY], 12) for directions in range(16)],
     np.uint8,
 )
+_PACKED_CHOICES = _CHOICES.T @ (1 << 4 * np.arange(16))  # a word for each number: a shift beats a look-up
 _RUN = 64  # the scan takes this many cells at a time, as the bits of a word
+_LANES = 8
+
+# [the kinds of the four neighbours, as octal digits] -> the set of directions that a creature chooses from.
+_AROUND = np.arange(8**4)[:, None] >> 3 * np.arange(4) & 7
+_TO_WATER, _TO_FISH = ((kind == _AROUND) @ (1 << np.arange(4)) for kind in (WATER, FISH))
+_FISH_WAYS, _SHARK_WAYS = _TO_WATER.astype(np.uint8), np.where(_TO_FISH, _TO_FISH, _TO_WATER).astype(np.uint8)
 
 
 def offsets_table(width: int, height: int) -> Array:
@@ -66,18 +74,18 @@ def neighbour(config: Record, here: int, edge: int, direction: int) -> int:
 
 
 @inline
-def directions_to(config: Record, sea: Array, here: int, edge: int, kind: int) -> int:
-    """The set of directions in which the next cell holds `kind`."""
-    directions = 0
-    for direction in range(4):
-        directions |= (sea[KIND, neighbour(config, here, edge, direction)] == kind) << direction
-    return directions
+def _around(config: Record, sea: Array, here: int, edge: int) -> int:
+    """The kinds in the four next cells, as an index of `_AROUND`."""
+    kinds = 0
+    for direction in range(3, -1, -1):
+        kinds = 8 * kinds + sea[KIND, neighbour(config, here, edge, direction)]
+    return unsigned(kinds)
 
 
 @inline
 def any_of(directions: int, word: int) -> int:
     """A uniform choice from a set of directions, or STAY if it is empty."""
-    return _CHOICES[unsigned(directions), unsigned(pick(word, 12))]
+    return _PACKED_CHOICES[unsigned(pick(word, 12))] >> 4 * signed(directions) & 15
 
 
 @inline
@@ -103,7 +111,7 @@ def move_shark(config: Record, sea: Array, here: int, target: int, kind: int, yo
     fed = max(energy, min(energy + config.energy_from_fish, store))  # a meal never costs energy
     breeds = move(sea, here, target, kind, young, config.shark_breed_time)
     sea[ENERGY, here] = config.shark_initial_energy * breeds
-    sea[ENERGY, target] = fed if eats else energy - 1
+    sea[ENERGY, target] = energy - 1 + eats * (fed - energy + 1)  # a branch would often be guessed wrong
     return eats
 
 
@@ -116,7 +124,7 @@ def put(config: Record, sea: Array, here: int, kind: int) -> None:
 
 @inline
 def _fish_acts(config: Record, sea: Array, owner: Record, here: int, edge: int, scanned: int) -> None:
-    direction = any_of(directions_to(config, sea, here, edge, WATER), draw(owner))
+    direction = any_of(_FISH_WAYS[_around(config, sea, here, edge)], draw(owner))
     target = neighbour(config, here, edge, direction)
     move(sea, here, target, FISH + ACTED * (target >= scanned), FISH, config.fish_breed_time)
 
@@ -126,19 +134,25 @@ def _shark_acts(config: Record, sea: Array, owner: Record, here: int, edge: int,
     if sea[ENERGY, here] == 0:
         put(config, sea, here, WATER)
         return
-    to_fish = directions_to(config, sea, here, edge, FISH)
-    to_water = directions_to(config, sea, here, edge, WATER)
-    target = neighbour(config, here, edge, instinct(to_fish, to_water, draw(owner)))
+    direction = any_of(_SHARK_WAYS[_around(config, sea, here, edge)], draw(owner))
+    target = neighbour(config, here, edge, direction)
     move_shark(config, sea, here, target, SHARK + ACTED * (target >= scanned), SHARK, config.shark_max_energy)
 
 
 @inline
-def _waiting(kinds: Array, kind: int) -> int:
+def _waiting(sea: Array, first: int, count: int, kind: int) -> int:
     """The set of these cells whose creature is of `kind` and yet to act. Clears their ACTED marks."""
-    waiting = 0
-    for k in range(len(kinds)):
-        waiting |= (kinds[k] == kind) << k
-        kinds[k] &= ACTED - 1
+    waiting = k = 0
+    while k + _LANES <= count:
+        kinds = simd.load(sea, first + k, _LANES)  # the plane of kinds comes first
+        simd.store(sea, first + k, kinds & (ACTED - 1))
+        waiting |= simd.to_bits(kinds == kind) << k
+        k += _LANES
+    while k < count:
+        here = unsigned(first + k)
+        waiting |= (sea[KIND, here] == kind) << k
+        sea[KIND, here] &= ACTED - 1
+        k += 1
     return waiting
 
 
@@ -147,17 +161,18 @@ def take_turn(config: Record, sea: Array, owner: Record, kind: int) -> None:
     """Every creature of `kind` acts once, row by row from the cells that they hold now."""
     width = config.width
     for y in range(config.height):
+        row_edge = edge_of(config, 1, y)
         for left in range(0, width, _RUN):
-            first, scanned = y * width + left, y * width + min(left + _RUN, width)
-            waiting = _waiting(sea[KIND][first:scanned], kind)
+            first, count = y * width + left, min(_RUN, width - left)
+            waiting = _waiting(sea, first, count, kind)
             while waiting:
                 k = lowest_bit(waiting)
                 waiting &= waiting - 1
-                here, edge = unsigned(first + k), edge_of(config, left + k, y)
+                here, edge = unsigned(first + k), row_edge + (k == -left) + 2 * (k == width - 1 - left)
                 if kind == FISH:
-                    _fish_acts(config, sea, owner, here, edge, unsigned(scanned))
+                    _fish_acts(config, sea, owner, here, edge, unsigned(first + count))
                 else:
-                    _shark_acts(config, sea, owner, here, edge, unsigned(scanned))
+                    _shark_acts(config, sea, owner, here, edge, unsigned(first + count))
 
 
 @inline

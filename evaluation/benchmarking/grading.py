@@ -82,8 +82,10 @@ def final_figures(spec: TaskSpec, game: Game, player: Player) -> dict[str, Any]:
 
 def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:
     """How `watch` can get the policy again: by its name, or from a saved Stable-Baselines3 model."""
-    if player.source or player.solver:
-        return player.source or (player.solver and player.solver.label), None
+    if player.solver:
+        return player.solver.label, None
+    if player.source:
+        return player.source, None
     models = sys.modules.get("stable_baselines3.common.base_class")
     if not keep or models is None or not isinstance(player.policy, models.BaseAlgorithm):
         return None, None

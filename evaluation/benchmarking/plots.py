@@ -22,7 +22,7 @@ from pargym.hints import Array
 _OWN = ("#D55E00", "#000000", "#CC79A7", "#E69F00", "#882255")
 _PUBLISHED = ("#56B4E9", "#0072B2", "#009E73")
 _DASHES = ("-", "--", ":", "-.")
-_GUIDE = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 0}
+_GUIDE: Any = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 0}
 _WIDTH = 9.5  # inches
 _CURVES_A_ROW = 4
 
@@ -32,7 +32,7 @@ def save_overview(results: Results, path: Path) -> None:
     with mpl.rc_context(PAPER_STYLE):
         top = _aggregates_height(results)
         figure = Figure((_WIDTH, top + 2.7), layout="constrained")
-        upper, lower = figure.subfigures(2, 1, height_ratios=(top, 2.4))
+        upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=(top, 2.4)).flat
         draw_aggregates(upper, results)
         draw_skills(lower, results)
         figure.suptitle(heading(results))

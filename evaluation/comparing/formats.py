@@ -120,7 +120,8 @@ def _number(name: str, value: Any) -> float | None:
 
 def _write_json(comparison: Results, path: Path) -> None:
     policies = [
-        vars(result) | {"mistakes": result.mistakes and [mistake._asdict() for mistake in result.mistakes]}
+        vars(result)
+        | {"mistakes": None if result.mistakes is None else [m._asdict() for m in result.mistakes]}
         for result in comparison.policies
     ]
     stored = {"format": FORMAT, **{key: getattr(comparison, key) for key in _HEADER}, "policies": policies}

@@ -75,9 +75,10 @@ def _result(
     exact = all(run.exact for run in played)
     bounds = _bounds(arena, arrays["returns"], seen, is_perfect=label is not None and label == judge)
     interval = statistics.mean_interval(statistics.Sample(arrays["returns"], bounds, exact))
+    kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
     return PolicyResult(
         name=group[0].name,
-        **{field: array if applies.get(field, True) else None for field, array in arrays.items()},
+        **kept,
         score=None,
         interval=None if interval and interval[0] == interval[1] and not exact else interval,
         optimal_share=float(gathered("optimal_moves").sum() / steps) if judged else None,

@@ -56,7 +56,7 @@ class Ledger:
     def before_step(self) -> None:
         """Notice positions that were set behind the wrapper's back. Their episodes begin anew."""
         batch = self._batch()
-        if self._seen != (batch.cells.data, batch.slots.data):
+        if self._seen != (batch.cells.data, batch.slots.data):  # type: ignore[comparison-overlap]
             compact, steps = self._outputs.compact.copy(), self._steps.copy()
             self._weigh(batch)
             self.totals[(compact != self._outputs.compact).any(axis=1) | (steps != self._steps)] = 0

@@ -1,4 +1,4 @@
-"""What `pargym speed --full` times of states, starts, grids and pixels."""
+"""What `pargym speed --full` times of states, starts, grids, pixels and `record_regret`."""
 
 import importlib.util
 import itertools
@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pargym.evaluation.regret.wrappers import record_regret
 from pargym.scripts.measuring.cases import BOARD_GAMES, SEA, batch, random_actions, stepping
 from pargym.scripts.measuring.timing import Case, Meter, meter
 
@@ -38,6 +39,16 @@ def pixels() -> Iterator[Case]:
         yield Case(f"{env_id}, pixels", stepping(envs), rendered.name)
 
 
+def regrets() -> Iterator[Case]:
+    for env_id in BOARD_GAMES[:2]:
+        yield (plain := Case(f"{env_id}, with no wrapper", stepping(batch(env_id, _ENVS))))
+        yield Case(f"{env_id}, record_regret", stepping(record_regret(batch(env_id, _ENVS))), plain.name)
+
+
+def all_cases() -> list[Case]:
+    return [*states_and_starts(), *grids(), *pixels(), *regrets()]
+
+
 def _expanding(envs: Any) -> Meter:
     actions = random_actions(envs.single_action_space.n, envs.num_envs)
     envs.reset(seed=0)
@@ -60,7 +71,7 @@ def _with_starts(env_id: str) -> Any:
 
 
 def _rendering(env_id: str) -> Meter:
-    drawn = gym.wrappers.AddRenderObservation(gym.make(env_id, render_mode="rgb_array"))  # type: ignore[var-annotated]
+    drawn = gym.wrappers.AddRenderObservation(gym.make(env_id, render_mode="rgb_array"))
     env: gym.Env[Any, Any] = gym.wrappers.ResizeObservation(drawn, (84, 84))
     actions = random_actions(env.action_space.n, 1)  # type: ignore[attr-defined]
     env.reset(seed=0)

@@ -115,5 +115,5 @@ PACKED = Boards(
     mix,
 )
 PLAIN = Boards(
-    "plain", lambda game: game.plain_config, _load_plain, _slide_plain, _empty_plain, _put_plain, _key_plain
+    "plain", lambda game: game.config, _load_plain, _slide_plain, _empty_plain, _put_plain, _key_plain
 )

@@ -79,8 +79,9 @@ def _position_type(game: Game) -> np.dtype[Any]:
 def _positions_of(game: Game, cells: Array, slots: Array | None = None) -> Array:
     positions = np.zeros(len(cells), _position_type(game))
     positions["cells"] = cells
-    for name in () if slots is None else _scalars(positions):
-        positions[name] = slots[name]
+    if slots is not None:
+        for name in _scalars(positions):
+            positions[name] = slots[name]
     return positions
 
 
@@ -114,7 +115,7 @@ def _expand(game: Game, positions: Array, steps: int = 0) -> _Expansion:
 
     moves = np.flatnonzero(certain)
     following = _positions_of(game, batch.cells, batch.slots).take(moves)
-    found = [(moves, np.ones(len(moves)), outputs.rewards[moves], following)]
+    found: list[Any] = [(moves, np.ones(len(moves)), outputs.rewards[moves], following)]
     for action in np.flatnonzero(by_chance.any(axis=0)).tolist():
         found.append(_chance_outcomes(game, positions, np.flatnonzero(by_chance[:, action]), action))
     moves, probabilities, rewards, following = found[0] if len(found) == 1 else _in_order(found)
