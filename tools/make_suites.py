@@ -67,7 +67,7 @@ STANDARD = [
     *(blocks(1, 200_000), blocks(2, 200_000), blocks(3, 200_000), blocks(4, 200_000, field=FIELD_5X5)),
     *(tiles(2, 2, 100_000, 2000), tiles(2, 3, 300_000, 2000), tiles(3, 3, 300_000, 1000)),
     tiles(4, 4, 300_000, 500),
-    *(shark(2, 20_000), shark(7, 20_000), shark(11, 20_000), shark(15, 20_000)),
+    *(shark(2, 50_000), shark(7, 20_000), shark(11, 20_000), shark(15, 20_000)),
 ]
 SUITES = {
     "quick-v0": ["tower-4", "scattered-6", "blocks-2", "tiles-2x3", "shark-7"],

@@ -55,7 +55,7 @@ def probability_of_improvement(a: Array, b: Array) -> Estimate:
         return (np.sign(first[..., :, None, :] - second[..., None, :, :]) + 1) / 2
 
     def chance(first: Array, second: Array) -> Array:
-        return np.array([wins(*pair).mean() for pair in zip(first, second, strict=True)])
+        return np.mean([wins(first[:, [run]], second).mean(axis=(1, 2, 3)) for run in range(len(a))], axis=0)
 
     pairs = wins(a, b)
     return _within(_estimate(chance, [a, b], [pairs.mean(axis=1), pairs.mean(axis=0)]), 0, 1)

@@ -1,4 +1,4 @@
-"""What `pargym speed --training` times: each preset, beside the same model in Stable-Baselines3's own loop."""
+"""What `pargym speed --training` times: each preset, beside its model in the stock loop of `learn`."""
 
 import tempfile
 from collections.abc import Iterator

@@ -1,9 +1,11 @@
 import csv
+import html
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from markdown_it import MarkdownIt
 from PIL import Image
 
 from pargym.agents import Comparison, compare
@@ -24,7 +26,7 @@ def test_json_keeps_everything(result, tmp_path):
         json.loads((tmp_path / "new" / "c.json").read_text()),
         Comparison.load(tmp_path / "new" / "c.json"),
     )
-    assert (stored["format"], stored["env"], stored["env_kwargs"]["max_steps"]) == (1, "BricRobo-v0", 100)
+    assert (stored["format"], stored["env"], stored["env_kwargs"]["max_steps"]) == (2, "BricRobo-v0", 100)
     assert stored["seeds"] == list(range(10**9, 10**9 + 12))
     assert str(loaded) == str(result)
     for name in result:
@@ -38,6 +40,38 @@ def test_a_file_saved_in_format_1_opens():
     assert loaded["recursive"].returns.tolist() == [-3, -3]
     assert loaded["group"].returns.shape == (2, 2)
     assert "recursive (par)" in str(loaded)
+
+
+def test_a_file_saved_in_format_2_opens():
+    loaded = Comparison.load(Path(__file__).with_name("comparison_format_2.json"))
+    assert loaded["recursive"].returns.tolist() == [-1, -3]
+    assert loaded["stuck"].failures[0] == (10**9, "illegal", 1, 0)
+    assert "given positions" in str(loaded)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda stored: stored.update(par="renamed"),
+        lambda stored: stored["policies"][0]["returns"].__setitem__(0, None),
+        lambda stored: stored["policies"][0]["returns"].pop(),
+        lambda stored: stored["policies"][0].update(score="high"),
+    ],
+)
+def test_an_edited_file_that_could_not_print_is_refused_at_once(result, tmp_path, spoil):
+    result.save(tmp_path / "c.json")
+    spoil(stored := json.loads((tmp_path / "c.json").read_text()))
+    (tmp_path / "c.json").write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match="damaged"):
+        Comparison.load(tmp_path / "c.json")
+
+
+def test_names_stay_text_in_markdown_and_latex(result, tmp_path):
+    result.save(tmp_path / "c.md")
+    result.save(tmp_path / "c.tex")
+    page = MarkdownIt().enable("table").render((tmp_path / "c.md").read_text("utf-8"))
+    assert all(f"<td>{html.escape(name)}</td>" in page for name in NAMES[:4])
+    assert r"\$\textbackslash{}broken\{\$ & " in (tmp_path / "c.tex").read_text("utf-8")
 
 
 def test_the_table_fits_and_names_stay_text(result):
@@ -87,7 +121,7 @@ def test_an_interrupted_save_leaves_the_old_file(result, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "damaged"), ("[1]", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "upgrade")],
+    [("", "damaged"), ("[1]", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 3}', "upgrade")],
 )
 def test_a_bad_file_is_refused(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text)

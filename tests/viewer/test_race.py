@@ -1,6 +1,8 @@
+import itertools
 import time
 from contextlib import closing
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -155,3 +157,20 @@ def test_a_failing_policy_is_reported_where_the_window_waits():
     playhead = Playhead(race_of("Hanoi", [lambda observation: 1 / 0]), 0, False)
     with closing(playhead), pytest.raises(ValueError, match="ZeroDivisionError"):
         settle(playhead)
+
+
+def test_a_loop_is_shown_once_it_has_begun():
+    game, actions = make_game("Hanoi-v0"), itertools.chain([0, 1, 3], itertools.cycle([5, 3]))
+    race = Race(game, line_up({"looping": lambda _: next(actions), "par": "optimal"}, game), 0)
+    assert [shot.turn.loop for shot in race.scene(3, False).shots] == [None, None]
+    assert [shot.turn.loop for shot in race.scene(20, False).shots] == [(2, 2), None]
+
+
+def test_a_users_model_shows_its_probabilities_in_its_own_form_of_observation():
+    from stable_baselines3 import PPO
+
+    game = make_game("Hanoi-v0")
+    model = PPO("MlpPolicy", gym.make("Hanoi-v0", observation="grid"), seed=0)
+    ratings = Race(game, line_up([model], game), 0).scene(0, True).shots[0].explanation.ratings
+    seen, _ = model.policy.obs_to_tensor(model.env.reset())
+    assert ratings.values == pytest.approx(model.policy.get_distribution(seen).distribution.probs[0].tolist())

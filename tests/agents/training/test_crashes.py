@@ -1,6 +1,7 @@
 """Real training processes, stopped in every way, and then resumed."""
 
 import json
+import random
 import resource
 import signal
 import subprocess
@@ -96,3 +97,46 @@ def test_a_death_between_a_checkpoint_and_its_record_loses_only_that_checkpoint(
         curve.write("512,1.0,12345,,\n")
     assert_resumes(tmp_path)
     assert "12345" not in (tmp_path / "curve.csv").read_text()
+
+
+# A checkpoint after every update, so that many of the kills land in the middle of one.
+BUSY = """
+import sys, pargym
+algo, out, seeds = sys.argv[1], sys.argv[2], list(map(int, sys.argv[3:]))
+small = {"validations": 10_000, "validation_episodes": 1}
+small |= {} if algo == "ntuple" else {"n_envs": 16, "net_arch": [16]}
+pargym.train(
+    "Slide2048", algo=algo, env_kwargs={"rows": 2, "cols": 2}, hyperparams=small, steps=2_560_000, out=out,
+    seed=seeds if len(seeds) > 1 else seeds[0], jobs=len(seeds), resume=True,
+)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("algo", "jobs", "kills"),
+    [
+        ("ntuple", 1, 30),
+        ("ntuple", 2, 20),
+        ("maskable-ppo", 1, 15),
+        ("maskable-ppo", 2, 5),
+        ("ppo", 1, 15),
+        ("dqn", 1, 15),
+    ],
+)
+def test_a_hundred_kills_at_random_moments_lose_no_run(tmp_path, algo, jobs, kills):
+    delays, seeds = random.Random(0), list(map(str, range(jobs)))
+    folders = [tmp_path / f"seed-{seed}" for seed in seeds] if jobs > 1 else [tmp_path]
+    for _ in range(kills):
+        before = list(map(steps_done, folders))
+        words = [sys.executable, "-c", BUSY, algo, tmp_path, *seeds]
+        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+            while any(steps_done(folder) <= done for folder, done in zip(folders, before, strict=True)):
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.01)
+            time.sleep(delays.uniform(0, 0.5))
+            process.kill()
+            process.communicate()  # returns once the workers are gone too
+        for folder, done in zip(folders, before, strict=True):
+            assert load_agent(folder).predict([1, 1, 0, 0])[0] in (1, 2, 3)
+            assert steps_done(folder) > done

@@ -1,0 +1,136 @@
+import csv
+import html
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pargym import Report, UsageError, benchmark
+from pargym.evaluation.benchmarking import aggregates
+
+NAMES = ["=1+1", "<script>{x}</script>", r"_$\broken{$", "task"]
+
+
+@pytest.fixture(scope="module")
+def report():
+    methods = dict.fromkeys(NAMES, lambda task, seed: ["recursive", "random"][seed])
+    return benchmark(methods | {"fails": lambda task, seed: int("<b>")}, tasks=["tower-4"], seeds=2)
+
+
+def test_names_stay_text_in_every_format(report, tmp_path):
+    for suffix in (".html", ".csv", ".md", ".tex", ".svg"):
+        report.save(tmp_path / f"r{suffix}")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert all(f"<td>{html.escape(name)}</td>" in page for name in NAMES)
+    assert not re.search("<script|<b>|https?:", page)
+    assert next(csv.DictReader((tmp_path / "r.csv").open()))["method"] == "'=1+1"
+    assert "<script>" not in (tmp_path / "r.md").read_text("utf-8")
+    assert r"\_\$\textbackslash{}broken\{\$" in (tmp_path / "r.tex").read_text("utf-8")
+    assert (tmp_path / "r.svg").read_text("utf-8").count(NAMES[2]) == 2  # on the axis and in the legend
+
+
+def test_the_tables_fit_80_columns(report):
+    assert max(map(len, f"{report}\n{benchmark([], suite='standard-v0')}".splitlines())) <= 80
+
+
+def test_json_keeps_everything(report, tmp_path):
+    report.save(tmp_path / "r.json")
+    loaded = Report.load(tmp_path / "r.json")
+    assert (loaded.methods, str(loaded)) == (report.methods, str(report))
+
+
+def test_results_from_different_people_join(tmp_path):
+    def optimal(task, seed):
+        return "optimal"
+
+    benchmark({"m": optimal}, tasks=["tower-4"], seeds=1).save(tmp_path / "a.json")
+    benchmark({"m": optimal}, tasks=["blocks-2"], seeds=1).save(tmp_path / "b.json")
+    benchmark({"m": lambda task, seed: "random"}, tasks=["tower-4"], seeds=1).save(tmp_path / "c.json")
+    joined = Report.load(sorted(tmp_path.iterdir()))
+    assert list(joined.scores) == ["m", "m (c)", "ppo", "maskable-ppo", "dqn"]
+    np.testing.assert_equal([joined.scores["m"], joined.scores["m (c)"]], [[[1, 1]], [[0, np.nan]]])
+    assert joined.scores["dqn"].shape == (5, 2)
+
+
+def test_a_report_of_format_1_opens():
+    assert Report.load(Path(__file__).with_name("report_format_1.json")).mean("random")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda stored: stored.update(format=2), "upgrade"),
+        (lambda stored: stored["tasks"][0].update(par_mean=-20), "not those of quick-v0"),
+        (lambda stored: stored["methods"]["task"]["runs"][0].update(mean=None), "damaged"),
+        (lambda stored: stored["methods"]["task"]["runs"][0].update(seed=1), "a run twice"),
+    ],
+)
+def test_a_bad_file_is_refused(report, tmp_path, spoil, cause):
+    report.save(path := tmp_path / "r.json")
+    spoil(stored := json.loads(path.read_text()))
+    path.write_text(json.dumps(stored))
+    with pytest.raises(UsageError, match=cause):
+        Report.load(path)
+
+
+def test_at_par_is_exact_where_there_is_no_chance(report):
+    spec = report.specs[0]
+    assert (round(spec.score(-21), 2), spec.is_at_par(-16), spec.is_at_par(-15)) == (0.95, False, True)
+    assert replace(spec, chance=True).is_at_par(-16)
+
+
+def test_the_aggregates_by_their_definitions():
+    a, b = np.random.default_rng(0).normal(0.7, 0.4, (2, 5, 7)).round(1)
+    assert aggregates.iqm(a)[0] == pytest.approx(stats.trim_mean(a, 0.25, axis=None))
+    assert aggregates.optimality_gap(a)[0] == pytest.approx(1 - np.minimum(a, 1).mean())
+    assert aggregates.probability_of_improvement(a, b)[0] == pytest.approx(
+        stats.mannwhitneyu(a, b).statistic.mean() / 25
+    )
+
+
+def all_or_nothing(random, runs, tasks):
+    """As exploration is: a run finds the goal or does not."""
+    return (random.random((runs, tasks)) < np.linspace(0.1, 0.9, tasks)) + random.normal(
+        0, 0.02, (runs, tasks)
+    )
+
+
+def smooth(random, runs, tasks):
+    return random.normal(np.linspace(0, 1, tasks), np.geomspace(0.2, 0.01, tasks), (runs, tasks))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("draw", [all_or_nothing, smooth])
+@pytest.mark.parametrize("tasks", [5, 20])
+@pytest.mark.parametrize("runs", [3, 5])
+def test_the_intervals_cover_90_percent(runs, tasks, draw):
+    random = np.random.default_rng(0)
+    a, b = draw(random, 20_000, tasks), draw(random, 20_000, tasks)
+    truths = {
+        aggregates.iqm: stats.trim_mean(a, 0.25, axis=None),
+        aggregates.mean: a.mean(),
+        aggregates.optimality_gap: 1 - np.minimum(a, 1).mean(),
+        lambda x: aggregates.probability_of_improvement(x + 0.03, draw(random, runs, tasks)): (
+            a + 0.03 > b
+        ).mean(),
+    }
+    covered = [
+        np.mean(
+            [
+                low <= truth <= high
+                for _, (low, high) in (estimate(draw(random, runs, tasks)) for _ in range(500))
+            ]
+        )
+        for estimate, truth in truths.items()
+    ]
+    assert min(covered) >= 0.9, covered
+
+
+def test_three_seeds_get_students_width():
+    scores = np.array([[0.2], [0.5], [0.8]])
+    low, high = stats.ttest_1samp(scores[:, 0], 0).confidence_interval()
+    assert aggregates.mean(scores).interval == pytest.approx((low, high), abs=0.07)

@@ -1,0 +1,52 @@
+"""Against the real libraries, which `make test-libraries` installs."""
+
+import re
+
+import numpy as np
+import pytest
+from doc_examples import run_example
+
+import pargym
+
+pytestmark = pytest.mark.slow
+
+
+def row_of(name, printed):
+    return re.search(rf"^{name} (.*)", printed, re.MULTILINE)[1].split()
+
+
+def test_torchrl_makes_every_game_and_learns_on_the_native_batch(tmp_path):
+    envs = pytest.importorskip("torchrl.envs")
+    for env_id in ("Hanoi-v0", "BricRobo-v0", "WaTor-v0", "Slide2048-v0"):
+        envs.check_env_specs(envs.GymEnv(env_id))
+    assert float(row_of("torchrl", run_example("torchrl_ppo.py", folder=tmp_path))[0]) > -8
+
+
+def test_tianshou_learns_on_the_native_batch_with_masks(tmp_path):
+    pytest.importorskip("tianshou")
+    printed = run_example("tianshou_dqn.py", folder=tmp_path)
+    assert re.search("^0 illegal moves", printed, re.MULTILINE)
+    assert float(row_of("tianshou", printed)[0]) > -8
+
+
+def test_a_real_language_model_plays(tmp_path):
+    pytest.importorskip("transformers")
+    printed = run_example("text_local_model.py", "--episodes", 2, "--max-steps", 2, folder=tmp_path)
+    assert row_of("model", printed.split("Replies")[1])[0] in ("2", "3", "4")
+
+
+def test_the_aggregates_are_rliables_with_intervals_no_narrower():
+    metrics, library = pytest.importorskip("rliable.metrics"), pytest.importorskip("rliable.library")
+    report = pargym.benchmark([], suite="standard-v0")
+    functions = metrics.aggregate_iqm, metrics.aggregate_mean, metrics.aggregate_optimality_gap
+    values, intervals = library.get_interval_estimates(
+        report.scores, lambda scores: np.array([each(scores) for each in functions]), reps=2000
+    )
+    for name in report.scores:
+        for k, (value, (low, high)) in enumerate(
+            each(name) for each in (report.iqm, report.mean, report.optimality_gap)
+        ):
+            assert value == pytest.approx(values[name][k])
+            assert low <= intervals[name][0, k] <= intervals[name][1, k] <= high
+    expected = metrics.probability_of_improvement(report.scores["ppo"], report.scores["dqn"])
+    assert report.probability_of_improvement("ppo", "dqn")[0] == pytest.approx(expected)
