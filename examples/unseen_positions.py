@@ -42,20 +42,23 @@ def train(table: Any, steps: int) -> tuple[MaskablePPO, Any]:
         pargym.make_vec_env("Hanoi-v0", n_envs=64, env_kwargs=GAME), norm_obs=False, gamma=0.97
     )
     settings: Any = {"n_steps": 32, "batch_size": 512, "n_epochs": 4, "gamma": 0.97, "gae_lambda": 0.8}
-    settings |= {"ent_coef": 0.05, "learning_rate": 5e-3, "policy_kwargs": {"activation_fn": torch.nn.ReLU}}
+    settings |= {"ent_coef": 0.3, "learning_rate": 5e-3, "policy_kwargs": {"activation_fn": torch.nn.ReLU}}
     return MaskablePPO("MlpPolicy", envs, seed=1, **settings).learn(steps, callback=count), visits
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=400_000)
+    parser.add_argument("--steps", type=int, default=800_000)
     args = parser.parse_args()
     torch.set_num_threads(1)
 
     table = pargym.tabulate("Hanoi-v0", env_kwargs=GAME)
     model, visits = train(table, args.steps)
     seen = np.eye(3, dtype=np.float32)[table.observations].reshape(len(table), -1)
-    actions, values = model.predict(seen, deterministic=True, action_masks=table.legal)[0], table.optimal_q()
+    actions, values = (
+        model.predict(seen, deterministic=True, action_masks=table.legal.copy())[0],
+        table.optimal_q(),
+    )
     is_best = values[np.arange(len(table)), actions] == values.max(axis=1)
     print(f"From the tower it takes {table.evaluate(model).length:g} moves. The fewest are {2**5 - 1}.")
     for low, high in ((0, 10), (10, 1000), (1000, np.inf)):

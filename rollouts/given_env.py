@@ -47,6 +47,8 @@ def _changes(env: Any) -> Iterator[str]:
     held = getattr(env, "__dict__", {})  # not getattr, which some wrappers pass on to what they wrap
     if held.get("max_episode_steps"):
         yield "max_episode_steps"
+    if getattr(held.get("_batch"), "starts", None) is not None:
+        yield "set_starts"
     if (inner := held.get("env", held.get("venv"))) is not None:
         name = type(env).__name__
         if name not in _BYSTANDERS:

@@ -57,7 +57,7 @@ def preferences(game: Game, player: Player, compact: Array) -> tuple[str, Array]
     except (UsageError, AttributeError):  # it has memory, or its wrappers read more than the observation
         return None
     if tells:
-        return policy.preferences(seen[0])
+        return policy.preferences(seen[0]) or ("", np.empty(0))  # None would pass for no such method
     scores, _ = sb3_models.action_scores(model, seen)
     legal = masks | (not player.masks or "action_masks" not in player.parameters)
     if sb3_models.learnt_values(model):

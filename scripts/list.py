@@ -5,7 +5,6 @@ import textwrap
 import warnings
 from argparse import ArgumentParser, Namespace
 
-from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.registry import GAMES
 
@@ -30,6 +29,7 @@ def run(args: Namespace) -> None:
 
 
 def _described(env_id: str) -> str:
+    from pargym.envs.lookup import make_game
     from pargym.literals import as_typed
     from pargym.solvers.catalog import extras, ladder, par_name
 

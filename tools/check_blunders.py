@@ -51,7 +51,7 @@ def gains(mark: Mark, playouts: int, horizon: float, random: np.random.Generator
     A game that outlasts `horizon` is credited with the network's estimate of its rest.
     """
     player = resolve("learned,depth=0", GAME)
-    position = GAME.parse_position({"board": np.where(mark.board, 2**mark.board, 0).reshape(4, 4).tolist()})
+    position = GAME.parse_position(np.where(mark.board, 2**mark.board, 0).reshape(4, 4).tolist())
     seeds = np.tile(random.integers(2**60, 2**61, playouts), 2)
     rollout = Rollout(GAME, player, seeds, [position] * len(seeds))
     rollout.apply(np.repeat([mark.advised, mark.made], playouts))

@@ -20,6 +20,14 @@ from pargym.scripts.main import COMMANDS, parser_of
 
 ROOT = Path(__file__).parents[1].resolve()
 
+# Classes whose public methods are partly in a base class of ours, and the bases to leave out.
+INHERITED = {
+    "Comparison": ["   :inherited-members: Mapping"],
+    "GameEnv": ["   :inherited-members: Env"],
+    "GameVectorEnv": ["   :inherited-members: VectorEnv"],
+    "Report": ["   :inherited-members:"],
+}
+
 
 def fenced(kind: str, *lines: str) -> str:
     return "\n".join(["", f"```{kind}", *lines, "```", ""])
@@ -39,7 +47,7 @@ def reference(module_name: str, names: list[str]) -> Iterator[str]:
     for name in names or [name for name in module.__all__ if not name.startswith("_")]:
         found, path = getattr(module, name), f"{module_name}.{name}"
         if isclass(found):
-            yield fenced("{eval-rst}", f".. autoclass:: {path}", "   :members:")
+            yield fenced("{eval-rst}", f".. autoclass:: {path}", "   :members:", *INHERITED.get(name, []))
         elif isroutine(getattr(found, "py_func", found)):
             yield fenced("{eval-rst}", f".. autofunction:: {path}")
 

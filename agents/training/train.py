@@ -18,6 +18,7 @@ from pargym.agents.training.job import Job
 from pargym.agents.training.learners import ALGORITHMS, Setup, algorithm
 from pargym.agents.training.points import Point
 from pargym.agents.training.running import run_all
+from pargym.envs.encoding import PICTURES
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer, one_of, refusal
@@ -109,6 +110,11 @@ def train(
     def plan(folder: Path, seed: int) -> Job:
         earlier = Run.read(folder) if resume and is_run(folder) else None
         game = _game(env, env_kwargs, earlier)
+        if game.observation in PICTURES:
+            raise UsageError(
+                f"train's networks take the flat observations, not {game.observation}; "
+                "to learn from that, give pargym.make_vec_env to a model of your own, such as a CnnPolicy"
+            )
         name = algo if algo is not None else earlier.algo if earlier else preset_for(game.id).algo
         entries = preset_entries(game, one_of("algo", name, ALGORITHMS))
         budget = entries.pop("steps")

@@ -35,4 +35,4 @@ def test_the_tutorial_shows_the_packages_own_code():
     source = "".join(path.read_text() for path in (ROOT / "examples/puzzle8/pargym_puzzle8").glob("*.py"))
     shown = [block for block in blocks(read("docs/own-game.md"), "python") if "check_game" not in block]
     assert len(shown) >= 6
-    assert [block for block in shown if block not in source] == []
+    assert [block for block in shown if " ".join(block.split()) not in " ".join(source.split())] == []

@@ -177,13 +177,16 @@ LEARNER = """
 def learn(task, seed):
     boards = task.make_vec(4, observation="compact").reset(seed=0)[0]
     order = boards.sum(axis=0)[:4].argsort().tolist()
-    return lambda observation, info: next(a for a in order if info["action_mask"][a])
+    return lambda observation, info: order[(info["step"] + boards[0].argmax()) % 4]
 """
 
 
 def test_jobs_give_the_numbers_of_one_process_for_a_notebooks_method():
     one, two = (
-        benchmark(defined(LEARNER), tasks=["tiles-2x3"], seeds=2, jobs=jobs).scores["mine"] for jobs in (1, 2)
+        benchmark(defined(LEARNER), suite="standard-v0", tasks=["tiles-2x2"], seeds=2, jobs=jobs).scores[
+            "mine"
+        ]
+        for jobs in (1, 2)
     )
     assert one.tolist() == two.tolist()
     assert one[0] != one[1]

@@ -172,7 +172,7 @@ def test_training_on_the_test_layouts_is_warned_of():
     policies = {split: FirstLegal(make_game("BricRobo-v0", {"split": split})) for split in ("all", "train")}
     with pytest.warns(UserWarning, match="all was trained on split='all'"):
         result = compare("BricRobo-v0", policies, episodes=1, env_kwargs={"split": "test"})
-    assert len(result.notes) == 1
+    assert [note.split()[1] for note in result.notes if note.startswith("Warning")] == ["all"]
 
 
 class Faulty:

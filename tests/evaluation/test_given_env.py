@@ -7,6 +7,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env as make_dummy_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
+import pargym
 from pargym.agents import compare, make_vec_env, train, watch
 from pargym.envs.wator import parallel_env
 from pargym.evaluation.datasets import write_dataset
@@ -76,5 +77,6 @@ def test_a_model_that_saw_normalised_observations_needs_them(tmp_path):
     for each in (model, PPO.load(path), PPO.load(path, env=venv)):
         with pytest.raises(ValueError, match="normalised observations") as refused:
             compare("Hanoi-v0", [each])
-    remedy = eval(str(refused.value).partition("such as ")[2], {"model": model, "venv": venv})
+    assert "Policy(normalize=)" in str(refused.value)
+    remedy = pargym.Policy(model, normalize=venv)
     assert compare("Hanoi-v0", {"mine": remedy, "par": "optimal"}, episodes=1)["mine"].lengths[0] >= 15

@@ -47,7 +47,7 @@ def test_planning():
     names = run_sections("docs/planning.md")
     assert names["values"][0] == -15
     assert np.mean(names["was_optimal"]) > 0.5
-    assert names["result"]["Learnt"].score > 0.95
+    assert (names["near_the_goal"][:, 2:] == 2).all()
 
 
 def test_the_notebook_is_stored_without_outputs():

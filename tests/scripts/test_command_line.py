@@ -85,7 +85,7 @@ def test_a_users_module_is_found_in_the_current_folder(tmp_path, monkeypatch, ca
         ("compare Hanoi recursive --set pegs=4", "needs 3 pegs"),
         ("compare Slide2048 expectimax,depth=9", "from 1 to 4"),
         ("compare Hanoi --episodes 0", "episodes must be"),
-        ("compare Hanoi --episodes x", "invalid int"),
+        ("compare Hanoi --episodes x", "a whole number or all"),
         ("compare Hanoi --seed -1", "seed must be"),
         ("compare Hanoi --jobs 0", "jobs must be"),
         ("compare Hanoi --plot out.bmp", ".png"),

@@ -61,9 +61,7 @@ def test_a_path_that_exists_wins_over_its_name(tmp_path, monkeypatch):
 def test_a_move_that_gives_up_the_corner_is_a_blunder():
     game = make_game(GAME)
     board = [[8192, 4096, 2048, 1024], [64, 128, 256, 512], [4, 2, 0, 0], [0, 0, 0, 0]]
-    race = Race(
-        game, line_up({"down": lambda _: 2, "own": "learned"}, game), 0, game.parse_position({"board": board})
-    )
+    race = Race(game, line_up({"down": lambda _: 2, "own": "learned"}, game), 0, game.parse_position(board))
     down, own = race.next_mistake(0).shots
     assert (down.turn.snapshot.steps, down.explanation.estimator, own.blunder) == (0, "learned", None)
     assert down.blunder.best_action != 2

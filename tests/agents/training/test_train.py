@@ -13,9 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from pargym.agents import compare, load_agent, train
 from pargym.agents.training import validation
-from pargym.agents.vec_env import GameVecEnv
+from pargym.envs.batch import Batch
 from pargym.envs.lookup import make_game
 from pargym.registry import GAMES
+from pargym.rollouts.seeds import VALIDATION_SEED
 
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}
 
@@ -91,8 +92,13 @@ def test_a_seed_gives_the_same_weights(algo):
 
 
 def test_training_seeds_are_high_and_never_shared(monkeypatch, tmp_path):
-    used, reset = [], GameVecEnv.reset
-    monkeypatch.setattr(GameVecEnv, "reset", lambda envs: used.extend(envs._seeds) or reset(envs))
+    used, reset = [], Batch.reset
+
+    def noting(batch, seeds):
+        used.extend([] if 0 <= int(seeds[0]) - VALIDATION_SEED < 100 else seeds.tolist())
+        return reset(batch, seeds)
+
+    monkeypatch.setattr(Batch, "reset", noting)
     quick(seed=1)
     quick(out=tmp_path)
     quick(out=tmp_path, steps=512, resume=True)
