@@ -101,7 +101,7 @@ def row(policy: str, wanted: int, seed: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--marks", type=int, default=100, help="for each policy")
+    parser.add_argument("--marks", type=int, default=75, help="for each policy")
     parser.add_argument("--seed", type=int, default=DEFAULT_SEED)
     args = parser.parse_args()
     print(

@@ -15,7 +15,7 @@ DEFAULT_DEPTH = 1
 
 # `make blunders` measures how often the marks are right under these three.
 JUDGING_DEPTH = 2
-BLUNDER_SHARE = 0.1  # of the score that was still to come
+BLUNDER_SHARE = 0.3  # of the score that was still to come
 BLUNDER_POINTS = 10_000
 
 
