@@ -17,7 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 import pargym
 
 GAME: dict[str, Any] = {"blocks": 1, "max_steps": 40}
-TRAINING = GAME | {"split": "train"}
+TRAINING: dict[str, Any] = GAME | {"split": "train"}
 REPLAY_SHARE = 0.5  # the other episodes are drawn uniformly, so that every layout's regret stays fresh
 
 

@@ -35,7 +35,8 @@ class TianshouBatch:
     def reset(self, env_id: Any = slice(None)) -> tuple[Any, Any]:
         chosen = np.zeros(len(self), bool)
         chosen[env_id] = True
-        return self.converted(*self.envs.reset(options={"reset_mask": chosen}), env_id)
+        observations, infos = self.envs.reset(options={"reset_mask": chosen})
+        return self.converted(observations, infos, env_id)
 
     def step(self, actions: Any, env_id: Any) -> tuple[Any, ...]:
         if len(env_id) != len(self):

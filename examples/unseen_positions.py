@@ -66,7 +66,7 @@ def main() -> None:
         print(f"Visited {low} to {high} times: a best move in {is_best[chosen].sum()} of {chosen.sum()}")
 
     points = np.array([place(pegs) for pegs in table.observations])
-    lines = points[np.transpose(sum(table.transitions).nonzero())]
+    lines = np.concatenate([points[np.transpose(moves.nonzero())] for moves in table.transitions])
     figure = Figure(figsize=(9, 4), layout="constrained")
     been, plays = figure.subplots(1, 2)
     dots = been.scatter(*points.T, c=visits + 1, norm=LogNorm(vmin=1), s=24, cmap="viridis_r")

@@ -23,7 +23,7 @@ _COLUMNS = {
     "score": "validation_score",
     "regret": "validation_regret",
 }
-_HEADER = re.compile(r"^.*steps\W*?([,;\t]).*validation_return", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(r"^(?=.*steps)(?=.*validation_return).*?([,;\t])", re.IGNORECASE | re.MULTILINE)
 
 
 class Point(NamedTuple):

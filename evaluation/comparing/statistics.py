@@ -95,12 +95,16 @@ def are_apart(random: Sample, par: Sample) -> bool:
 
 def rate_interval(successes: Array, *, exact: bool = False) -> Interval:
     """Clopper and Pearson's, which does not shrink to a point at 0% or 100%. A group's spread widens it."""
-    from scipy.stats import binomtest
+    from scipy.special import betaincinv
 
     runs = np.atleast_2d(successes)
     rate, per_run, episodes = float(runs.mean()), runs.sum() / len(runs), runs.shape[1]
-    down = 0 if exact else rate - binomtest(math.floor(per_run), episodes).proportion_ci(_CONFIDENCE).low
-    up = 0 if exact else binomtest(math.ceil(per_run), episodes).proportion_ci(_CONFIDENCE).high - rate
+
+    def lowest_rate(count: int) -> float:
+        return float(betaincinv(count, episodes - count + 1, 1 - _UPPER)) if count else 0.0
+
+    down = 0 if exact else rate - lowest_rate(math.floor(per_run))
+    up = 0 if exact else 1 - lowest_rate(episodes - math.ceil(per_run)) - rate
     spread = _student_reach([runs.mean(axis=1)])
     return max(0.0, rate - math.hypot(down, spread)), min(1.0, rate + math.hypot(up, spread))
 

@@ -13,10 +13,10 @@ from pargym.solvers.slide2048.shipped import UNIT, shipped_network, shipped_valu
 
 DEFAULT_DEPTH = 1
 
-# `make blunders` measures how often the marks are right under these three.
+# `make blunders` measures how often the marks are right under these.
 JUDGING_DEPTH = 2
-BLUNDER_SHARE = 0.3  # of the score that was still to come
-BLUNDER_POINTS = 10_000
+BLUNDER_SHARE = 0.25  # of the score that was still to come
+BLUNDER_POINTS = 10_000, 16_000  # a smaller loss is never marked, and a larger one always
 
 
 class Learned(EstimatingSolver[Slide2048]):
@@ -43,7 +43,7 @@ class Learned(EstimatingSolver[Slide2048]):
         return _SEARCH.move_values(self.game, compact, self.depth, shipped_network())
 
     def is_blunder(self, best: Array, made: Array) -> Array:
-        return (best - made >= BLUNDER_POINTS) & (best - made >= BLUNDER_SHARE * best)
+        return best - made >= (BLUNDER_SHARE * best).clip(*BLUNDER_POINTS)
 
 
 def _leaves(value: Valuation) -> Leaves:

@@ -65,8 +65,8 @@ def _reached(mdp: Mdp, ask: Callable[[Array], Array]) -> tuple[Array, Array]:
     with progress("Following the policy", None) as bar:
         while len(new := new[~mdp.terminal[new]]) and depth != mdp.max_steps:
             policy[new] = chances = ask(new)
-            origins, actions = np.argwhere(chances).T
-            following = mdp.moves[new[origins] * policy.shape[1] + actions].indices
+            origins, actions = np.nonzero(chances)
+            following = mdp.moves[new[origins] * chances.shape[1] + actions].indices
             new, depth = np.unique(following[~seen[following]]).astype(np.int64), depth + 1
             seen[new] = True
             bar.update(note=f"step {depth:,}")
