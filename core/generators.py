@@ -27,6 +27,14 @@ def kept_generators() -> Iterator[None]:
             _restore(saved)
 
 
+def seed_generators(word: int) -> None:
+    """Seed them all from one 64-bit word. torch's are left out if it is not loaded."""
+    random.seed(word)
+    np.random.seed(divmod(word, 2**32))  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(word)
+
+
 class OwnGenerators:
     """A private set of states for the global generators, for a library that can draw from no others."""
 

@@ -1,7 +1,5 @@
 """Asking a player for its actions: a class for each kind of policy. None of them steps an env."""
 
-import random
-import sys
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
@@ -10,6 +8,7 @@ from gymnasium import spaces
 
 from pargym import streams
 from pargym.errors import UsageError, is_integer, refusal
+from pargym.generators import seed_generators
 from pargym.hints import Array
 from pargym.imports import on_path
 from pargym.rollouts import sb3_models
@@ -244,11 +243,7 @@ def _noise(now: Situation, rows: Array) -> Array:
 
 def _seed_global_generators(seed: int) -> None:
     """Without this, a policy that draws from them would play differently in each worker, and in `watch`."""
-    word = streams.hashed(seed, _GLOBAL_SALT).item()
-    random.seed(word)
-    np.random.seed(divmod(word, 2**32))  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(word)
+    seed_generators(streams.hashed(seed, _GLOBAL_SALT).item())
 
 
 def _row(batch: Any, index: int | slice) -> Any:

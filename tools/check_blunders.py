@@ -14,11 +14,13 @@ from pargym.envs.slide2048.game import Slide2048
 from pargym.evaluation.policies import resolve
 from pargym.hints import Array
 from pargym.rollouts.rollout import Rollout
-from pargym.rollouts.seeds import DEFAULT_SEED
+from pargym.solvers.slide2048 import playouts
 from pargym.solvers.slide2048.learned import Learned
+from pargym.solvers.slide2048.playouts import standard_error
 
 GAME = Slide2048()
 POLICIES = ("random", "pretrained", "expectimax", "learned,depth=0")
+SEED = 7_000_000_000  # the rule for a mark was chosen on other games
 MARKS_A_GAME = 5  # at most, since the marks of one bad spell are alike
 HORIZON = 500  # moves
 ROUND, MAX_PLAYOUTS = 100, 1000  # for each of the two moves
@@ -45,26 +47,12 @@ def marks_by_game(policy: str, judge: Learned, first_seed: int) -> Iterator[list
         yield [Mark(boards[k], actions[k], advice[k], losses[k]) for k in np.flatnonzero(~is_fine)]
 
 
-def gains(mark: Mark, playouts: int, horizon: float, random: np.random.Generator) -> Array:
-    """What the advice won over the move made, in each pair of playouts on one seed.
-
-    A game that outlasts `horizon` is credited with the network's estimate of its rest.
-    """
-    player = resolve("learned,depth=0", GAME)
-    position = GAME.parse_position(np.where(mark.board, 2**mark.board, 0).reshape(4, 4).tolist())
-    seeds = np.tile(random.integers(2**60, 2**61, playouts), 2)
-    rollout = Rollout(GAME, player, seeds, [position] * len(seeds))
-    rollout.apply(np.repeat([mark.advised, mark.made], playouts))
-    while len(rollout.live) and rollout.step < horizon:
-        rollout.apply(rollout.decide())
-    scores = rollout.batch.infos(rollout.outputs)["score"].astype(float)
-    if len(live := rollout.live):
-        scores[live] += player.policy.move_values(rollout.outputs.compact[live]).max(axis=1)
-    return scores[:playouts] - scores[playouts:]
-
-
-def standard_error(values: Array) -> float:
-    return float(values.std(ddof=1) / np.sqrt(len(values)))
+def gains(mark: Mark, count: int, horizon: float, random: np.random.Generator) -> Array:
+    """What the advice won over the move made, on seeds that the judge's own playouts do not use."""
+    seeds = random.integers(2**60, 2**61, count)
+    return playouts.gains(
+        Learned(GAME, depth=0).estimates, mark.board, (mark.advised, mark.made), seeds, horizon
+    )
 
 
 def settled_gains(mark: Mark, random: np.random.Generator) -> Array:
@@ -102,7 +90,7 @@ def row(policy: str, wanted: int, seed: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--marks", type=int, default=75, help="for each policy")
-    parser.add_argument("--seed", type=int, default=DEFAULT_SEED)
+    parser.add_argument("--seed", type=int, default=SEED)
     args = parser.parse_args()
     print(
         "| Policy | Blunders a game | Advice did better | Clearly better | Clearly worse "

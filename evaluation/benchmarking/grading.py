@@ -21,10 +21,12 @@ from pargym.evaluation.benchmarking.runs import Run
 from pargym.evaluation.benchmarking.suites import TaskSpec, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import Task
 from pargym.evaluation.policies import resolve
-from pargym.generators import kept_generators
+from pargym.generators import kept_generators, seed_generators
 from pargym.imports import Home, on_path
 from pargym.rollouts.episodes import play
 from pargym.rollouts.player import Player
+from pargym.streams import hashed
+from pargym.threads import usable_cores
 
 Learn = Callable[[Task, int], Any]
 
@@ -50,6 +52,7 @@ def grade(home: Home | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool
         kept_generators(),
     ):
         task = Task(spec, seed, budget)
+        seed_generators(hashed(seed).item())  # or a method that seeds nothing would draw alike in every run
         try:
             policy = learn(task, seed)
             budget.check()
@@ -107,14 +110,14 @@ def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:
 def _one_thread() -> Iterator[None]:
     """How torch rounds depends on its number of threads, which would otherwise depend on `jobs`."""
     torch, setting = sys.modules.get("torch"), os.environ.get("OMP_NUM_THREADS")
+    threads = torch.get_num_threads() if torch else usable_cores()
     os.environ["OMP_NUM_THREADS"] = "1"  # for a method that imports torch itself
     if torch:
-        threads = torch.get_num_threads()
         torch.set_num_threads(1)
     try:
         yield
     finally:
-        if torch:
+        if torch := sys.modules.get("torch"):
             torch.set_num_threads(threads)
         if setting is None:
             os.environ.pop("OMP_NUM_THREADS", None)

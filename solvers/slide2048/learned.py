@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from pargym.compiler import inline
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
 from pargym.hints import Array, Record
+from pargym.solvers.base import Verdicts
 from pargym.solvers.estimating import EstimatingSolver
 from pargym.solvers.slide2048.ntuple import Network, plain_value
+from pargym.solvers.slide2048.playouts import gains, standard_error
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, Valuation, nothing
 from pargym.solvers.slide2048.shipped import UNIT, shipped_network, shipped_value
 
@@ -15,8 +19,10 @@ DEFAULT_DEPTH = 1
 
 # `make blunders` measures how often the marks are right under these.
 JUDGING_DEPTH = 2
-BLUNDER_SHARE = 0.25  # of the score that was still to come
-BLUNDER_POINTS = 10_000, 16_000  # a smaller loss is never marked, and a larger one always
+BLUNDER_SHARE = 0.1  # of the score that was still to come
+BLUNDER_POINTS = 10_000
+PLAYOUTS, HORIZON = 300, 200  # for each of the two moves, and the moves in each
+CLEAR = 2.5  # standard errors
 
 
 class Learned(EstimatingSolver[Slide2048]):
@@ -43,7 +49,16 @@ class Learned(EstimatingSolver[Slide2048]):
         return _SEARCH.move_values(self.game, compact, self.depth, shipped_network())
 
     def is_blunder(self, best: Array, made: Array) -> Array:
-        return best - made >= (BLUNDER_SHARE * best).clip(*BLUNDER_POINTS)
+        return (best - made >= BLUNDER_POINTS) & (best - made >= BLUNDER_SHARE * best)
+
+    def judge(self, compact: Array, actions: Array) -> Verdicts:
+        """The network alone is wrong about one blunder in six, so playouts must bear each one out."""
+        _, advice, is_fine = verdicts = super().judge(compact, actions)
+        quick, seeds = Learned(self.game, depth=0).estimates, np.arange(PLAYOUTS)
+        for row in np.flatnonzero(~is_fine):
+            won = gains(quick, compact[row], (advice[row], actions[row]), seeds, HORIZON)
+            is_fine[row] = won.mean() < CLEAR * standard_error(won)
+        return verdicts
 
 
 def _leaves(value: Valuation) -> Leaves:

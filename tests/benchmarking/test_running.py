@@ -100,6 +100,15 @@ def test_runs_share_no_streams_and_meet_no_evaluation_seed():
     assert len(np.unique(starts, axis=0)) > 140  # of 150, among 4,095
 
 
+def test_a_method_that_seeds_nothing_repeats_and_differs_between_runs():
+    def probe(task):
+        return np.random.random()  # noqa: NPY002
+
+    first, second = inside(probe, "tower-4", seeds=2)
+    assert first != second
+    assert inside(probe, "tower-4") == [first]
+
+
 @pytest.mark.parametrize(
     "cheat",
     [

@@ -16,6 +16,7 @@ import psutil
 import pytest
 from doc_examples import run_sections
 
+from pargym import Report
 from pargym.agents import compare, load_agent, train
 from pargym.jobs import run_jobs
 from pargym.scripts.main import main
@@ -36,6 +37,10 @@ SIGNALS = Path({signals!r})
 
 def act(observation):
     return (int(observation.argmax()) + int(observation[::3].sum()) + SHIFT) % 6
+
+def learn(task, seed):
+    task.make_vec(2).reset(seed=SHIFT)
+    return "optimal" if seed else "random"
 
 def stall(observation):
     (SIGNALS / f"{{os.getpid()}}.pid").touch()
@@ -131,6 +136,14 @@ class TestOnACluster:
         finish(caller)
         finish(start(*command, "--json", "local.json"))
         assert Path("remote.json").read_text() == Path("local.json").read_text()
+
+    def test_a_benchmark_gives_the_numbers_of_one_process(self, head):
+        command = ["benchmark", "mine:learn", "--tasks", "tower-4", "scattered-6", "--seeds", "2"]
+        finish(start(*command, "--ray", head, "--out", "out", "--save", "remote.json"))
+        finish(start(*command, "--save", "local.json"))
+        remote, local = (Report.load(f"{name}.json").scores["mine:learn"] for name in ("remote", "local"))
+        assert remote.tolist() == local.tolist()
+        assert len(list(Path("out").rglob("seed-*.json"))) == 4
 
     def test_training_outlives_a_node(self, head, kill_second, signals, local_runs):
         caller = start(*TRAINING, "--out", "remote", "--ray", head)
