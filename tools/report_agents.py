@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from pargym.agents import Comparison, compare
+from pargym import Comparison, compare
 from pargym.agents.storage.runs import Run, find_runs
 from pargym.agents.training.curve_plot import draw_baselines, draw_curve
 from pargym.agents.training.points import read_curve
@@ -22,13 +22,15 @@ GROUPS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "wator": ("Wa-Tor", {}, []),
     "slide2048": ("2048", {}, []),
 }
+EPISODES = 1000
 HEADER = ("Game", "Steps", "CPU time", "Each seed", "Mean (95% interval)", "Par", "Random", "Score")
 
 
 def measure(folder: Path, options: dict[str, Any], others: list[str]) -> Comparison:
     game = Run.read(find_runs(folder)[0]).game.replace(**options)
     solvers = {name: name for name in ("random", *others, par_name(game)) if name}
-    return compare(game, {"agent": folder, **solvers})
+    episodes: int | str = EPISODES if game.chance_in_play else "all"
+    return compare(game, {"agent": folder, **solvers}, episodes=episodes)
 
 
 def table_row(title: str, runs: list[Run], result: Comparison) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ main_job() (
     $pargym watch Hanoi run recursive --record race.gif
     "$work/venv/bin/python" - <<'PYTHON'
 from importlib.resources import files
-from pargym.agents import Comparison
+from pargym import Comparison
 
 assert Comparison.load("result.json")["run"].mean == -15
 assert files("pargym").joinpath("py.typed").is_file()
@@ -29,9 +29,21 @@ PYTHON
     test -s race.gif
 )
 
+$pip install --constraint clone/constraints.txt wheels/*.whl  # without torch
+venv/bin/pargym benchmark
+venv/bin/pargym watch Slide2048 pretrained --explain --record game.mp4
+
 $pip install --constraint clone/constraints.txt "$(echo wheels/*.whl)[train]"
 main_job from-wheel
 $pip uninstall --yes pargym
 $pip install --constraint clone/constraints.txt "git+file://$checkout"
 main_job from-git
-echo "Both installs work."
+
+# A game in a package of its own is found by the command, by workers and by a saved run.
+$pip install ./clone/examples/puzzle8
+pargym="venv/bin/pargym"
+$pargym list | grep Puzzle8-v0
+$pargym train Puzzle8 --seed 1 2 --jobs 2 --steps 20000 --out puzzle
+$pargym compare Puzzle8 puzzle
+$pargym watch Puzzle8 puzzle/seed-1 optimal --set max_steps=30 --explain --record puzzle.gif
+echo "Every install works."

@@ -15,6 +15,7 @@ from pargym.rollouts.conversations import UNREADABLE
 from pargym.rollouts.failures import KINDS, Failure
 from pargym.rollouts.ledger import Episodes
 from pargym.rollouts.player import Player
+from pargym.solvers.base import ExactSolver
 
 MISTAKES_KEPT = 5
 
@@ -73,7 +74,8 @@ def _result(
         "illegal_moves": gathered("had_masks").any(),
     }
     exact = all(run.exact for run in played)
-    bounds = _bounds(arena, arrays["returns"], seen, is_perfect=label is not None and label == judge)
+    is_perfect = label is not None and (label == judge or isinstance(group[0].solver, ExactSolver))
+    bounds = _bounds(arena, arrays["returns"], seen, is_perfect=is_perfect)
     interval = statistics.mean_interval(statistics.Sample(arrays["returns"], bounds, exact))
     kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
     return PolicyResult(

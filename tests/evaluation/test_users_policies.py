@@ -74,6 +74,11 @@ def test_a_difference_is_the_first_less_the_second():
     assert f"{-mean:+.1f} [" in str(result)
 
 
+def test_two_exact_solvers_do_not_differ():
+    result = compare("Hanoi-v0", ["recursive", "optimal"], episodes=20, env_kwargs=SCATTERED)
+    assert result["recursive"].interval == result["optimal"].interval
+
+
 def test_there_is_no_score_where_par_is_not_above_random():
     result = compare("Slide2048-v0", env_kwargs={"max_steps": 10})
     assert [each.score for each in result.values()] == [None] * 3
