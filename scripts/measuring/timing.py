@@ -89,7 +89,8 @@ def as_text(report: dict[str, Any]) -> str:
         for result in (unit, *(r for r in report["results"] if r["against"] == unit["name"])):
             ratio = result["ratio"]
             name = f"  {result['name']}" if ratio else result["name"]
-            line = f"{name:44}{result['rate']['median'] / 1e6:9.3f}M {result['unit']:7}"
+            rate = float(f"{result['rate']['median']:.3g}")
+            line = f"{name:42}{rate:12,.0f} {result['unit']:7}"
             lines.append(line + ("{median:7.2f}  {min:.2f} to {max:.2f}".format(**ratio) if ratio else ""))
     return "\n".join(line.rstrip() for line in lines)
 

@@ -10,13 +10,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pargym.bits import count_bits, has_bit, lowest_bit
+from pargym.bits import count_bits, has_bit
 from pargym.compiler import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, SET_DOWN, YELLOW
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, signed
+from pargym.hints import Array, Record, signed, unsigned
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.tables import Table, cached
@@ -45,17 +45,16 @@ class Optimal(ExactSolver[BricRobo]):
 
     def values(self, compact: Array) -> Array:
         game = self.game
-        families, indices = np.empty((2, len(compact)), np.int64)
-        _locate_all(game.config, compact, families, indices)
+        families, bonuses = np.empty((2, len(compact)), np.int64)
+        afters = np.empty((len(compact), _ACTIONS), np.uint32)
+        _locate_all(game.config, compact, families, afters, bonuses)
         if (families == _NO_FAMILY).any():
             raise UsageError(
                 f"a position has the black block and {game.blocks} different others; this one has not"
             )
         shelf = _shelf(game.field, game.entry_row, game.blocks)
         values = np.empty((len(compact), _ACTIONS))
-        _write_values(
-            game.config, compact, families, indices, shelf.rows_of(families), shelf.distances, values
-        )
+        _look_up(shelf.distances, shelf.rows_of(families), afters, bonuses, values)
         return values
 
 
@@ -71,16 +70,16 @@ class _Shelf:
     def rows_of(self, families: Array) -> Array:
         game = self._game
         with self._lock:
-            missing = families[self._rows[families] < 0]
-            if len(missing):
-                wanted = np.unique(missing).tolist()
-                with progress("Solving BricRobo", len(wanted)) as bar:
-                    for family in wanted:
-                        name = f"bricrobo/{'-'.join(game.field)}-{game.entry_row}/{family}"
-                        row = self._rows.max() + 1
-                        self.distances[row] = cached(name, partial(self._search, family))["distances"]
-                        self._rows[family] = row
-                        bar.advance()
+            if (rows := self._rows.take(families)).min(initial=0) >= 0:
+                return rows
+            wanted = np.unique(families[rows < 0]).tolist()
+            with progress("Solving BricRobo", len(wanted)) as bar:
+                for family in wanted:
+                    name = f"bricrobo/{'-'.join(game.field)}-{game.entry_row}/{family}"
+                    row = self._rows.max() + 1
+                    self.distances[row] = cached(name, partial(self._search, family))["distances"]
+                    self._rows[family] = row
+                    bar.advance()
         return self._rows[families]
 
     def _search(self, family: int) -> Table:
@@ -131,24 +130,20 @@ def _locate(config: Record, position: Array) -> tuple[int, int]:
 
 
 @inline
-def _index_after(config: Record, position: Array, family: int, index: int, action: int) -> int:
-    """The position's number after a legal action. Only the rover's digit and one block's can change."""
+def _change(config: Record, position: Array, family: int, action: int) -> int:
+    """What a legal action adds to the position's number. It changes the rover's digit and one block's."""
     rover = position[ROVER]
     if action == SET_DOWN:
-        return index + (rover - config.circles) * _digit_value(config, family, position[LOAD])
+        return (rover - config.circles) * _digit_value(config, family, position[LOAD])
     node = signed(config.links[rover, action])
     block = rules.block_on(config, position, node)
-    if block != NONE:
-        index += (config.circles - node) * _digit_value(config, family, block)
-    return index + node - rover
+    return node - rover + (block != NONE) * (config.circles - node) * _digit_value(config, family, block)
 
 
 @inline
 def _digit_value(config: Record, family: int, block: int) -> int:
-    value = config.goal + 1
-    for later in range(block + 1, YELLOW + 1):
-        value *= config.circles + 1 if has_bit(family, later - RED) else 1
-    return value
+    base, later = config.circles + 1, count_bits((family & (_COLOUR_SETS - 1)) >> block)
+    return (config.goal + 1) * (base if later & 1 else 1) * (base * base if later & 2 else 1)
 
 
 @inline
@@ -168,10 +163,25 @@ def _lay_out(config: Record, family: int, index: int, position: Array) -> bool:
     return position[LOAD] == NONE or rules.block_on(config, position, position[ROVER]) == NONE
 
 
+@inline
+def _write_successors(
+    config: Record, position: Array, family: int, index: int, legal: int, out: Array
+) -> None:
+    """An illegal action changes nothing. There is no branch on that, since it cannot be predicted."""
+    for action in range(_ACTIONS):
+        out[action] = index + has_bit(legal, action) * _change(config, position, family, action)
+
+
 @kernel(name="optimal", allocates=False)
-def _locate_all(configs: Array, compact: Array, families: Array, indices: Array) -> None:
+def _locate_all(configs: Array, compact: Array, families: Array, afters: Array, bonuses: Array) -> None:
+    """Each position's family, the numbers of its successors, and the bonuses that are still to come."""
+    config = configs[0]
     for i in range(len(compact)):
-        families[i], indices[i] = _locate(configs[0], compact[i])
+        position = compact[i]
+        families[i], index = _locate(config, position)
+        legal, delivered = rules.survey(config, position)
+        _write_successors(config, position, families[i], index, legal, afters[i])
+        bonuses[i] = 0 if position[ROVER] == config.goal else BONUS * (config.blocks - delivered + 1)
 
 
 @kernel(name="optimal")
@@ -180,10 +190,7 @@ def _successors(configs: Array, family: int, size: int) -> Array:
     position = np.empty(config.circles + 2, np.int64)
     for index in range(size):
         legal = rules.legal_actions(config, position) if _lay_out(config, family, index, position) else 0
-        for action in range(_ACTIONS):
-            successors[index, action] = index
-            if has_bit(legal, action):
-                successors[index, action] = _index_after(config, position, family, index, action)
+        _write_successors(config, position, family, index, legal, successors[index])
     return successors
 
 
@@ -201,20 +208,12 @@ def _sweep(successors: Array, distances: Array) -> bool:
 
 
 @kernel(name="optimal", allocates=False)
-def _write_values(
-    configs: Array, compact: Array, families: Array, indices: Array, rows: Array, distances: Array, out: Array
-) -> None:
-    """The bonuses still to come do not depend on the route, so the fewest steps is the best return."""
-    config = configs[0]
-    for i in range(len(compact)):
-        position, steps_left = compact[i], distances[rows[i]]
-        legal, delivered = rules.survey(config, position)
-        bonuses = BONUS * (config.blocks - delivered + 1)
-        staying = 0 if position[ROVER] == config.goal else bonuses - 1 - signed(steps_left[indices[i]])
+def _look_up(distances: Array, rows: Array, afters: Array, bonuses: Array, out: Array) -> None:
+    """The bonuses still to come do not depend on the route, so the fewest steps is the best return.
+
+    This is a loop of its own, so that the processor waits for many of the table's entries at once.
+    """
+    for i in range(len(rows)):
+        steps_left, bonus = distances[unsigned(rows[i])], bonuses[i]
         for action in range(_ACTIONS):
-            out[i, action] = staying
-        while legal:
-            action = lowest_bit(legal)
-            legal &= legal - 1
-            after = _index_after(config, position, families[i], indices[i], action)
-            out[i, action] = bonuses - 1 - signed(steps_left[after])
+            out[i, action] = bonus - (bonus > 0) - signed(steps_left[afters[i, action]])
