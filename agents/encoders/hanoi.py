@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from pargym.agents.encoders.base import Encoded, Encoder
+from pargym.compiler import kernel
 from pargym.hints import Array
 
 
@@ -17,6 +18,19 @@ class DiskRuns(Encoder):
     def __call__(self, compact: Array) -> Encoded:
         pegs = self.game.pegs
         length = min(self.LONGEST[pegs], self.game.disks)
-        runs = np.lib.stride_tricks.sliding_window_view(compact, length, axis=1) @ pegs ** np.arange(length)
-        together = np.eye(pegs**length, dtype=np.float32)[runs].reshape(len(compact), -1)
-        return np.hstack([self.game.onehot(compact), together]), None
+        return _spell_runs(compact, pegs, length), None
+
+
+@kernel
+def _spell_runs(towers: Array, pegs: int, length: int) -> Array:
+    disks, combinations = towers.shape[1], pegs**length
+    features = np.zeros((len(towers), disks * pegs + (disks - length + 1) * combinations), np.float32)
+    for n, tower in enumerate(towers):
+        for disk in range(disks):
+            features[n, disk * pegs + tower[disk]] = 1
+        for first in range(disks - length + 1):
+            run = 0
+            for disk in range(first + length - 1, first - 1, -1):
+                run = run * pegs + tower[disk]
+            features[n, disks * pegs + first * combinations + run] = 1
+    return features

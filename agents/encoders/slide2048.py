@@ -8,7 +8,7 @@ import numpy as np
 from pargym.agents.encoders.base import Encoded, Encoder
 from pargym.agents.encoders.symmetry import Turner
 from pargym.compiler import kernel
-from pargym.hints import Array
+from pargym.hints import Array, unsigned
 
 
 class TilePairs(Encoder):
@@ -23,7 +23,7 @@ class TilePairs(Encoder):
         super().__init__(game)
         down, across = np.indices((game.rows, game.cols))
         self._turner = Turner(0.4**down * 0.5**across, 2.0 ** np.arange(game.levels[0]), game.n_actions)
-        grid = np.arange(game.size).reshape(game.rows, game.cols)
+        grid = np.arange(game.size, dtype=np.uint32).reshape(game.rows, game.cols)
         lines = [*grid, *grid.T]
         self._neighbours = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
         self._in_line = np.array([pair for line in lines for pair in combinations(line, 2)])
@@ -44,14 +44,15 @@ def _compare_tiles(boards: Array, neighbours: Array, in_line: Array) -> Array:
     first_match = first_gap + per_pair * len(neighbours)
     features = np.zeros((len(boards), first_match + len(in_line)), np.float32)
     for n, board in enumerate(boards):
+        row = features[n]
         for cell, exponent in enumerate(board):
-            features[n, per_cell * cell + min(exponent, SMALL_TILES)] = 1
-            features[n, per_cell * cell + SMALL_TILES] = exponent / SMALL_TILES
+            row[unsigned(per_cell * cell + min(exponent, SMALL_TILES))] = 1
+            row[unsigned(per_cell * cell + SMALL_TILES)] = exponent / SMALL_TILES
         for k in range(len(neighbours)):
             one, other = board[neighbours[k, 0]], board[neighbours[k, 1]]
             gap = min(max(one - other, -MAX_GAP), MAX_GAP)
-            features[n, first_gap + per_pair * k + MAX_GAP + gap] = min(one, other) > 0
+            row[unsigned(first_gap + per_pair * k + MAX_GAP + gap)] = min(one, other) > 0
         for k in range(len(in_line)):
             one, other = board[in_line[k, 0]], board[in_line[k, 1]]
-            features[n, first_match + k] = (one == other) & (one > 0)
+            row[unsigned(first_match + k)] = (one == other) & (one > 0)
     return features

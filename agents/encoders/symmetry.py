@@ -4,7 +4,7 @@ import numpy as np
 
 from pargym.compiler import kernel
 from pargym.envs.symmetry import orientations
-from pargym.hints import Array
+from pargym.hints import Array, unsigned
 
 _COMPASS = np.array([[-1, 0, -1], [3, -1, 1], [-1, 2, -1]])  # each direction, where it points
 
@@ -24,7 +24,7 @@ class Turner:
                 sources.append(turned.ravel())
                 original = compass[[0, 1, 2, 1], [1, 2, 1, 0]]  # what now points up, right, down, left
                 orders.append([*np.argsort(original), *range(4, n_actions)])
-        self._sources, self._orders = np.array(sources), np.array(orders, np.int64)
+        self._sources, self._orders = np.array(sources, np.uint32), np.array(orders, np.int64)
         self._pull, self._worth = pull.ravel().astype(np.float64), worth.astype(np.float64)
 
     def __call__(self, compact: Array) -> tuple[Array, Array]:
@@ -37,12 +37,15 @@ class Turner:
 def _turn(compact: Array, sources: Array, pull: Array, worth: Array) -> tuple[Array, Array]:
     grids = np.empty((len(compact), len(pull)), np.int64)
     chosen = np.zeros(len(compact), np.int64)
+    worths = np.empty(len(pull))
     for n, cells in enumerate(compact):
+        for k in range(len(pull)):
+            worths[k] = worth[unsigned(cells[k])]
         best = -np.inf
         for orientation in range(len(sources)):
             total = 0.0
             for k in range(len(pull)):
-                total += pull[k] * worth[cells[sources[orientation, k]]]
+                total += pull[k] * worths[sources[orientation, k]]
             if total > best:
                 best, chosen[n] = total, orientation
         for k in range(len(pull)):

@@ -20,6 +20,8 @@ from pargym.agents.presets.base import make_encoder
 from pargym.envs.lookup import make_game
 from pargym.hints import Array
 
+_MASKED = -1e8  # an illegal action's score, as in sb3-contrib
+
 
 class Inputs(NamedTuple):
     """Observations as a network's encoder spells them out. The network takes these in their place."""
@@ -104,6 +106,39 @@ class _RawObservations(BasePolicy):
         return features_extractor(obs)
 
 
+class _FewActions:
+    """PPO's two calls, with no `torch.distributions`, which costs half as much as the network itself.
+
+    It must come before the policy among the bases.
+    """
+
+    features_extractor: Any
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        values, log_chances = self._judge(obs, action_masks)
+        chances = log_chances.T.contiguous().exp()
+        chosen = chances.argmax(1) if deterministic else chances.multinomial(1)[:, 0]
+        return chosen, values, log_chances.gather(0, chosen[None])[0]
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        values, log_chances = self._judge(obs, action_masks)
+        entropy = -(log_chances.exp() * log_chances).sum(0)
+        return values, log_chances.gather(0, actions.long().view(1, -1))[0], entropy
+
+    def _judge(self, obs: Any, masks: Any) -> tuple[Tensor, Tensor]:
+        """The values, and the log chances with a row for each action: torch is slow along short rows."""
+        outputs = self.features_extractor(obs).T.contiguous()
+        scores, values = outputs.split([len(outputs) - 1, 1])
+        if masks is not None:
+            legal = torch.as_tensor(masks, dtype=torch.bool, device=scores.device).reshape(-1, len(scores))
+            scores = scores.where(legal.T, _MASKED)
+        return values.T, scores.log_softmax(0)
+
+
 def _use_outputs_as_heads(policy: Any, lr_schedule: Schedule) -> None:
     policy._build_mlp_extractor()
     policy.action_net = _Columns(slice(None, -1))
@@ -113,11 +148,11 @@ def _use_outputs_as_heads(policy: Any, lr_schedule: Schedule) -> None:
     )
 
 
-class PPOPolicy(ActorCriticPolicy, _RawObservations):  # type: ignore[misc]
+class PPOPolicy(_FewActions, ActorCriticPolicy, _RawObservations):  # type: ignore[misc]
     _build = _use_outputs_as_heads
 
 
-class MaskablePPOPolicy(MaskableActorCriticPolicy, _RawObservations):  # type: ignore[misc]
+class MaskablePPOPolicy(_FewActions, MaskableActorCriticPolicy, _RawObservations):  # type: ignore[misc]
     _build = _use_outputs_as_heads
 
 

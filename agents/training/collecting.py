@@ -73,6 +73,7 @@ class Collector:
         model, buffer, count, finished = self._model, self._buffer, len(self.compact), []
         buffer.buffer_size = length
         buffer.reset()
+        cuts, cut_compacts = [], []
         for first in range(0, length * count, count):
             inputs = self._network.inputs(self.compact)
             for kept, new in zip(self._inputs, inputs, strict=True):
@@ -83,11 +84,16 @@ class Collector:
             actions = chosen.cpu().numpy()
             step = self._step(actions)
             rows = np.arange(first, first + count)
-            buffer.add(rows, actions, self._learnt_rewards(step), self._ended, values, log_chances, **masks)
+            buffer.add(rows, actions, self._scaled_rewards(step), self._ended, values, log_chances, **masks)
             self.compact, self._masks, self._ended = step.compact, step.masks, step.ended
             self._earned += step.rewards
             finished += self._earned[step.ended].tolist()
             self._earned[step.ended] = 0
+            cuts.append(step.cut)
+            cut_compacts.append(step.cut_compact)
+        # A step that meets a time limit also earns the value of what would have followed.
+        if len(stood := np.concatenate(cut_compacts)):
+            buffer.rewards[np.array(cuts)] += model.gamma * self._values(stood).cpu().numpy().ravel()
         buffer.compute_returns_and_advantage(self._values(self.compact), self._ended)
         model.num_timesteps += length * count
         return finished
@@ -105,14 +111,12 @@ class Collector:
             )
         return steps[0] if len(steps) == 1 else _Step(*map(np.concatenate, zip(*steps, strict=True)))
 
-    def _learnt_rewards(self, step: _Step) -> Array:
-        """Scaled as `VecNormalize` would, and at a time limit with the value of what would have followed."""
+    def _scaled_rewards(self, step: _Step) -> Array:
+        """As `VecNormalize` would give them."""
         scaler, rewards = self._scaler, step.rewards.astype(np.float32)
         scaler._update_reward(rewards)
         rewards = scaler.normalize_reward(rewards)
         scaler.returns[step.ended] = 0
-        if len(step.cut_compact):
-            rewards[step.cut] += self._model.gamma * self._values(step.cut_compact).cpu().numpy().ravel()
         return rewards
 
     def _values(self, compact: Array) -> torch.Tensor:

@@ -34,6 +34,7 @@ from pargym.streams import hashed
 
 NORMALIZATION = "normalization.json"
 _STATISTICS = ("mean", "var", "count")
+_CHECKED_ENVS = 32  # a weight that is not finite shows in any of them
 
 
 def check_device(device: str) -> None:
@@ -143,7 +144,7 @@ class _Learner(ABC):
     def _check_finite(self) -> None:
         network = self._network()
         with torch.no_grad():
-            outputs = network(network.inputs(self.game.compact(self._observations())))
+            outputs = network(network.inputs(self.game.compact(self._observations()[:_CHECKED_ENVS])))
         if not outputs.isfinite().all():
             raise DivergedError
 
