@@ -31,7 +31,14 @@ def test_the_model_learns_the_same_weights(env_id, options, algorithm, policy, s
         network = {"env": env_id, "env_kwargs": options, "encoder": encoder, "net_arch": [16]}
         layers = {"net_arch": [], "features_extractor_class": Network, "features_extractor_kwargs": network}
         return algorithm(
-            policy, envs, n_steps=16, n_epochs=2, learning_rate=0.01, policy_kwargs=layers, seed=5
+            policy,
+            envs,
+            n_steps=16,
+            n_epochs=2,
+            learning_rate=0.01,
+            ent_coef=0.1,
+            policy_kwargs=layers,
+            seed=5,
         )
 
     plain = type("Plain", (policy,), {"forward": stock.forward, "evaluate_actions": stock.evaluate_actions})
