@@ -26,6 +26,7 @@ _QUICK_SOLVERS = {
     "Slide2048-v0": "root-focused",
     SEA: "scent",
 }
+_SEA_CELLS = 40 * 40
 _SETTLING_STEPS = 100  # so that the envs are at all stages of their episodes, as they are in training
 
 
@@ -58,7 +59,21 @@ def batches() -> Iterator[Case]:
             yield Case(
                 f"{env_id}, 4,096 envs, {encoding}", stepping(batch(env_id, 4096, observation=encoding)), UNIT
             )
-    yield Case(f"{SEA}, 256 envs, compact", stepping(batch(SEA, 256), cells=40 * 40), UNIT, "cells")
+    yield Case(f"{SEA}, 256 envs, compact", stepping(batch(SEA, 256), cells=_SEA_CELLS), UNIT, "cells")
+    yield Case(f"{SEA}, 256 envs, played by scent", _played_by_scent(batch(SEA, 256)), UNIT, "cells")
+
+
+def _played_by_scent(envs: Any) -> Meter:
+    """A random shark soon starves, so its seas are mostly young ones. This includes the solver's time."""
+    solver, (observations, _) = make_solver("scent", envs), envs.reset(seed=0)
+
+    def step() -> None:
+        nonlocal observations
+        observations = envs.step(solver.predict(observations)[0])[0]
+
+    for _ in range(_SETTLING_STEPS):
+        step()
+    return meter(step, envs.num_envs * _SEA_CELLS)
 
 
 def single_envs() -> Iterator[Case]:
