@@ -105,8 +105,9 @@ import sys, pargym
 algo, out, seeds = sys.argv[1], sys.argv[2], list(map(int, sys.argv[3:]))
 small = {"validations": 10_000, "validation_episodes": 1}
 small |= {} if algo == "ntuple" else {"n_envs": 16, "net_arch": [16]}
+steps = 10_000 * (100_000 if algo == "ntuple" else 256)
 pargym.train(
-    "Slide2048", algo=algo, env_kwargs={"rows": 2, "cols": 2}, hyperparams=small, steps=2_560_000, out=out,
+    "Slide2048", algo=algo, env_kwargs={"rows": 2, "cols": 2}, hyperparams=small, steps=steps, out=out,
     seed=seeds if len(seeds) > 1 else seeds[0], jobs=len(seeds), resume=True,
 )
 """
