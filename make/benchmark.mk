@@ -6,5 +6,5 @@ suites: install ## Measure random and par on any new task of the benchmark's sui
 tune-baselines: install ## Try four settings of each baseline, on seeds of their own (15 minutes)
 	$(PYTHON) tools/tune_baselines.py
 
-baselines: install ## Run the published baselines again, and replace their results (two hours on one core)
+baselines: install ## Run the published baselines again, and replace their results (an hour on one core)
 	$(PYTHON) tools/ship_baselines.py runs/baselines $(JOBS)

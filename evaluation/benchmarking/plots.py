@@ -87,7 +87,7 @@ def draw_skills(figure: Any, results: Results) -> None:
             xs = np.arange(len(columns)) + 0.3 * (index + 0.5) / len(styles) - 0.15
             axes.plot(xs, scores.mean(axis=0), marker="o", markersize=4, **style)
             axes.plot(xs, scores.T, ".", markersize=3, alpha=0.4, color=style["color"])
-        sizes = [results.specs[column].size.replace(" ", "\n", 1) for column in columns]
+        sizes = [results.specs[column].size.replace(",", "").replace(" ", "\n") for column in columns]
         axes.set_xticks(range(len(columns)), sizes, fontsize=7)
         axes.set_xlim(-0.5, len(columns) - 0.5)
         _frame(axes, skill)

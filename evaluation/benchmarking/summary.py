@@ -87,6 +87,11 @@ def notes(results: Results) -> list[str]:
         lines.append(
             f"No interval for {', '.join(single)}: one seed says nothing about the luck of training."
         )
+    if stalled := _stalled(results):
+        lines.append(
+            f"Some regrets of {', '.join(stalled)} are withheld: episodes were cut short on illegal moves, "
+            "which have no regret and so would flatter the policy."
+        )
     for name, method in results.methods.items():
         failed = results.failures.get(name, [])
         if unscored := int(np.isnan(results.scores[name]).sum()):
@@ -99,6 +104,18 @@ def notes(results: Results) -> list[str]:
     if results.failures:
         lines.append("The tracebacks are in report.failures, and in the .json and .html files.")
     return lines
+
+
+def _stalled(results: Results) -> list[str]:
+    """The methods with a run that has a score and no regret, on a task where other runs have one."""
+    judged = ~np.isnan(np.vstack([np.full(len(results.tasks), np.nan), *results.regrets.values()])).all(
+        axis=0
+    )
+    return [
+        name
+        for name, regrets in results.regrets.items()
+        if (np.isnan(regrets) & ~np.isnan(results.scores[name]) & judged).any()
+    ]
 
 
 def _by_method(

@@ -56,6 +56,11 @@ def test_results_from_different_people_join(tmp_path):
     assert joined.scores["dqn"].shape == (5, 2)
 
 
+def test_a_withheld_regret_has_its_reason():
+    assert "regrets of ppo, dqn are withheld" in str(benchmark([], tasks=["tiles-2x3"]))
+    assert "withheld" not in str(benchmark([], tasks=["tower-4", "shark-7"]))
+
+
 def test_a_report_of_format_1_opens():
     assert Report.load(Path(__file__).with_name("report_format_1.json")).mean("random")[0] == 0
 
