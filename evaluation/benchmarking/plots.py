@@ -61,7 +61,8 @@ def draw_aggregates(figure: Any, results: Results) -> None:
         bars.barh(row, value, 0.55, color=style["color"])
         bars.plot(interval, (row, row), color="0.25", linewidth=1.2, marker="|")
         end = float(np.nanmax([value, interval[1], 0]))
-        bars.annotate(f"{value:z.2f}", (end, row), (5, 0), textcoords="offset points", va="center")
+        label = bars.annotate(f"{value:z.2f}", (end, row), (6, 0), textcoords="offset points", va="center")
+        label.set_bbox({"color": "white", "pad": 1})  # over par's line
         scores = np.sort(results.scores[name], axis=None)
         shares = np.linspace(1, 0, len(scores) + 1)
         profiles.step([min(scores[0], 0), *scores], shares, where="post", **style)
