@@ -49,6 +49,18 @@ class GameEnv(Seeded, WithStarts, gym.Env[Array, Any]):
         return self._batch.observations(outputs)[0], self._batch.info(outputs, 0)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Take one action.
+
+        Args:
+            action: An integer of the action space. An illegal one is allowed, and `info["illegal"]` tells.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and `info`, as in any Gymnasium env.
+
+        Raises:
+            UsageError: The action is not in the action space.
+            gymnasium.error.ResetNeeded: The episode has ended, or has not begun.
+        """
         # Python's overhead is most of a single step, so this reuses its buffers and copies out of them.
         batch = self._batch
         self._command[0] = checked_action(action, self.game)

@@ -67,7 +67,7 @@ class Tabular(gym.ObservationWrapper[int, Any, Array], gym.utils.RecordConstruct
             state: The number.
 
         Returns:
-            The compact observation, which solvers and `reset(options={"pegs": ...})` take.
+            The compact observation, which solvers take, and `reset` too as its option `pegs`.
         """
         return self._pegs(integer("state", state, 0, self._states - 1))
 
