@@ -44,7 +44,10 @@ class Window:
             self._native = pygame.Window(self._title, self._natural(size), resizable=True)
             self._native.minimum_size = _MIN_PIXELS
         elif self._size != size and Point(self._native.size) == self._natural(self._size):
-            self._native.size = self._natural(size)  # the user has not chosen a size, so follow the picture
+            # The user has not chosen a size, so follow the picture. Growing both ways keeps it in view.
+            shift = (Point(self._native.size) - self._natural(size)) / 2
+            self._native.position = round(self._native.position + shift)
+            self._native.size = self._natural(size)
         self._size = Point(size)
         surface = self._native.get_surface()
         surface.fill(BACKDROP)
