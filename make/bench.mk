@@ -18,7 +18,7 @@ bench-peers: $(PEERS)/.installed ## Time 2048 beside Pgx, Jumanji and EnvPool, i
 pars: install ## Print the table of pars (about two minutes)
 	$(PYTHON) tools/pars.py
 
-ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about an hour)
+ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about 90 minutes)
 	$(PARGYM) train Slide2048 --algo ntuple --seed 1 --out runs/ntuple --resume
 	$(PYTHON) tools/ladder_2048.py runs/ntuple docs/images/ladder.png
 
