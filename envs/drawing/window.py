@@ -45,9 +45,9 @@ class Window:
             self._native.minimum_size = _MIN_PIXELS
         elif self._size != size and Point(self._native.size) == self._natural(self._size):
             # The user has not chosen a size, so follow the picture. Growing both ways keeps it in view.
-            shift = (Point(self._native.size) - self._natural(size)) / 2
-            self._native.position = round(self._native.position + shift)
-            self._native.size = self._natural(size)
+            wanted = self._natural(size)
+            self._native.position = round(self._native.position + (self._native.size - wanted) / 2)
+            self._native.size = wanted
         self._size = Point(size)
         surface = self._native.get_surface()
         surface.fill(BACKDROP)

@@ -108,9 +108,7 @@ def notes(results: Results) -> list[str]:
 
 def _stalled(results: Results) -> list[str]:
     """The methods with a run that has a score and no regret, on a task where other runs have one."""
-    judged = ~np.isnan(np.vstack([np.full(len(results.tasks), np.nan), *results.regrets.values()])).all(
-        axis=0
-    )
+    judged = np.any([~np.isnan(each).all(axis=0) for each in results.regrets.values()], axis=0)
     return [
         name
         for name, regrets in results.regrets.items()

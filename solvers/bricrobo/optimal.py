@@ -142,6 +142,7 @@ def _change(config: Record, position: Array, family: int, action: int) -> int:
 
 @inline
 def _digit_value(config: Record, family: int, block: int) -> int:
+    """Each of the up to three later colours multiplies it by `base`. The power is spelt out, with no loop."""
     base, later = config.circles + 1, count_bits((family & (_COLOUR_SETS - 1)) >> block)
     return (config.goal + 1) * (base if later & 1 else 1) * (base * base if later & 2 else 1)
 
