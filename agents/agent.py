@@ -11,10 +11,10 @@ from scipy.special import softmax
 from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.hints import Array
-from pargym.rollouts.player import Scorer
-from pargym.rollouts.sb3_models import certain_of_best
-from pargym.streams import check_seed
+from pargym.policies.player import StochasticPolicy
+from pargym.policies.sb3.introspection import certain_of_best
+from pargym.randomness.streams import check_seed
+from pargym.types import Array
 
 Kind = Literal["probabilities", "values"]
 
@@ -25,7 +25,7 @@ def same_spaces(one: Game, other: Game) -> bool:
     return alike and np.array_equal(one.levels, other.levels)
 
 
-class Agent(Scorer):
+class Agent(StochasticPolicy):
     """A trained policy, with Stable-Baselines3's `predict`.
 
     `game` is the game that it trained on, or None where that is not known.

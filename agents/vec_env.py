@@ -16,10 +16,10 @@ from pargym.envs.lookup import make_game
 from pargym.envs.planning import WithStates
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.states import States
-from pargym.errors import UsageError, integer, refusal, require
-from pargym.hints import Array
+from pargym.errors import UsageError, integer, invalid, require
+from pargym.randomness.streams import check_seed, consecutive_seeds, entropy
 from pargym.rollouts.given_env import check_given_env
-from pargym.streams import check_seed, consecutive_seeds, entropy
+from pargym.types import Array
 
 require("train", "stable_baselines3")
 
@@ -75,7 +75,7 @@ class GameVecEnv(WithStates, VecEnv):
         """
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
-                raise refusal("seed", seed, f"an integer, or a list of {self.num_envs}")
+                raise invalid("seed", seed, f"an integer, or a list of {self.num_envs}")
             self._seeds = [None if each is None else check_seed(each) for each in seed]
         else:
             first = np.random.randint(2**32 - 1, dtype=np.uint32) if seed is None else seed  # noqa: NPY002
@@ -86,7 +86,7 @@ class GameVecEnv(WithStates, VecEnv):
         options = self._options
         self._reset_options()  # first, so that a refused position does not spoil the next reset too
         if len(options) != self.num_envs:
-            raise refusal("options", options, f"a dict, or a list of {self.num_envs}")
+            raise invalid("options", options, f"a dict, or a list of {self.num_envs}")
         outputs = self._batch.reset_each(self._seeds, options)
         for env, seed in zip(self.envs, self._seeds, strict=True):
             if seed is not None:

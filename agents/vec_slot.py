@@ -8,8 +8,8 @@ import numpy as np
 from pargym.envs import saved_state
 from pargym.envs.engine import Outputs
 from pargym.envs.seeding import Seeded
-from pargym.hints import Array
-from pargym.streams import check_seed
+from pargym.randomness.streams import check_seed
+from pargym.types import Array
 
 _SHARED = ("game", "max_steps", "render_mode", "metadata", "spec", "observation_space", "action_space")
 

@@ -2,73 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from pargym.errors import UsageError
-from pargym.facade import lazy_names
+from pargym.errors import UsageError as UsageError
 from pargym.games import register_installed
-from pargym.registry import register
+from pargym.lazy_imports import export_lazily
+from pargym.registry import register as register
 from pargym.version import VERSION
 
 if TYPE_CHECKING:
-    from pargym.agents.storage.loading import load_agent
-    from pargym.agents.training.train import train
-    from pargym.agents.vec_env import make_vec_env
-    from pargym.envs.text.wrapper import text_game
-    from pargym.evaluation.benchmarking.benchmark import benchmark
-    from pargym.evaluation.benchmarking.report import Report
-    from pargym.evaluation.comparing.compare import compare
-    from pargym.evaluation.comparing.comparison import Comparison
-    from pargym.evaluation.game_table import tabulate
-    from pargym.evaluation.regret.wrappers import record_regret
-    from pargym.evaluation.tracker import Tracker
-    from pargym.rollouts.policy import Policy
-    from pargym.rollouts.text_policy import TextPolicy
-    from pargym.solvers.catalog import list_solvers, make_solver
-    from pargym.viewer.watch import watch
-
-__all__ = [
-    "Comparison",
-    "Policy",
-    "Report",
-    "TextPolicy",
-    "Tracker",
-    "UsageError",
-    "__version__",
-    "benchmark",
-    "compare",
-    "list_solvers",
-    "load_agent",
-    "make_solver",
-    "make_vec_env",
-    "record_regret",
-    "register",
-    "tabulate",
-    "text_game",
-    "train",
-    "watch",
-]
-
-_HOMES = {
-    "Comparison": "pargym.evaluation.comparing.comparison",
-    "Policy": "pargym.rollouts.policy",
-    "Report": "pargym.evaluation.benchmarking.report",
-    "TextPolicy": "pargym.rollouts.text_policy",
-    "Tracker": "pargym.evaluation.tracker",
-    "benchmark": "pargym.evaluation.benchmarking.benchmark",
-    "compare": "pargym.evaluation.comparing.compare",
-    "list_solvers": "pargym.solvers.catalog",
-    "load_agent": "pargym.agents.storage.loading",
-    "make_solver": "pargym.solvers.catalog",
-    "make_vec_env": "pargym.agents.vec_env",
-    "record_regret": "pargym.evaluation.regret.wrappers",
-    "tabulate": "pargym.evaluation.game_table",
-    "text_game": "pargym.envs.text.wrapper",
-    "train": "pargym.agents.training.train",
-    "watch": "pargym.viewer.watch",
-}
-
-if not TYPE_CHECKING:  # hidden, so that editors still flag a misspelt name
-    __getattr__, __dir__ = lazy_names(__name__, _HOMES)
+    from pargym.agents.storage.loading import load_agent as load_agent
+    from pargym.agents.training.train import train as train
+    from pargym.agents.vec_env import make_vec_env as make_vec_env
+    from pargym.envs.text.wrapper import text_game as text_game
+    from pargym.evaluation.benchmarking.benchmark import benchmark as benchmark
+    from pargym.evaluation.benchmarking.report import Report as Report
+    from pargym.evaluation.comparing.compare import compare as compare
+    from pargym.evaluation.comparing.comparison import Comparison as Comparison
+    from pargym.evaluation.regret.wrappers import record_regret as record_regret
+    from pargym.evaluation.tables.table import tabulate as tabulate
+    from pargym.evaluation.tracking.tracker import Tracker as Tracker
+    from pargym.policies.settings import Policy as Policy
+    from pargym.policies.text.policy import TextPolicy as TextPolicy
+    from pargym.solvers.catalog import list_solvers as list_solvers, make_solver as make_solver
+    from pargym.viewer.watch import watch as watch
 
 __version__ = VERSION
 
+export_lazily(__name__)
 register_installed()

@@ -18,6 +18,10 @@ class ArgumentError(UsageError, TypeError):
     """A user's mistake that Python would call a TypeError: an unknown option, or the wrong kind of object."""
 
 
+class UnknownGameError(UsageError):
+    """No game of this id is registered."""
+
+
 class NewerFormatError(UsageError):
     """A stored thing is in a format that this release does not know."""
 
@@ -39,7 +43,7 @@ def require(extra: str, module: str) -> None:
         )
 
 
-def refusal(name: str, value: Any, allowed: str) -> UsageError:
+def invalid(name: str, value: Any, allowed: str) -> UsageError:
     return UsageError(f"{name} must be {allowed}, got {' '.join(reprlib.repr(value).split())}")
 
 
@@ -50,33 +54,33 @@ def is_integer(value: Any) -> bool:
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
     if not is_integer(value) or value < low or (high is not None and value > high):
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-        raise refusal(name, value, f"an integer {span}")
+        raise invalid(name, value, f"an integer {span}")
     return int(value)
 
 
 def fraction(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise refusal(name, value, "a number from 0 to 1")
+        raise invalid(name, value, "a number from 0 to 1")
     return float(value)
 
 
 def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
-        raise refusal(name, value, f"one of {', '.join(map(repr, allowed))}")
+        raise invalid(name, value, f"one of {', '.join(map(repr, allowed))}")
     return value
 
 
-def like(name: str, value: Any, example: Any) -> Any:
+def check_type(name: str, value: Any, example: Any) -> Any:
     """`value` as a plain Python value of the same kind as `example`, if that is a simple one."""
     if isinstance(example, bool | str) and not isinstance(value, type(example)):
-        raise refusal(name, value, "text" if isinstance(example, str) else "True or False")
+        raise invalid(name, value, "text" if isinstance(example, str) else "True or False")
     if is_integer(example):
         if not is_integer(value) or abs(value) >= 2**63:
-            raise refusal(name, value, "an integer")
+            raise invalid(name, value, "an integer")
         return int(value)
     if isinstance(example, float):
         if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-            raise refusal(name, value, "a number")
+            raise invalid(name, value, "a number")
         return float(value)
     return tuple(value) if isinstance(value, list) else value
 

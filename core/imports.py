@@ -17,7 +17,7 @@ def on_path(folder: str) -> Iterator[None]:
         sys.path.remove(folder)
 
 
-class Home(NamedTuple):
+class ModuleLocation(NamedTuple):
     """A module and its folder. Unpickling this imports it, for what is pickled after it by name."""
 
     module: str
@@ -27,7 +27,7 @@ class Home(NamedTuple):
         return _arrive, tuple(self)
 
 
-def _arrive(module: str, folder: str) -> Home:
+def _arrive(module: str, folder: str) -> ModuleLocation:
     with on_path(folder), suppress(ImportError):  # a cluster has no such folder, and gets the code itself
         import_module(module)
-    return Home(module, folder)
+    return ModuleLocation(module, folder)

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pargym.errors import UsageError, refusal
+from pargym.errors import UsageError, invalid
 
 _WORDS = {"none": None, "true": True, "false": False}
 _DESCRIPTIONS = {int: "an integer", float: "a number"}
@@ -44,7 +44,7 @@ def _read(key: str, text: str, kind: Any) -> Any:
     try:
         return kind(text)
     except ValueError:
-        raise refusal(key, text, _DESCRIPTIONS[kind]) from None
+        raise invalid(key, text, _DESCRIPTIONS[kind]) from None
 
 
 def _guess(text: str) -> Any:

@@ -9,16 +9,12 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from pargym.errors import UsageError, refusal
+from pargym.errors import UnknownGameError, UsageError, invalid
 
 T = TypeVar("T")
 
 _ID = re.compile(r"[A-Za-z][\w.-]*-v\d+", re.ASCII)  # it also names folders, so Gymnasium's / and : are out
 _PATH = re.compile(r"[\w.]+:[\w.]+")
-
-
-class UnknownGameError(UsageError):
-    """No game of this id is registered."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +86,12 @@ def register(
         UsageError: The id is malformed or belongs to another env, or a string is not `"module:name"`.
     """
     if not is_id(id):
-        raise refusal("a game's id", id, "a name and a version, such as 'Puzzle8-v0'")
+        raise invalid("a game's id", id, "a name and a version, such as 'Puzzle8-v0'")
     if not isinstance(game, type | str):
-        raise refusal("game", game, "a subclass of Game, or 'module:name'")
+        raise invalid("game", game, "a subclass of Game, or 'module:name'")
     for part in (game, solvers, extra_solvers, view, preset):
         if isinstance(part, str) and not _PATH.fullmatch(part):
-            raise refusal("a part of a game", part, "an object, or a string 'module:name'")
+            raise invalid("a part of a game", part, "an object, or a string 'module:name'")
     if id in gym.registry and (id not in GAMES or GAMES[id].is_ours):
         raise UsageError(f"there is already an env {id}; choose another id")
     for other in GAMES.values():

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from pargym import streams
 from pargym.envs import engine
 from pargym.envs.encoding import PICTURES, offsets_of
 from pargym.envs.engine import LOOK, NEVER, RESET, SKIP, Outputs
 from pargym.envs.game import Game, Position, Snapshot
 from pargym.envs.starts import StartPool
 from pargym.envs.states import Packer, States
-from pargym.errors import UsageError, integer, is_integer, refusal
-from pargym.hints import Array
-from pargym.threads import share, usable_cores
+from pargym.errors import UsageError, integer, invalid, is_integer
+from pargym.jobs.threads import share, usable_cores
+from pargym.randomness import streams
+from pargym.types import Array
 
 MAX_BYTES = 8 * 2**30
 MAX_THREADS = 256
@@ -50,7 +50,7 @@ class Batch:
 
         footprint = bytes_for_each_env(game)
         if self.size * footprint > MAX_BYTES:
-            raise refusal("num_envs", size, f"at most {MAX_BYTES // footprint:,} with these options (8 GiB)")
+            raise invalid("num_envs", size, f"at most {MAX_BYTES // footprint:,} with these options (8 GiB)")
         if num_threads is None:
             num_threads = max(1, min(usable_cores(), self.size * footprint // _BYTES_A_THREAD))
         self.num_threads = integer("num_threads", num_threads, 1, MAX_THREADS)
@@ -247,7 +247,7 @@ class Batch:
 
     def _given_position(self, options: Options) -> Position | None:
         if options is not None and not isinstance(options, Mapping):
-            raise refusal("options", options, "a dict")
+            raise invalid("options", options, "a dict")
         if not options or self.game.position_key not in options:
             return None
         return self.game.parse_position(options[self.game.position_key])
@@ -286,7 +286,7 @@ class Batch:
         if isinstance(seeds, str) or not isinstance(seeds, Sequence | np.ndarray):
             return True, streams.hashed(streams.consecutive_seeds(seeds, self.size))
         if np.shape(seeds) != (self.size,):
-            raise refusal("seed", seeds, f"an integer, or a list with one for each of the {self.size} envs")
+            raise invalid("seed", seeds, f"an integer, or a list with one for each of the {self.size} envs")
         if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.min() >= 0:
             return True, streams.hashed(seeds)
         words = np.array([0 if seed is None else streams.check_seed(seed) for seed in seeds], np.uint64)
@@ -312,7 +312,7 @@ def checked_action(action: Any, game: Game) -> int:
     if getattr(action, "ndim", None) == 0:  # a NumPy number, or a 0-d array or tensor
         action = action.item()
     if not is_integer(action) or not 0 <= action < game.n_actions:
-        raise refusal("action", action, f"an integer from 0 to {game.n_actions - 1}")
+        raise invalid("action", action, f"an integer from 0 to {game.n_actions - 1}")
     return int(action)
 
 

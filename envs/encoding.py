@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.engine import write_onehot
 from pargym.errors import UsageError
-from pargym.hints import Array, unsigned
+from pargym.types import Array, unsigned
 
 PICTURES = ("grid", "pixels")  # a game may lack these two
 ENCODINGS = ("onehot", "compact", *PICTURES)

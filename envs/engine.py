@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym import simd
-from pargym.bits import has_bit, lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling import simd
+from pargym.compiling.bits import has_bit, lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, signed, unsigned
+from pargym.types import Array, Record, signed, unsigned
 
 # A slot's command is an action, or one of these.
 RESET = -1  # begin an episode on a drawn position

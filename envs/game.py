@@ -18,8 +18,8 @@ from pargym.envs.encoding import CHANNELS_FIRST, ENCODINGS, PICTURES
 from pargym.envs.engine import MAX_ACTIONS, Engine
 from pargym.envs.painter import Painter
 from pargym.envs.picture import SIDE, Picture
-from pargym.errors import ArgumentError, UsageError, integer, is_integer, like, one_of, refusal
-from pargym.hints import Array
+from pargym.errors import ArgumentError, UsageError, check_type, integer, invalid, is_integer, one_of
+from pargym.types import Array
 
 DIRECTIONS = ("up", "right", "down", "left")
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -168,7 +168,10 @@ class Game(ABC):
 
         By default, an option must be of the same kind as its default.
         """
-        return {field.name: like(field.name, getattr(self, field.name), field.default) for field in self._own}
+        return {
+            field.name: check_type(field.name, getattr(self, field.name), field.default)
+            for field in self._own
+        }
 
     def default_max_steps(self) -> int | None:
         """The step limit where the user gives none. None means that every episode ends by itself."""
@@ -187,7 +190,7 @@ class Game(ABC):
         allowed = f"a position of {self.id}, as {'x'.join(map(str, self.cell_shape))} whole numbers"
         cells = integer_array(self.position_key, given, self.cell_shape, allowed)
         if (position := self.position_of(cells, dict.fromkeys(self.scalar_names, 0))) is None:
-            raise refusal(self.position_key, given, allowed)
+            raise invalid(self.position_key, given, allowed)
         return position
 
     def position_of(self, cells: Array, scalars: dict[str, int]) -> Position | None:
@@ -397,7 +400,7 @@ def integer_array(name: str, given: Any, shape: tuple[int, ...], allowed: str) -
             return items.astype(np.int64)
     except (ValueError, OverflowError):
         pass
-    raise refusal(name, given, allowed)
+    raise invalid(name, given, allowed)
 
 
 def make_config(dtype: np.dtype[Any], **fields: Any) -> Array:

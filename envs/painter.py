@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.copying import copy_run
 from pargym.envs.picture import SIDE, Picture
 from pargym.errors import UsageError
-from pargym.hints import Array, unsigned
-from pargym.threads import share
+from pargym.jobs.threads import share
+from pargym.types import Array, unsigned
 
 Stamp = tuple[Array, Array]  # the flat places at which a value's marks change the background, and to what
 

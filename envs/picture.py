@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.types import Array
 
 SIDE = 84  # of a "pixels" observation, as in the usual Atari networks
 

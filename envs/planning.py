@@ -11,8 +11,8 @@ from pargym.envs.engine import LOOK
 from pargym.envs.game import Game, Position
 from pargym.envs.starts import StartPool
 from pargym.envs.states import States
-from pargym.errors import UsageError, refusal
-from pargym.hints import Array
+from pargym.errors import UsageError, invalid
+from pargym.types import Array
 
 
 class WithStarts:
@@ -73,7 +73,7 @@ class WithStates(WithStarts):
             raise UsageError(f"an observation of {game.id} is not its whole position; use get_states()")
         compact = game.compact(observations)
         if not len(compact):
-            raise refusal("observations", observations, "at least one observation")
+            raise invalid("observations", observations, "at least one observation")
         scalars = dict.fromkeys(game.scalar_names, 0)
         for row, cells in enumerate(compact):
             if game.position_of(cells, scalars) is None:
@@ -98,7 +98,7 @@ def _start_pool(batch: Batch, starts: Any, weights: Any) -> StartPool:
     game = batch.game
     if isinstance(starts, str) or not isinstance(starts, States | Sequence) or not len(starts):
         allowed = "one or more states, or a list of positions (states_of() makes states of observations)"
-        raise refusal("starts", starts, allowed)
+        raise invalid("starts", starts, allowed)
     if isinstance(starts[0], States):
         words = batch.packer.checked(starts)
         holder = _holder(game, len(words))
@@ -121,5 +121,5 @@ def _position(game: Game, given: Any) -> Position:
     if isinstance(given, Mapping) and "format" in given:
         return saved_state.read(game, given)[0]
     if not isinstance(given, Mapping) or game.position_key not in given:
-        raise refusal("a position", given, f"a dict with the key {game.position_key!r}")
+        raise invalid("a position", given, f"a dict with the key {game.position_key!r}")
     return game.parse_position(given[game.position_key])

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pargym import streams
 from pargym.envs.batch import Batch
 from pargym.envs.engine import Outputs
 from pargym.envs.game import MAX_STEP_LIMIT, Game, Position
-from pargym.errors import UsageError, check_format, integer, refusal
+from pargym.errors import UsageError, check_format, integer, invalid
+from pargym.randomness import streams
 
 FORMAT = 1
 
@@ -37,7 +37,7 @@ def set_state(batch: Batch, index: int, state: Mapping[str, Any], seed: int | No
 def read(game: Game, state: Mapping[str, Any]) -> tuple[Position, int, int]:
     """A state's position, step count and random stream, all checked."""
     if not isinstance(state, Mapping) or "format" not in state:
-        raise refusal("state", state, "a dict from get_state()")
+        raise invalid("state", state, "a dict from get_state()")
     check_format("this state", state["format"], FORMAT)
     try:
         _require_same_game(game, state)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pargym import streams
-from pargym.errors import refusal
+from pargym.errors import invalid
+from pargym.randomness import streams
 
 
 class Seeded:
@@ -30,7 +30,7 @@ class Seeded:
             self._reseed(int.from_bytes(copy.deepcopy(value).bytes(8), "little"))
             self._np_random, self._np_random_seed = value, -1
         else:
-            raise refusal("np_random", value, "a NumPy generator, such as np.random.default_rng(0)")
+            raise invalid("np_random", value, "a NumPy generator, such as np.random.default_rng(0)")
 
     @property
     def np_random_seed(self) -> int:

@@ -14,8 +14,8 @@ from pargym.envs.lookup import make_game
 from pargym.envs.planning import WithStarts
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.seeding import Seeded
-from pargym.hints import Array
-from pargym.streams import check_seed
+from pargym.randomness.streams import check_seed
+from pargym.types import Array
 
 
 class GameEnv(Seeded, WithStarts, gym.Env[Array, Any]):

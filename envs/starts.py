@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.copying import copy_run
 from pargym.envs.engine import LOOK, RESET
-from pargym.errors import refusal
-from pargym.hints import Array, Word, unsigned
-from pargym.streams import draw
+from pargym.errors import invalid
+from pargym.randomness.streams import draw
+from pargym.types import Array, Word, unsigned
 
 
 class StartPool:
@@ -35,10 +35,10 @@ def _checked_weights(weights: Any, count: int) -> Array:
     try:
         numbers = np.asarray(weights)
     except ValueError:
-        raise refusal("weights", weights, allowed) from None
+        raise invalid("weights", weights, allowed) from None
     fits = numbers.dtype.kind in "biuf" and numbers.shape == (count,)
     if not (fits and np.isfinite(numbers).all() and numbers.min() >= 0 and numbers.max() > 0):
-        raise refusal("weights", weights, allowed)
+        raise invalid("weights", weights, allowed)
     return numbers.astype(np.float64) / numbers.max()  # so that their sum cannot overflow
 
 

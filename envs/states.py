@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.copying import copy_run
 from pargym.envs.game import Game
 from pargym.errors import ArgumentError, UsageError
-from pargym.hints import Array, Word
+from pargym.types import Array, Word
 from pargym.version import VERSION
 
 # A state is a row of 64-bit words: an env's cells, then its slot, then these.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pargym.hints import Array
+from pargym.types import Array
 
 
 def orientations(grid: Array) -> list[Array]:

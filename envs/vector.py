@@ -15,8 +15,8 @@ from pargym.envs.planning import WithStates
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.seeding import Seeded
 from pargym.envs.states import States
-from pargym.errors import is_integer, refusal
-from pargym.hints import Array
+from pargym.errors import invalid, is_integer
+from pargym.types import Array
 
 
 class GameVectorEnv(Seeded, WithStates, VectorEnv):
@@ -151,7 +151,7 @@ class GameVectorEnv(Seeded, WithStates, VectorEnv):
             return self._everyone
         mask = np.asarray(options["reset_mask"])
         if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
-            raise refusal("reset_mask", options["reset_mask"], f"an array of {self.num_envs} booleans")
+            raise invalid("reset_mask", options["reset_mask"], f"an array of {self.num_envs} booleans")
         return mask
 
 
@@ -160,4 +160,4 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
         return AutoresetMode(mode)
     except ValueError:
         allowed = ", ".join(repr(known.value) for known in AutoresetMode)
-        raise refusal("autoreset_mode", mode, f"an AutoresetMode or one of {allowed}") from None
+        raise invalid("autoreset_mode", mode, f"an AutoresetMode or one of {allowed}") from None

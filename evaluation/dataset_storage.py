@@ -9,7 +9,7 @@ from typing import Any
 
 from gymnasium.envs.registration import EnvSpec
 
-from pargym.errors import UsageError, refusal, require
+from pargym.errors import UsageError, invalid, require
 from pargym.files import atomic, move
 
 require("minari", "minari")
@@ -37,10 +37,10 @@ def vacant_folder(dataset_id: str) -> Path:
     try:
         parse_dataset_id(dataset_id)
     except (ValueError, TypeError):
-        raise refusal("the dataset's id", dataset_id, allowed) from None
+        raise invalid("the dataset's id", dataset_id, allowed) from None
     *namespaces, _ = dataset_id.split("/")
     if "" in namespaces:
-        raise refusal("the dataset's id", dataset_id, allowed)
+        raise invalid("the dataset's id", dataset_id, allowed)
     if DATA in map(str.lower, namespaces):
         raise UsageError(f"Minari cannot list a namespace named {DATA!r}; use another id than {dataset_id}")
     folder = get_dataset_path(dataset_id).absolute()  # Minari cannot measure a relative folder

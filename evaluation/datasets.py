@@ -7,7 +7,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pargym import streams
 from pargym.envs.engine import TERMINATED, TRUNCATED
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
@@ -15,15 +14,16 @@ from pargym.errors import UsageError, fraction, integer
 from pargym.evaluation import dataset_storage
 from pargym.evaluation.dataset_storage import DATA, EpisodeBuffer, MinariDataset
 from pargym.evaluation.policies import resolve
-from pargym.hints import Array
+from pargym.policies.player import Player
 from pargym.progress import progress
+from pargym.randomness import streams
+from pargym.randomness.seeds import DATASET_SEED
 from pargym.rollouts.episodes import play
 from pargym.rollouts.given_env import check_given_env
-from pargym.rollouts.player import Player
 from pargym.rollouts.rollout import Rollout, side_by_side
-from pargym.rollouts.seeds import DATASET_SEED
 from pargym.solvers import is_quick, make_solver, par_name
 from pargym.solvers.base import Random
+from pargym.types import Array
 from pargym.version import VERSION
 
 __all__ = ["write_dataset"]

@@ -11,18 +11,18 @@ import numpy as np
 from gymnasium import spaces
 
 from pargym.agents.agent import Agent, same_spaces
-from pargym.agents.normalizing import Normalized, read_statistics, saw_normalized
-from pargym.agents.sb3_zip import ZipModel
 from pargym.agents.storage.zip_agent import SavedModel, ZipAgent
 from pargym.envs.game import ENCODINGS, Game
 from pargym.errors import ArgumentError, UsageError
-from pargym.rollouts import sb3_models
+from pargym.policies.player import EnvSolver, Player
+from pargym.policies.sb3 import introspection
+from pargym.policies.sb3.normalization import Normalized, read_statistics, saw_normalized
+from pargym.policies.sb3.preprocessing import check_statistics, stacked_space
+from pargym.policies.sb3.zip_model import ZipModel
+from pargym.policies.settings import Policy
+from pargym.policies.text.conversations import Talker
+from pargym.policies.text.policy import TextPolicy
 from pargym.rollouts.arena import Arena, wrapped
-from pargym.rollouts.conversations import Talker
-from pargym.rollouts.player import EnvSolver, Player
-from pargym.rollouts.policy import Policy
-from pargym.rollouts.preprocessing import check_statistics, stacked_space
-from pargym.rollouts.text_policy import TextPolicy
 from pargym.solvers.base import Solver
 from pargym.solvers.catalog import make_solver
 
@@ -64,7 +64,7 @@ def fit(policy: Any, how: Policy, arena: Arena, name: str | None = None) -> Play
         normalize=statistics,
         frame_stack=how.frame_stack,
         wrappers=tuple(how.wrappers),
-        recurrent=sb3_models.is_recurrent(model),
+        recurrent=introspection.is_recurrent(model),
         trained_on=trained_on if isinstance(trained_on, Game) else None,
     )
     player = _for_its_game(player, arena)

@@ -12,15 +12,15 @@ from pargym.agents.storage.loading import check_settings, load_agent, located
 from pargym.agents.storage.runs import find_runs
 from pargym.agents.storage.zip_agent import read_zip
 from pargym.envs.game import Game
-from pargym.errors import UsageError, refusal
+from pargym.errors import UsageError, invalid
 from pargym.evaluation.fitting import fit
 from pargym.evaluation.references import references_of
-from pargym.generators import kept_generators
-from pargym.imports import Home, on_path
+from pargym.imports import ModuleLocation, on_path
 from pargym.literals import parse_settings
+from pargym.policies.player import Player
+from pargym.policies.settings import Policy
+from pargym.randomness.global_rng import preserved_global_rng
 from pargym.rollouts.arena import Arena
-from pargym.rollouts.player import Player
-from pargym.rollouts.policy import Policy
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
@@ -43,7 +43,7 @@ def resolve_all(policies: Any, where: Game | Arena) -> dict[str, list[Player]]:
     if isinstance(policies, Mapping):
         for name, policy in policies.items():
             if not isinstance(name, str) or not name.strip():
-                raise refusal("a policy's name", name, "text")
+                raise invalid("a policy's name", name, "text")
             entries.append((name, _group(name, policy, arena)))
     else:
         for policy in policies if isinstance(policies, list | tuple) else [policies]:
@@ -109,7 +109,7 @@ def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
 
 def _named(
     text: str, settings: dict[str, Any], how: Policy, arena: Arena, *, is_path: bool
-) -> tuple[dict[str, Any], Home | None]:
+) -> tuple[dict[str, Any], ModuleLocation | None]:
     """Each policy by the text that names it alone. A solver wins over a path, and that over a module."""
     references = references_of(arena)
     if not is_path and references.knows(text):
@@ -136,11 +136,11 @@ def _loaded(source: str, settings: dict[str, Any], how: Policy, arena: Arena) ->
     return load_agent(source, env=arena.game, **settings)
 
 
-def imported(what: str, path: str) -> tuple[Any, Home]:
+def imported(what: str, path: str) -> tuple[Any, ModuleLocation]:
     """What `module:name` names, from the working folder or an installed package."""
-    home = Home(path.partition(":")[0], str(Path.cwd()))
+    home = ModuleLocation(path.partition(":")[0], str(Path.cwd()))
     try:
-        with on_path(home.folder), kept_generators():
+        with on_path(home.folder), preserved_global_rng():
             return resolve_name(path), home
     except Exception as error:
         raise UsageError(f"cannot import the {what} {path}: {type(error).__name__}: {error}") from error

@@ -3,13 +3,13 @@
 import contextlib
 
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.policies.player import EnvSolver
 from pargym.rollouts.arena import Arena, wrapped
 from pargym.rollouts.given_env import changes_to
-from pargym.rollouts.player import EnvSolver
 from pargym.solvers.base import Verdicts, verdicts
 from pargym.solvers.tabular.optimum import optimal_values, quickest_best_actions
 from pargym.solvers.tabular.toy_text import ToyText, has_rules
+from pargym.types import Array
 
 
 def read_toy_text(arena: Arena, *, from_anywhere: bool = False) -> ToyText:

@@ -8,9 +8,9 @@ import numpy as np
 from pargym.envs.batch import Batch
 from pargym.envs.game import Game, Position, listed_starts
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.randomness.streams import SEED_LIMIT, consecutive_seeds
 from pargym.rollouts.failures import fingerprints
-from pargym.streams import SEED_LIMIT, consecutive_seeds
+from pargym.types import Array
 
 MAX_STARTS = 1_000_000
 MIN_EPISODES = 100

@@ -13,10 +13,9 @@ from pargym.envs.engine import TERMINATED
 from pargym.envs.game import Game, Position
 from pargym.envs.lookup import make_game
 from pargym.envs.single import GameEnv
-from pargym.errors import ArgumentError, UsageError, refusal
-from pargym.registry import UnknownGameError
+from pargym.errors import ArgumentError, UnknownGameError, UsageError, invalid
+from pargym.policies.settings import Wrapper, checked_wrappers
 from pargym.rollouts.given_env import changes_to
-from pargym.rollouts.policy import Wrapper, checked_wrappers
 
 Env = gym.Env[Any, Any]
 
@@ -133,7 +132,7 @@ def wrapped(env: Env, wrappers: Sequence[Wrapper]) -> Env:
                 "lambda env: StickyAction(env, 0.25)"
             ) from error
         if not isinstance(env, gym.Env):
-            raise refusal("what a wrapper returns", env, "a Gymnasium Env")
+            raise invalid("what a wrapper returns", env, "a Gymnasium Env")
     return env
 
 
@@ -147,13 +146,13 @@ def layers(env: Env) -> Iterator[Env]:
 def parse_positions(arena: Arena, given: Any) -> list[Any]:
     """A user's list of reset options, checked. For one of our games each becomes a `Position`."""
     if not isinstance(given, list | tuple) or not given:
-        raise refusal("positions", given, "a list of one or more dicts, as reset(options=) takes")
+        raise invalid("positions", given, "a list of one or more dicts, as reset(options=) takes")
     if arena.game:
         trial = _trial_batch(arena.game)
         return [_parsed(trial, f"positions[{index}]", options) for index, options in enumerate(given)]
     for index, options in enumerate(given):
         if not isinstance(options, Mapping):
-            raise refusal(f"positions[{index}]", options, "a dict, as reset(options=) takes")
+            raise invalid(f"positions[{index}]", options, "a dict, as reset(options=) takes")
     return list(given)
 
 
@@ -168,7 +167,7 @@ def _trial_batch(game: Game) -> Batch:
 def _parsed(trial: Batch, what: str, options: Any) -> Position:
     key = trial.game.position_key
     if not isinstance(options, Mapping) or set(options) != {key}:
-        raise refusal(what, options, f'a dict with the key "{key}", as reset(options=) takes')
+        raise invalid(what, options, f'a dict with the key "{key}", as reset(options=) takes')
     try:
         position = trial.game.parse_position(options[key])
         if trial.restore(0, position, 0, 0).flags[TERMINATED, 0]:

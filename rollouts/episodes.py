@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pargym.envs.game import Game
-from pargym.generators import kept_generators
+from pargym.policies.deciders import decider_class, draws_globally
+from pargym.policies.player import Player
+from pargym.randomness.global_rng import preserved_global_rng
 from pargym.rollouts.arena import Arena
-from pargym.rollouts.deciders import decider_class, draws_globally
-from pargym.rollouts.ledger import Episodes, Judge, Ledger
-from pargym.rollouts.player import Player
+from pargym.rollouts.recording import EpisodeRecorder, Episodes, Judge
 from pargym.rollouts.rollout import BaseRollout, EnvRollout, Rollout, side_by_side
 
 _ENVS_SIDE_BY_SIDE = 32
@@ -35,14 +35,14 @@ def play(
     ones. The caller's global random generators are left as they were.
     """
     arena, seeds = Arena.of(where), np.asarray(seeds, np.uint64)
-    ledger = Ledger(seeds, judge, trace)
+    recorder = EpisodeRecorder(seeds, judge, trace)
     game = arena.game.replace(observation="compact") if arena.game and arena.is_native else None
-    with kept_generators() if draws_globally(player) or game is None else nullcontext():
+    with preserved_global_rng() if draws_globally(player) or game is None else nullcontext():
         for rows in _batches(arena, player, len(seeds)):
             starts = seeds[rows], None if positions is None else positions[rows]
             rollout = Rollout(game, player, *starts) if game else EnvRollout(arena, player, *starts)
-            _finish(rollout, ledger, rows.start, arena.step_limit, on_ended)
-    return ledger.close()
+            _finish(rollout, recorder, rows.start, arena.step_limit, on_ended)
+    return recorder.close()
 
 
 def batch_size(where: Game | Arena, player: Player) -> int:
@@ -61,14 +61,18 @@ def _batches(arena: Arena, player: Player, count: int) -> Iterator[slice]:
 
 
 def _finish(
-    rollout: BaseRollout, ledger: Ledger, first: int, limit: int | None, advance: Callable[[float], None]
+    rollout: BaseRollout,
+    recorder: EpisodeRecorder,
+    first: int,
+    limit: int | None,
+    advance: Callable[[float], None],
 ) -> None:
     count, reported = len(rollout.seeds), 0.0
     while len(rollout.live):
-        ledger.add(first, rollout.move(rollout.decide()))
+        recorder.add(first, rollout.move(rollout.decide()))
         if rollout.step % _STEPS_A_REPORT == 0 or not len(rollout.live):
             share_left = 1 - rollout.step / limit if limit else 1 / (1 + rollout.step / _USUAL_LENGTH)
             done = count - len(rollout.live) * max(share_left, 0)
             advance(done - reported)
             reported = done
-    ledger.end(first, rollout.endings())
+    recorder.end(first, rollout.endings())

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pargym.compiler import kernel
-from pargym.hints import Array
-from pargym.streams import mix
+from pargym.compiling.decorators import kernel
+from pargym.randomness.streams import mix
+from pargym.types import Array
 
 KINDS = ("loop", "illegal", "timeout", "lost")
 LOOP, ILLEGAL, TIMEOUT, LOST = range(4)
@@ -47,7 +47,7 @@ def fingerprints(rows: Array) -> Array:
     return _fingerprints(numbers.view(np.uint64))
 
 
-class Trail:
+class LoopDetector:
     """An episode's positions as fingerprints, in bounded memory."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Trail:
         self._dropped = 0
         self._earlier: Loop | None = None  # the loop that held when positions were last dropped
 
-    def extend(self, positions: Array) -> "Trail":
+    def extend(self, positions: Array) -> "LoopDetector":
         self._kept = np.concatenate([self._kept, positions])
         if (extra := len(self._kept) - _KEPT) > _KEPT:
             self._earlier = self.loop()
@@ -71,7 +71,7 @@ class Trail:
         return Loop(start + self._dropped, period)
 
 
-def classify(trail: Trail | None, length: int, illegal_since: int) -> tuple[int, int]:
+def classify(trail: LoopDetector | None, length: int, illegal_since: int) -> tuple[int, int]:
     """The kind and step of an episode that was cut short. From `illegal_since` it repeated one move."""
     if length - illegal_since >= min(_ILLEGAL_REPEATS, length):
         return ILLEGAL, illegal_since

@@ -11,9 +11,9 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 
 from pargym.envs.game import Position
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.policies.player import Player
 from pargym.rollouts.arena import Arena, Env, layers, wrapped
-from pargym.rollouts.player import Player
+from pargym.types import Array
 
 
 class Move(NamedTuple):

@@ -8,15 +8,15 @@ from gymnasium import spaces
 
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.generators import kept_generators
-from pargym.hints import Array
-from pargym.rollouts import sb3_models
+from pargym.policies.deciders import LonePredictDecider, SamplingDecider, decider_class
+from pargym.policies.player import Player, StochasticPolicy
+from pargym.policies.sb3 import introspection
+from pargym.policies.sb3.preprocessing import Preprocessor
+from pargym.randomness.global_rng import preserved_global_rng
 from pargym.rollouts.arena import Arena, layers, wrapped
-from pargym.rollouts.deciders import LonePredictDecider, SamplingDecider, decider_class
 from pargym.rollouts.gym_envs import batched
-from pargym.rollouts.player import Player, Scorer
-from pargym.rollouts.preprocessing import Preprocessor
 from pargym.solvers.base import Random
+from pargym.types import Array
 
 
 def action_probabilities(where: Game | Arena, player: Player, observations: Array, masks: Array) -> Array:
@@ -34,7 +34,7 @@ def action_probabilities(where: Game | Arena, player: Player, observations: Arra
     if kind is LonePredictDecider or (player.solver and player.samples):
         raise UsageError(f"{player.name} samples, and does not tell its probabilities; use compare for it")
     decider = kind(player, len(observations))
-    with kept_generators():
+    with preserved_global_rng():
         if isinstance(decider, SamplingDecider):
             chances, memory = decider.chances(now, now.live, now.preprocessed())
         else:
@@ -48,8 +48,8 @@ def preferences(game: Game, player: Player, compact: Array) -> tuple[str, Array]
     """What a policy thinks of each action at one position: "probabilities" or "values", where it can say."""
     policy = player.policy
     tells = hasattr(policy, "preferences")
-    model = getattr(policy, "model", None) if isinstance(policy, Scorer) and not tells else policy
-    if not (tells or sb3_models.is_stock_model(model)):
+    model = getattr(policy, "model", None) if isinstance(policy, StochasticPolicy) and not tells else policy
+    if not (tells or introspection.is_stock_model(model)):
         return None
     masks = game.masks(compact)
     try:
@@ -58,15 +58,15 @@ def preferences(game: Game, player: Player, compact: Array) -> tuple[str, Array]
         return None
     if tells:
         return policy.preferences(seen[0]) or ("", np.empty(0))  # None would pass for no such method
-    scores, _ = sb3_models.action_scores(model, seen)
+    scores, _ = introspection.action_scores(model, seen)
     legal = masks | (not player.masks or "action_masks" not in player.parameters)
-    if sb3_models.learnt_values(model):
+    if introspection.learnt_values(model):
         return "values", np.where(legal, scores, -np.inf)[0]
-    return "probabilities", sb3_models.sampling_chances(model, scores, legal)[0]
+    return "probabilities", introspection.sampling_chances(model, scores, legal)[0]
 
 
 class _Positions:
-    """A `Situation` in which each position is the start of an episode."""
+    """A `StepContext` in which each position is the start of an episode."""
 
     step = 0
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pargym.hints import Array
-from pargym.rollouts.player import EnvSolver
+from pargym.policies.player import EnvSolver
 from pargym.solvers.base import Random
+from pargym.types import Array
 
 
 class RandomActions(EnvSolver):

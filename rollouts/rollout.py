@@ -11,12 +11,12 @@ from pargym.envs.batch import Batch, bytes_for_each_env
 from pargym.envs.engine import ILLEGAL, SKIP, SUCCESS, TERMINATED, TRUNCATED, Outputs
 from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.policies.deciders import TextDecider, decider_class
+from pargym.policies.player import Player
+from pargym.policies.text.conversations import UNREADABLE
 from pargym.rollouts.arena import Arena
-from pargym.rollouts.conversations import UNREADABLE
-from pargym.rollouts.deciders import TextDecider, decider_class
 from pargym.rollouts.gym_envs import GymEpisode, as_rows, batched
-from pargym.rollouts.player import Player
+from pargym.types import Array
 
 MAX_FOREIGN_STEPS = 1_000_000
 
@@ -49,7 +49,7 @@ class Endings(NamedTuple):
 
 
 class BaseRollout(ABC):
-    """One episode for each seed. `live` indexes those that have not ended. It is a decider's `Situation`."""
+    """One episode for each seed. `live` indexes those that have not ended. It is a `StepContext`."""
 
     action_space: spaces.Space[Any]
 

@@ -7,8 +7,8 @@ from typing import Any, get_type_hints
 
 from pargym.errors import UsageError
 from pargym.literals import parse_settings
+from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.registry import GAMES
-from pargym.rollouts.seeds import DEFAULT_SEED
 
 POLICY_HELP = "a solver (expectimax,depth=3), a run folder, a .zip, pretrained, or module:name"
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from pargym.rollouts.seeds import DATASET_SEED
+from pargym.randomness.seeds import DATASET_SEED
 from pargym.scripts import arguments
 
 

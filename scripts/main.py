@@ -26,7 +26,6 @@ COMMANDS = {
     "speed": "Measure steps a second on this machine.",
 }
 
-OLD_NAMES = {"bench": "speed"}
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
 _OUT_OF_MEMORY = "out of memory; use a smaller game, fewer envs or fewer --jobs"
@@ -44,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     its traceback.
     """
     argv = sys.argv[1:] if argv is None else list(argv)
-    command = _overview().parse_args([OLD_NAMES.get(word, word) for word in argv[:1]] or ["--help"]).command
+    command = _overview().parse_args(argv[:1] or ["--help"]).command
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # Windows does not write to a pipe in UTF-8
     try:

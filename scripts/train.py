@@ -47,8 +47,7 @@ def _steps(text: str) -> int:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.training import train
-    from pargym.agents.training.train import run_folders
+    from pargym.agents.training.train import run_folders, train
 
     options = arguments.env_kwargs(args)
     name = registration(args.env).short_name

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from pargym.bits import count_bits, lowest_bit, nth_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import count_bits, lowest_bit, nth_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.hints import Array
-from pargym.streams import check_seed, pick
+from pargym.randomness.streams import check_seed, pick
+from pargym.types import Array
 
 G = TypeVar("G", bound=Game)
 

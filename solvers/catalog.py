@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import ArgumentError, UsageError, refusal
+from pargym.errors import ArgumentError, UsageError, invalid
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
 from pargym.solvers.estimating import EstimatingSolver
@@ -117,5 +117,5 @@ def _class_of(name: str, game: Game) -> type[Solver[Any]] | None:
 def _by_name(game: Game, solvers: Sequence[Any]) -> dict[str, type[Solver[Any]]]:
     for solver in solvers:
         if not (isinstance(solver, type) and issubclass(solver, Solver) and hasattr(solver, "name")):
-            raise refusal(f"a solver of {game.id}", solver, "a subclass of Solver that has a name")
+            raise invalid(f"a solver of {game.id}", solver, "a subclass of Solver that has a name")
     return {solver.name: solver for solver in solvers}

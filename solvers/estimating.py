@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pargym.hints import Array
 from pargym.solvers.base import G, Solver, Verdicts, shaped_like
+from pargym.types import Array
 
 
 class EstimatingSolver(Solver[G]):

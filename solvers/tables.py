@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from pargym.compile_cache import fingerprint
+from pargym.compiling.cache import fingerprint
 from pargym.errors import UsageError
 from pargym.files import atomic, cache_folder
-from pargym.hints import Array
+from pargym.types import Array
 
 Table = dict[str, Array]
 

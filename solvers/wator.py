@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from pargym.bits import has_bit, lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import has_bit, lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.wator import sea
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.rules import seen_directions, window_step
 from pargym.envs.wator.sea import FISH, SHARK, STAY, WATER
-from pargym.hints import Array, Record
 from pargym.solvers.base import Solver
+from pargym.types import Array, Record
 
 __all__: list[str] = []
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from pargym.envs.slide2048.game import Slide2048
 from pargym.evaluation.policies import resolve
-from pargym.hints import Array
 from pargym.rollouts.rollout import Rollout
 from pargym.solvers.slide2048 import playouts
 from pargym.solvers.slide2048.learned import Learned
 from pargym.solvers.slide2048.playouts import standard_error
+from pargym.types import Array
 
 GAME = Slide2048()
 POLICIES = ("random", "pretrained", "expectimax", "learned,depth=0")

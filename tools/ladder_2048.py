@@ -11,11 +11,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pargym.envs.lookup import make_game
-from pargym.evaluation.comparing.statistics import Interval, Sample, mean_interval
 from pargym.evaluation.policies import resolve
+from pargym.evaluation.statistics import Interval, Sample, mean_interval
+from pargym.randomness.seeds import DEFAULT_SEED
+from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.rollout import Rollout
-from pargym.rollouts.seeds import DEFAULT_SEED
-from pargym.streams import consecutive_seeds
 
 TILES = (2048, 4096, 8192, 16384, 32768)
 

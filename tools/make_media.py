@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pargym.envs.lookup import make_game
-from pargym.rollouts.seeds import DEFAULT_SEED
+from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.viewer.race import Race, line_up
 from pargym.viewer.recording import frames, scenes
 from pargym.viewer.video import write_video

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from pargym.agents import watch
+from pargym import watch
 from pargym.envs.drawing import has_display
 
 if __name__ == "__main__":

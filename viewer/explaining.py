@@ -9,15 +9,15 @@ import numpy as np
 from pargym.envs.drawing import view_of
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.policies.player import Player
 from pargym.registry import loaded
-from pargym.rollouts.player import Player
 from pargym.rollouts.queries import preferences
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.catalog import judge_of
 from pargym.solvers.estimating import EstimatingSolver
-from pargym.viewer.lane import Turn
+from pargym.types import Array
 from pargym.viewer.overlay import Overlay
+from pargym.viewer.replay import Turn
 
 MOVES_SHOWN = 40
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from pargym.envs.batch import Batch
 from pargym.envs.game import Game, Position
-from pargym.rollouts.player import Player
+from pargym.policies.player import Player
 from pargym.rollouts.rollout import Rollout
-from pargym.viewer.lane import Turn, steps_kept
+from pargym.viewer.replay import Turn, steps_kept
 from pargym.viewer.worker import Worker
 
 _SLICE = 0.05  # seconds of par's episode at a time, so that a hint need not wait for all of it

@@ -6,9 +6,9 @@ import numpy as np
 
 from pargym.envs.drawing import Canvas, Rect
 from pargym.envs.drawing.colours import ACCENT, BAD, FAINT, GOOD, INK, MUTED, PAPER, Colour, mix
-from pargym.evaluation.documents import printable
+from pargym.evaluation.reports.documents import printable
 from pargym.viewer.explaining import MOVES_SHOWN, Explanation, Ratings, Verdict
-from pargym.viewer.lane import Turn
+from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import draw_bar, figure
 
 WIDTH = 310

@@ -12,10 +12,10 @@ from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.evaluation.policies import resolve
-from pargym.rollouts.seeds import DEFAULT_SEED
+from pargym.randomness.seeds import DEFAULT_SEED
+from pargym.randomness.streams import SEED_LIMIT, check_seed
 from pargym.solvers import par_name
 from pargym.solvers.catalog import judge_of
-from pargym.streams import SEED_LIMIT, check_seed
 from pargym.viewer import race_window
 from pargym.viewer.controls import Controls, controls_for
 from pargym.viewer.human_episode import HumanEpisode, Par

@@ -9,12 +9,12 @@ from pargym.envs.drawing import view_of
 from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
 from pargym.evaluation.policies import resolve_all
-from pargym.rollouts.player import Player
-from pargym.rollouts.text_policy import remembering
+from pargym.policies.player import Player
+from pargym.policies.text.policy import remembering
+from pargym.randomness.streams import SEED_LIMIT
 from pargym.solvers import par_name
-from pargym.streams import SEED_LIMIT
 from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation, Verdict
-from pargym.viewer.lane import Lane, Turn
+from pargym.viewer.replay import EpisodeReplay, Turn
 
 MAX_LANES = 12
 BLUNDER_SECONDS = 2.0
@@ -102,7 +102,7 @@ class Race:
         self, game: Game, players: dict[str, Player], seed: int, start: Position | None = None
     ) -> None:
         self.game, self.seed, self._players, self._start = game, seed, players, start
-        self._lanes = {name: Lane(game, player, seed, start) for name, player in players.items()}
+        self._lanes = {name: EpisodeReplay(game, player, seed, start) for name, player in players.items()}
         self._explainer = Explainer(game)
         self.opening = Scene(game, seed, [Shot(name, lane.latest) for name, lane in self._lanes.items()])
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pargym.envs.drawing import Canvas, fitting_scale, view_of
 from pargym.files import atomic
-from pargym.hints import Array
 from pargym.progress import progress
+from pargym.types import Array
 from pargym.viewer.race import Race, Scene
 from pargym.viewer.stage import Stage
 from pargym.viewer.video import FPS, write_video

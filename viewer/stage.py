@@ -6,8 +6,8 @@ from pargym.envs.drawing import Canvas, Grid, Motion, Point, Rect, view_of
 from pargym.envs.drawing.colours import BAD, WHITE
 from pargym.envs.drawing.layout import GAP
 from pargym.viewer import panel
-from pargym.viewer.lane import Turn
 from pargym.viewer.race import Scene, Shot
+from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import LINE, draw_keys, draw_nameplate, draw_status, keys_height
 
 

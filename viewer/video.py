@@ -10,7 +10,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from pargym.files import atomic
-from pargym.hints import Array
+from pargym.types import Array
 
 FPS = 20  # a GIF counts time in hundredths of a second
 SUFFIXES = (".gif", ".mp4")

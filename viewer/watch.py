@@ -8,11 +8,11 @@ from pargym.envs.drawing import has_display
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, integer
 from pargym.files import PathLike, target
+from pargym.policies.text.conversations import announce_calls
+from pargym.randomness.seeds import DEFAULT_SEED
+from pargym.randomness.streams import check_seed
 from pargym.rollouts.arena import parse_position
-from pargym.rollouts.conversations import announce_calls
 from pargym.rollouts.given_env import check_given_env
-from pargym.rollouts.seeds import DEFAULT_SEED
-from pargym.streams import check_seed
 from pargym.viewer import race_window, recording
 from pargym.viewer.inline import RecordingPath
 from pargym.viewer.race import Race, line_up

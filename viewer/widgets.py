@@ -7,7 +7,7 @@ import numpy as np
 
 from pargym.envs.drawing import Canvas, Rect, around
 from pargym.envs.drawing.colours import ACCENT, BACKDROP, INK, MUTED, PAPER, Colour, mix
-from pargym.hints import Array
+from pargym.types import Array
 
 FPS = 60
 IDLE_FPS = 20  # while nothing moves

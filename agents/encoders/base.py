@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pargym.hints import Array
+from pargym.types import Array
 
 # Features, a row for each observation; and for a turned board, the output that scores each action.
 Encoded = tuple[Array, Array | None]

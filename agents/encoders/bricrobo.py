@@ -3,9 +3,9 @@
 import numpy as np
 
 from pargym.agents.encoders.base import Encoded, Encoder
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.bricrobo.rules import BLACK, LOAD, NONE, ROVER
-from pargym.hints import Array
+from pargym.types import Array
 
 
 class RoverCentred(Encoder):

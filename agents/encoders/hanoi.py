@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from pargym.agents.encoders.base import Encoded, Encoder
-from pargym.compiler import kernel
-from pargym.hints import Array
+from pargym.compiling.decorators import kernel
+from pargym.types import Array
 
 
 class DiskRuns(Encoder):

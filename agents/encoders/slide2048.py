@@ -7,8 +7,8 @@ import numpy as np
 
 from pargym.agents.encoders.base import Encoded, Encoder
 from pargym.agents.encoders.symmetry import Turner
-from pargym.compiler import kernel
-from pargym.hints import Array, unsigned
+from pargym.compiling.decorators import kernel
+from pargym.types import Array, unsigned
 
 
 class TilePairs(Encoder):

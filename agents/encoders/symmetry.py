@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.symmetry import orientations
-from pargym.hints import Array, unsigned
+from pargym.types import Array, unsigned
 
 _COMPASS = np.array([[-1, 0, -1], [3, -1, 1], [-1, 2, -1]])  # each direction, where it points
 

@@ -8,7 +8,7 @@ from pargym.agents.encoders.base import Encoded, Encoder
 from pargym.agents.encoders.symmetry import Turner
 from pargym.envs.wator.rules import AGE_LEVELS, ENERGY_LEVELS, SEEN_AGE, SEEN_ENERGY
 from pargym.envs.wator.sea import FISH, SHARK
-from pargym.hints import Array
+from pargym.types import Array
 
 
 class TurnedSea(Encoder):

@@ -10,11 +10,11 @@ import numpy as np
 
 from pargym.agents.agent import Agent, Kind
 from pargym.agents.presets.base import make_encoder
-from pargym.agents.sb3_zip import read_model
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.game import Game
 from pargym.errors import UsageError, check_format
-from pargym.hints import Array
+from pargym.policies.sb3.zip_model import read_model
+from pargym.types import Array
 
 FORMAT = 1
 

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from pargym.agents.presets.base import make_encoder
 from pargym.envs.lookup import make_game
-from pargym.hints import Array
+from pargym.types import Array
 
 _MASKED = -1e8  # an illegal action's score, as in sb3-contrib
 

@@ -7,9 +7,9 @@ import numpy as np
 from pargym.agents.agent import Agent
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
-from pargym.hints import Array
 from pargym.solvers.slide2048.ntuple import Network, packed_value, plain_value
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, nothing
+from pargym.types import Array
 
 _SEARCH = Search(
     "ntuple", packed=Leaves(packed_value, nothing), plain=Leaves(plain_value, nothing), add_rewards=True

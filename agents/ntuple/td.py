@@ -12,11 +12,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.slide2048 import fast, packed, rules
-from pargym.hints import Array, Record
 from pargym.solvers.slide2048.boards import PACKED, PACKED_SUM_LIMIT, PLAIN, Boards, tile_sum
 from pargym.solvers.slide2048.ntuple import Network, packed_index, plain_index
+from pargym.types import Array, Record
 
 # A game's `marks` are its boards at the start of each trail. The present try began at `first_mark`.
 GAME = np.dtype([("marks", "i8"), ("first_mark", "i8")])

@@ -7,7 +7,7 @@ import numpy as np
 
 from pargym.envs.game import Game
 from pargym.envs.symmetry import symmetries
-from pargym.errors import is_integer, refusal
+from pargym.errors import invalid, is_integer
 
 _CHOSEN = {
     (3, 3): [[0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 4, 6], [0, 1, 2, 3, 4, 7], [0, 1, 3, 4, 5, 7]],
@@ -44,7 +44,7 @@ def checked_tuples(name: str, value: Any) -> list[list[int]]:
         return _is_list(cells) and all(map(is_integer, cells)) and len(set(cells)) == len(cells)
 
     if not _is_list(value) or len(value) > 64 or not all(map(is_tuple, value)):
-        raise refusal(name, value, "up to 64 lists of different cell numbers, such as [[0,1,2,3],[4,5,6,7]]")
+        raise invalid(name, value, "up to 64 lists of different cell numbers, such as [[0,1,2,3],[4,5,6,7]]")
     return [list(map(int, cells)) for cells in value]
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.agents.agent import Agent, Kind
-from pargym.agents.normalizing import Normalized, read_statistics, saw_normalized
-from pargym.agents.sb3_zip import UnloadableError, ZipModel
 from pargym.agents.storage import zoo_runs
 from pargym.agents.storage.runs import reading
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.hints import Array
-from pargym.rollouts import sb3_models
+from pargym.policies.sb3 import introspection
+from pargym.policies.sb3.normalization import Normalized, read_statistics, saw_normalized
+from pargym.policies.sb3.zip_model import UnloadableError, ZipModel
+from pargym.types import Array
 
 
 class SavedModel(NamedTuple):
@@ -46,7 +46,7 @@ class ZipAgent(Agent):
     def __init__(self, saved: SavedModel, game: Game) -> None:
         super().__init__(game := saved.trained_on or game)
         self.saved, self.game = saved, saved.trained_on
-        self.kind = "values" if sb3_models.learnt_values(self.model) else "probabilities"
+        self.kind = "values" if introspection.learnt_values(self.model) else "probabilities"
         seen, actions = self.model.observation_space, self.model.action_space
         encoding = game.encoding_of(seen)
         if encoding is None or actions != self.action_space:
@@ -73,7 +73,7 @@ class ZipAgent(Agent):
         return self._scores_and_state(compact, None, None)[0]
 
     def preferences(self, observation: Any) -> tuple[Kind, Array]:
-        if sb3_models.is_recurrent(self.model):
+        if introspection.is_recurrent(self.model):
             raise UsageError("a recurrent model's preferences depend on the episode so far; use predict")
         return super().preferences(observation)
 
@@ -82,4 +82,4 @@ class ZipAgent(Agent):
         if self.saved.statistics is not None:
             seen = self.saved.statistics.normalize_obs(seen)
         starts = None if episode_start is None else np.asarray(episode_start)
-        return sb3_models.action_scores(self.model, seen, state, starts)
+        return introspection.action_scores(self.model, seen, state, starts)

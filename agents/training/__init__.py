@@ -1,5 +1,1 @@
 """Training: `train` plans one `Job` a seed, and a session runs its `Learner` into a run folder."""
-
-from pargym.agents.training.train import train
-
-__all__ = ["train"]

@@ -17,7 +17,7 @@ from pargym.agents.networks.policies import Inputs, Network
 from pargym.envs.batch import Batch
 from pargym.envs.engine import TERMINATED, TRUNCATED
 from pargym.envs.game import Game
-from pargym.hints import Array
+from pargym.types import Array
 
 
 class _Step(NamedTuple):

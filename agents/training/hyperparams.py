@@ -6,7 +6,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from pargym.errors import UsageError, fraction, integer, is_integer, refusal
+from pargym.errors import UsageError, fraction, integer, invalid, is_integer
 
 Check = Callable[[str, Any], Any]
 
@@ -24,20 +24,20 @@ def checked(
 
 def positive(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise refusal(name, value, "a number above 0")
+        raise invalid(name, value, "a number above 0")
     return float(value)
 
 
 def not_negative(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise refusal(name, value, "a number of at least 0")
+        raise invalid(name, value, "a number of at least 0")
     return float(value)
 
 
 def _of_type(kind: type, allowed: str) -> Check:
     def check(name: str, value: Any) -> Any:
         if not isinstance(value, kind):
-            raise refusal(name, value, allowed)
+            raise invalid(name, value, allowed)
         return value
 
     return check
@@ -46,7 +46,7 @@ def _of_type(kind: type, allowed: str) -> Check:
 def _widths(name: str, value: Any) -> list[int]:
     widths = [value] if is_integer(value) else value
     if not isinstance(widths, list | tuple):
-        raise refusal(name, value, "a list of the hidden layers' widths")
+        raise invalid(name, value, "a list of the hidden layers' widths")
     return [integer(f"a width in {name}", width, 1, 8192) for width in widths]
 
 

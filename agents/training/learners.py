@@ -13,9 +13,9 @@ from pargym.agents.agent import Agent, same_spaces
 from pargym.agents.training.hyperparams import Check
 from pargym.envs.game import Game
 from pargym.errors import UsageError, one_of
-from pargym.hints import Array
-from pargym.rollouts.seeds import TRAINING_SEED
-from pargym.streams import hashed
+from pargym.randomness.seeds import TRAINING_SEED
+from pargym.randomness.streams import hashed
+from pargym.types import Array
 
 # Named by strings, so that none loads its libraries before it is chosen. Presets are in `presets`.
 ALGORITHMS = {

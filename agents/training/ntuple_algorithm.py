@@ -19,11 +19,11 @@ from pargym.envs.batch import Batch
 from pargym.envs.engine import NEVER
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
-from pargym.errors import UsageError, fraction, integer, refusal
-from pargym.hints import Array
+from pargym.errors import UsageError, fraction, integer, invalid
+from pargym.jobs.threads import share
 from pargym.solvers.slide2048.boards import can_pack
 from pargym.solvers.slide2048.ntuple import make_network, weight_count
-from pargym.threads import share
+from pargym.types import Array
 
 ERRORS = "errors.npy"
 CHECKS: dict[str, Check] = {
@@ -48,13 +48,13 @@ def check(setup: Setup) -> None:
         raise UsageError(f"ntuple trains only Slide2048-v0, not {setup.game.id}; choose another algorithm")
     tuples, cells = setup.hyperparams["tuples"], len(setup.game.levels)
     if not all(0 <= cell < cells for each in tuples for cell in each):
-        raise refusal("tuples", tuples, f"made of this board's cells, 0 to {cells - 1}")
+        raise invalid("tuples", tuples, f"made of this board's cells, 0 to {cells - 1}")
     if (count := weight_count(tuples, setup.hyperparams["tile_levels"])) > MAX_WEIGHTS:
         raise UsageError(
             f"these tuples need {count:,} weights, and the limit is {MAX_WEIGHTS:,}; shorten them"
         )
     if setup.device not in (None, "cpu", "auto"):
-        raise refusal("device", setup.device, "'cpu' for ntuple")
+        raise invalid("device", setup.device, "'cpu' for ntuple")
 
 
 def uses(setup: Setup) -> list[str]:

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from pargym.agents.storage import runs
 from pargym.agents.training.job import Job
 from pargym.agents.training.session import run_job
-from pargym.cluster import connected, run_tasks
-from pargym.errors import refusal
+from pargym.errors import invalid
 from pargym.files import atomic, locked
+from pargym.jobs.cluster import connected, run_tasks
 
 Files = dict[str, bytes]  # by their paths within the run folder
 
@@ -20,7 +20,7 @@ def run_remotely(jobs: list[Job], address: str) -> Iterator[Job]:
     """Yield each job once its finished run is in its folder. The jobs differ only in their seeds."""
     setup = jobs[0].setup
     if setup.device not in (None, "cpu"):
-        raise refusal("device", setup.device, "cpu on a Ray cluster, where a run reserves only cores")
+        raise invalid("device", setup.device, "cpu on a Ray cluster, where a run reserves only cores")
     with connected(address), ExitStack() as locks:
         wanted = []
         for job in jobs:

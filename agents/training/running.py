@@ -10,7 +10,7 @@ from pargym.agents.training.job import Job
 from pargym.agents.training.session import run_job
 from pargym.errors import UsageError, integer
 from pargym.files import locked
-from pargym.jobs import run_jobs
+from pargym.jobs.runner import run_jobs
 from pargym.progress import Bar, progress
 
 _SECONDS_BETWEEN_LOOKS = 2.0

@@ -23,14 +23,14 @@ from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, 
 from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
 from pargym.agents.storage.runs import reading
 from pargym.agents.training.collecting import Collector
-from pargym.agents.training.joined import Joined
+from pargym.agents.training.concat_vec_env import ConcatVecEnv
 from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
 from pargym.agents.training.torch_state import Isolated, TorchState
 from pargym.agents.vec_env import make_vec_env
 from pargym.envs.game import Game
-from pargym.errors import refusal
-from pargym.hints import Array
-from pargym.streams import hashed
+from pargym.errors import invalid
+from pargym.randomness.streams import hashed
+from pargym.types import Array
 
 NORMALIZATION = "normalization.json"
 _STATISTICS = ("mean", "var", "count")
@@ -41,7 +41,7 @@ def check_device(device: str) -> None:
     try:
         torch.zeros(1, device=device).cpu()
     except Exception as error:  # torch raises four kinds, by the device and the build
-        raise refusal("device", device, "one that this torch can use, such as 'cpu'") from error
+        raise invalid("device", device, "one that this torch can use, such as 'cpu'") from error
 
 
 @contextmanager
@@ -72,7 +72,7 @@ class _Learner(ABC):
         self.game = setup.game
         self.params = params = setup.hyperparams
         batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in _games(setup)]
-        envs: VecEnv = Joined(*batches) if len(batches) > 1 else batches[0]
+        envs: VecEnv = ConcatVecEnv(*batches) if len(batches) > 1 else batches[0]
         self.envs = VecNormalize(
             envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
         )

@@ -17,8 +17,8 @@ from pargym.agents.training.learners import Learner, algorithm
 from pargym.agents.training.points import Point, read_curve, write_points
 from pargym.agents.training.validation import Validator
 from pargym.files import locked
+from pargym.policies.player import Player
 from pargym.progress import Bar, progress
-from pargym.rollouts.player import Player
 
 POINTS = 200  # on the curve, over the budget
 RECENT = 100  # episodes, at least, behind a point

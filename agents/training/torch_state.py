@@ -11,7 +11,7 @@ from torch.distributions import Distribution
 
 from pargym.agents.agent import Agent
 from pargym.agents.training.learners import Learner, LearnResult
-from pargym.generators import OwnGenerators
+from pargym.randomness.global_rng import PrivateGlobalRng
 
 _DENORMAL = 1e-40  # as a float32
 
@@ -25,7 +25,7 @@ class TorchState:
 
     def __init__(self, seed: int, threads: int, device: torch.device) -> None:
         self._threads = threads
-        self._generators = OwnGenerators()
+        self._generators = PrivateGlobalRng()
         torch.empty(0, device=device)  # a device has no generator until it is used
         with self._generators.in_use():
             random.seed(seed)

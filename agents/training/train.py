@@ -21,11 +21,11 @@ from pargym.agents.training.running import run_all
 from pargym.envs.encoding import PICTURES
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import UsageError, integer, one_of, refusal
+from pargym.errors import UsageError, integer, invalid, one_of
 from pargym.files import PathLike
+from pargym.randomness.streams import check_seed
 from pargym.registry import registration
 from pargym.rollouts.given_env import check_given_env
-from pargym.streams import check_seed
 
 
 class _Settings(TypedDict, total=False):
@@ -97,12 +97,12 @@ def train(
     if resume and out is None:
         raise UsageError("resume needs the run's folder as out")
     if out is not None and not isinstance(out, str | os.PathLike):
-        raise refusal("out", out, "a folder's path")
+        raise invalid("out", out, "a folder's path")
     for name, given in {"hyperparams": hyperparams, "env_kwargs": env_kwargs}.items():
         if given is not None and not isinstance(given, Mapping):
-            raise refusal(name, given, "a dict")
+            raise invalid(name, given, "a dict")
     if on_validation is not None and not callable(on_validation):
-        raise refusal("on_validation", on_validation, "a function of a point")
+        raise invalid("on_validation", on_validation, "a function of a point")
     steps = None if steps is None else integer("steps", int(steps) if _is_whole_float(steps) else steps, 1)
     minutes = None if minutes is None else positive("minutes", minutes)
     threads = None if threads is None else integer("threads", threads, 1, 1024)
@@ -152,7 +152,7 @@ def run_folders(out: Path, seed: int | Sequence[int] | None, *, resume: bool) ->
         return {check_seed(seed): out}
     folders = {each: out / f"seed-{each}" for each in map(check_seed, seed)}
     if not folders or len(folders) != len(seed):
-        raise refusal("seed", seed, "an integer, or a list of different ones")
+        raise invalid("seed", seed, "an integer, or a list of different ones")
     if is_run(out):
         raise UsageError(f"{out} holds a single run; give several seeds another --out")
     return folders

@@ -10,15 +10,15 @@ from typing import Any
 
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
-from pargym.hints import Array
+from pargym.policies.player import Player
 from pargym.progress import progress
+from pargym.randomness.seeds import VALIDATION_SEED
+from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.episodes import play
-from pargym.rollouts.player import Player
 from pargym.rollouts.rollout import Rollout, side_by_side
-from pargym.rollouts.seeds import VALIDATION_SEED
 from pargym.solvers import exact_name, is_quick, make_solver, par_name
 from pargym.solvers.base import Random, Solver
-from pargym.streams import consecutive_seeds
+from pargym.types import Array
 
 BASELINE_SECONDS = 10  # of processor time, for each estimate
 FIRST_BATCH = 10

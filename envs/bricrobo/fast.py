@@ -5,11 +5,11 @@ A learner's actions look random to the processor, which loses more on a wrong gu
 
 import numpy as np
 
-from pargym import simd
-from pargym.bits import count_bits
-from pargym.compiler import inline
+from pargym.compiling import simd
+from pargym.compiling.bits import count_bits
+from pargym.compiling.decorators import inline
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, NOWHERE, ROVER, SET_DOWN
-from pargym.hints import Array, Record, signed, unsigned
+from pargym.types import Array, Record, signed, unsigned
 
 _LANES = 16  # no field has fewer circles
 

@@ -23,8 +23,8 @@ from pargym.envs.game import (
     make_config,
 )
 from pargym.envs.picture import Picture
-from pargym.errors import integer, one_of, refusal
-from pargym.hints import Array
+from pargym.errors import integer, invalid, one_of
+from pargym.types import Array
 
 BLOCK_NAMES = ("none", "red", "green", "blue", "yellow", "black")
 LETTERS = " RGBYK"
@@ -59,7 +59,7 @@ class BricRobo(Game):
             allowed = (
                 "4 to 8 equally long rows of 4 to 8 letters R, G, B and Y, with each colour at least twice"
             )
-            raise refusal("field", self.field, allowed)
+            raise invalid("field", self.field, allowed)
         return {
             "field": tuple(self.field),
             "entry_row": integer("entry_row", self.entry_row, 0, self.rows - 1),
@@ -147,19 +147,19 @@ class BricRobo(Game):
         names = set(given) if isinstance(given, Mapping) else set()
         if "black" not in names or len(names) != self.blocks + 1 or not names <= set(BLOCK_NAMES[1:]):
             allowed = f"a dict of (row, column) for black and {self.blocks} of red, green, blue and yellow"
-            raise refusal("blocks", given, allowed)
+            raise invalid("blocks", given, allowed)
         cells = np.zeros(self.cell_shape, np.int64)
         cells[ROVER] = self.start
         for name, place in given.items():
             allowed = f"a (row, column) from (0, 0) to ({self.rows - 1}, {self.cols - 1})"
             row, col = integer_array(f"the {name} block's place", place, (2,), allowed)
             if not (0 <= row < self.rows and 0 <= col < self.cols):
-                raise refusal(f"the {name} block's place", place, allowed)
+                raise invalid(f"the {name} block's place", place, allowed)
             if cells[row * self.cols + col] != NONE:
-                raise refusal("blocks", given, "on different circles")
+                raise invalid("blocks", given, "on different circles")
             cells[row * self.cols + col] = BLOCK_NAMES.index(name)
         if cells[self.entry] == BLACK:
-            raise refusal("the black block's place", given["black"], "off the entry circle")
+            raise invalid("the black block's place", given["black"], "off the entry circle")
         return Position(cells, {})
 
     def is_valid(self, position: Position) -> bool:

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.rules import ALL, BLACK, NONE, RED, ROVER, YELLOW
-from pargym.hints import Array, Record
+from pargym.types import Array, Record
 
 _COLOURS = range(RED, YELLOW + 1)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pargym.envs.bricrobo.rules import BLACK, RED
 from pargym.envs.picture import SIDE, Picture, tile
-from pargym.hints import Array
+from pargym.types import Array
 
 # The grid's planes. The circles and the load have one for each colour, and the blocks one more, for black.
 CIRCLES, BLOCKS, ROVER, AT_START, LOAD, PLANES = 0, 4, 9, 10, 11, 15

@@ -6,10 +6,10 @@ circles row by row, then the start, then the goal.
 
 import numpy as np
 
-from pargym.bits import has_bit
-from pargym.compiler import inline
-from pargym.hints import Array, Record
-from pargym.streams import draw, mix, pick
+from pargym.compiling.bits import has_bit
+from pargym.compiling.decorators import inline
+from pargym.randomness.streams import draw, mix, pick
+from pargym.types import Array, Record
 
 NONE, RED, GREEN, BLUE, YELLOW, BLACK = range(6)
 SET_DOWN = 4

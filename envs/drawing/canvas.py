@@ -11,7 +11,7 @@ import numpy as np
 from pargym.envs.drawing import sprites
 from pargym.envs.drawing.backend import Point, Rect, pygame
 from pargym.envs.drawing.colours import BACKDROP, INK, Colour
-from pargym.hints import Array
+from pargym.types import Array
 
 XY: TypeAlias = Point | tuple[float, float]
 

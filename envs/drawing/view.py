@@ -9,8 +9,8 @@ from pargym.envs.drawing.backend import Point, Rect
 from pargym.envs.drawing.canvas import Canvas
 from pargym.envs.drawing.colours import BAD, GOOD, INK, MUTED, PAPER, Colour
 from pargym.envs.game import Game, Snapshot
-from pargym.hints import Array
 from pargym.registry import loaded, registration
+from pargym.types import Array
 
 G = TypeVar("G", bound=Game)
 

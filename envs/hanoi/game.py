@@ -10,8 +10,8 @@ from pargym.envs.engine import build_engine
 from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely, integer_array, make_config
 from pargym.envs.hanoi import pictures, rules, words
 from pargym.envs.picture import Picture
-from pargym.errors import integer, one_of, refusal
-from pargym.hints import Array
+from pargym.errors import integer, invalid, one_of
+from pargym.types import Array
 
 PEG_NAMES = "ABCDE"
 
@@ -87,7 +87,7 @@ class Hanoi(Game):
         allowed = f"a list of {self.disks} pegs from 0 to {last}, one for each disk, not all {last}"
         pegs = integer_array("pegs", given, (self.disks,), allowed)
         if pegs.min() < 0 or pegs.max() > last or pegs.min() == last:
-            raise refusal("pegs", given, allowed)
+            raise invalid("pegs", given, allowed)
         return Position(pegs, {})
 
     def is_valid(self, position: Position) -> bool:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pargym.compiler import inline
-from pargym.hints import Array, Record, unsigned
-from pargym.streams import draw, pick
+from pargym.compiling.decorators import inline
+from pargym.randomness.streams import draw, pick
+from pargym.types import Array, Record, unsigned
 
 MAX_DISKS = 20
 MAX_PEGS = 5

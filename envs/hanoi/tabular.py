@@ -9,7 +9,7 @@ from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK, TERMINATED
 from pargym.envs.hanoi.game import Hanoi
 from pargym.errors import ArgumentError, UsageError, integer
-from pargym.hints import Array
+from pargym.types import Array
 
 MAX_STATES = 2**16
 

@@ -6,13 +6,13 @@ moves every tile one cell to the left.
 
 import numpy as np
 
-from pargym import simd
-from pargym.bits import count_bits, nth_of_sixteen
-from pargym.compiler import inline
+from pargym.compiling import simd
+from pargym.compiling.bits import count_bits, nth_of_sixteen
+from pargym.compiling.decorators import inline
+from pargym.compiling.simd import Vector
 from pargym.envs.game import DOWN, LEFT, RIGHT, UP
 from pargym.envs.slide2048 import rules
-from pargym.hints import Array, Record, signed
-from pargym.simd import Vector
+from pargym.types import Array, Record, signed
 
 SIDE = 4
 CELLS = SIDE * SIDE

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.batch import checked_action
 from pargym.envs.engine import Engine, build_engine
 from pargym.envs.game import (
@@ -23,8 +23,8 @@ from pargym.envs.game import (
 from pargym.envs.picture import Picture
 from pargym.envs.slide2048 import fast, pictures, rules, words
 from pargym.envs.slide2048.outcomes import list_outcomes
-from pargym.errors import integer, refusal
-from pargym.hints import Array
+from pargym.errors import integer, invalid
+from pargym.types import Array
 
 PLAIN_ENGINE, FAST_ENGINE = (
     build_engine(
@@ -109,9 +109,9 @@ class Slide2048(Game):
     def parse_position(self, given: Any) -> Position:
         position = Position(self.exponents(given), {"score": 0, "stalls": 0})
         if not _has_move(self.config, position.cells):
-            raise refusal("board", given, "one with a legal move")
+            raise invalid("board", given, "one with a legal move")
         if not self.is_valid(position):
-            raise refusal("board", given, f"one whose tiles add up to less than {2 ** (self.size + 2):,}")
+            raise invalid("board", given, f"one whose tiles add up to less than {2 ** (self.size + 2):,}")
         return position
 
     def is_valid(self, position: Position) -> bool:
@@ -125,7 +125,7 @@ class Slide2048(Game):
         allowed = f"{self.rows} rows of {self.cols} tiles, each 0 or a power of two from 2 up"
         tiles = integer_array("board", board, (self.rows, self.cols), allowed).ravel()
         if ((tiles < 0) | (tiles == 1) | (tiles > 2**56) | (tiles & (tiles - 1) != 0)).any():
-            raise refusal("board", board, allowed)
+            raise invalid("board", board, allowed)
         return np.log2(np.maximum(tiles, 1)).round().astype(np.uint8)
 
     def tiles(self, exponents: Array) -> Array:
@@ -155,7 +155,7 @@ def slide(board: Any, action: int) -> tuple[Array, int]:
     """Slide rows of tile values. Returns a new board, without the new tile, and the score."""
     shape = np.array(board, dtype=object).shape
     if len(shape) != 2 or not all(2 <= side <= rules.MAX_SIDE for side in shape):
-        raise refusal(
+        raise invalid(
             "board", board, f"2 to {rules.MAX_SIDE} equally long rows of 2 to {rules.MAX_SIDE} tiles"
         )
     game = _game_of_shape(*shape)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.game import Outcomes
 from pargym.envs.slide2048 import rules
-from pargym.hints import Array
+from pargym.types import Array
 
 
 def list_outcomes(configs: Array, boards: Array, action: int) -> Outcomes:

@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.game import DOWN, LEFT, UP, make_config
 from pargym.envs.slide2048 import rules
-from pargym.hints import Array, Record, Word, signed
+from pargym.types import Array, Record, Word, signed
 
 SIDE = 4
 LINES = 2**16

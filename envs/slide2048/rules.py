@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pargym.compiler import inline
+from pargym.compiling.decorators import inline
 from pargym.envs.game import DOWN, LEFT, UP
-from pargym.hints import Array, Record
-from pargym.streams import draw, pick, pick_again
+from pargym.randomness.streams import draw, pick, pick_again
+from pargym.types import Array, Record
 
 MAX_SIDE = 6
 WINNING_EXPONENT = 11

@@ -8,7 +8,7 @@ from pargym.envs.drawing.colours import legible_on
 from pargym.envs.game import Snapshot
 from pargym.envs.slide2048.game import Slide2048
 from pargym.envs.slide2048.walk import destinations
-from pargym.hints import Array
+from pargym.types import Array
 
 _TRAY = (176, 166, 152)
 _TILES = (  # by exponent; the last serves for all that are higher

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pargym.envs.slide2048 import rules
 from pargym.envs.slide2048.game import Slide2048
-from pargym.hints import Array
+from pargym.types import Array
 
 
 class Comparison(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 
 from pargym.envs.game import Game
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.types import Array
 
 ASK_FOR_MOVE = (
     "Each turn you get the position and the legal moves. You may think first. End your reply with a line "

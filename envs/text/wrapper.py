@@ -10,7 +10,7 @@ from pargym.envs.lookup import make_game
 from pargym.envs.single import GameEnv
 from pargym.envs.text.replies import ReplyReader
 from pargym.envs.text.telling import position_of, rules_of
-from pargym.errors import refusal
+from pargym.errors import invalid
 
 _SPACE_LENGTH = 4096
 
@@ -40,7 +40,7 @@ class TextGame(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
 
     def step(self, action: str) -> tuple[str, Any, bool, bool, dict[str, Any]]:
         if not isinstance(action, str):
-            raise refusal("action", action, 'text, such as "Move: ..."')
+            raise invalid("action", action, 'text, such as "Move: ..."')
         if (move := self._reader.move(action)) is None:
             self._batch.require_running()
             self._batch.forbid_all(0)
@@ -78,5 +78,5 @@ def text_game(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> TextG
     if isinstance(env, str):
         env = gym.make(game.id, **game.options())
     if not isinstance(getattr(env, "unwrapped", None), GameEnv):
-        raise refusal("env", env, "a single env or an id; to have a batch, wrap each env of it")
+        raise invalid("env", env, "a single env or an id; to have a batch, wrap each env of it")
     return TextGame(env)

@@ -14,7 +14,7 @@ from pargym.envs.wator.options import SeaOptions
 from pargym.envs.wator.sea import AGE, ENERGY, KIND, PLAYER, SHARK, WATER
 from pargym.envs.wator.text import to_kinds, to_text
 from pargym.errors import UsageError, fraction, integer
-from pargym.hints import Array
+from pargym.types import Array
 
 _ENGINE = build_engine(
     "WaTor",

@@ -8,7 +8,7 @@ import numpy as np
 from pargym.envs.game import make_config
 from pargym.envs.wator import sea
 from pargym.errors import UsageError, fraction, integer
-from pargym.hints import Array
+from pargym.types import Array
 
 MIN_SIDE, MAX_SIDE = 3, 4096
 MAX_RULE = 1_000_000

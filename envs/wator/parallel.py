@@ -15,9 +15,9 @@ from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.parallel_sea import ParallelSea, Report
 from pargym.envs.wator.sea import SHARK
-from pargym.errors import ArgumentError, UsageError, integer, refusal
-from pargym.hints import Array
-from pargym.streams import check_seed
+from pargym.errors import ArgumentError, UsageError, integer, invalid
+from pargym.randomness.streams import check_seed
+from pargym.types import Array
 
 MAX_AGENTS = 2_000_000
 
@@ -131,14 +131,14 @@ class ParallelWaTor(ParallelEnv):
         if not self.agents:
             raise ResetNeeded("the episode has ended; call reset() before the next step()")
         if not isinstance(actions, Mapping):
-            raise refusal("actions", actions, "a dict with an action for each of env.agents")
+            raise invalid("actions", actions, "a dict with an action for each of env.agents")
         if idle := next((agent for agent in self.agents if agent not in actions), None):
             raise UsageError(f"{idle} has no action; give one for each of env.agents, the newborn too")
         return np.array([checked_action(actions[agent], self.game) for agent in self.agents], np.int64)
 
     def _given_sea(self, options: Mapping[str, Any] | None) -> Array | None:
         if options is not None and not isinstance(options, Mapping):
-            raise refusal("options", options, "a dict")
+            raise invalid("options", options, "a dict")
         if not options or self.game.position_key not in options:
             if not self._dealt_sharks:
                 raise UsageError(
@@ -155,7 +155,7 @@ class ParallelWaTor(ParallelEnv):
     def _require_ids_for(self, sharks: int) -> None:
         if 2 * sharks > self.max_num_agents:
             allowed = f"at least twice the {sharks:,} sharks at the start (and at most {MAX_AGENTS:,})"
-            raise refusal("max_agents", self.max_num_agents, allowed)
+            raise invalid("max_agents", self.max_num_agents, allowed)
 
     def _require_started(self) -> None:
         if not self._sea.numbers_used:

@@ -1,10 +1,9 @@
 """The rules of a sea in which every shark chooses its move. `places` has each one's cell."""
 
-from pargym.compiler import kernel
-from pargym.envs.wator import rules
-from pargym.envs.wator import sea as sea_rules
+from pargym.compiling.decorators import kernel
+from pargym.envs.wator import rules, sea as sea_rules
 from pargym.envs.wator.sea import FISH, KIND, SHARK, STAY, WATER
-from pargym.hints import Array
+from pargym.types import Array
 
 _kernel = kernel(name="parallel_env", allocates=False)
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pargym import streams
 from pargym.envs.game import Snapshot
 from pargym.envs.wator import parallel_rules as rules
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.sea import ENERGY, FISH, KIND, SHARK, STAY
-from pargym.hints import Array
+from pargym.randomness import streams
+from pargym.types import Array
 
 
 class Report(NamedTuple):

@@ -1,10 +1,10 @@
 """The env's rules: one shark of the sea is the player."""
 
-from pargym.compiler import inline
+from pargym.compiling.decorators import inline
 from pargym.envs.wator import sea as sea_rules
 from pargym.envs.wator.sea import ACTED, AGE, ENERGY, FISH, KIND, PLAYER, SHARK, STAY, WATER
-from pargym.hints import Array, Record
-from pargym.streams import draw, pick
+from pargym.randomness.streams import draw, pick
+from pargym.types import Array, Record
 
 ENERGY_LEVELS = 32
 AGE_LEVELS = 16

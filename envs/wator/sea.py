@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pargym import simd
-from pargym.bits import lowest_bit
-from pargym.compiler import inline
-from pargym.hints import Array, Record, signed, unsigned
-from pargym.streams import draw, pick, pick_again
+from pargym.compiling import simd
+from pargym.compiling.bits import lowest_bit
+from pargym.compiling.decorators import inline
+from pargym.randomness.streams import draw, pick, pick_again
+from pargym.types import Array, Record, signed, unsigned
 
 KIND, AGE, ENERGY = range(3)
 WATER, FISH, SHARK, PLAYER = range(4)  # a PLAYER is a shark that the wild sharks' turn leaves alone

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pargym.envs.wator.options import MAX_SIDE, MIN_SIDE
-from pargym.errors import UsageError, refusal
-from pargym.hints import Array
+from pargym.errors import UsageError, invalid
+from pargym.types import Array
 
 SYMBOLS = b".fS@"
 
@@ -22,7 +22,7 @@ def to_text(kinds: Array) -> str:
 def to_kinds(text: Any, *, player: bool) -> Array:
     """Rows of kinds. Letter case, blank lines around the sea and spaces around its rows do not count."""
     if not isinstance(text, str):
-        raise refusal("world", text, "text")
+        raise invalid("world", text, "text")
     lines = text.removeprefix("\N{BYTE ORDER MARK}").splitlines()
     filled = [number for number, line in enumerate(lines) if line.strip()]
     if not filled:

@@ -11,7 +11,7 @@ from pargym.envs.drawing.view import BOARD_WIDTH
 from pargym.envs.game import Snapshot
 from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.sea import FISH, PLAYER, SHARK, WATER
-from pargym.hints import Array
+from pargym.types import Array
 
 COLOURS = {WATER: (14, 46, 78), FISH: (104, 216, 204), SHARK: (244, 100, 76), PLAYER: (255, 222, 70)}
 INKS = {"fish": (12, 132, 128), "sharks": (204, 66, 44)}  # the same two, for lines on paper

@@ -4,15 +4,15 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from pargym import streams
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.envs.game import known_options
 from pargym.envs.wator import sea as rules
 from pargym.envs.wator.options import SeaOptions
 from pargym.envs.wator.sea import FISH, KIND, SHARK
 from pargym.envs.wator.text import to_kinds, to_text
-from pargym.errors import integer, is_integer, refusal
-from pargym.hints import Array
+from pargym.errors import integer, invalid, is_integer
+from pargym.randomness import streams
+from pargym.types import Array
 
 
 class Cell(NamedTuple):
@@ -156,7 +156,7 @@ class World:
 
     def _index(self, x: int, y: int) -> int:
         if not (is_integer(x) and is_integer(y)):
-            raise refusal("x and y", (x, y), "integers")
+            raise invalid("x and y", (x, y), "integers")
         return int(y) % self.height * self.width + int(x) % self.width
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pargym.hints import Array
+from pargym.types import Array
 
 _TAIL = 0.025
 _RESAMPLES = 2000

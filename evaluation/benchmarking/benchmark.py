@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pargym.errors import ArgumentError, UsageError, integer, refusal, require
+from pargym.errors import ArgumentError, UsageError, integer, invalid, require
 from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.fingerprint import fingerprint
 from pargym.evaluation.benchmarking.folder import Folder
@@ -15,14 +15,14 @@ from pargym.evaluation.benchmarking.runs import Method, Run
 from pargym.evaluation.benchmarking.suites import suite_tasks
 from pargym.evaluation.policies import IMPORT_PATH, imported, unused_name
 from pargym.files import PathLike
-from pargym.imports import Home
-from pargym.jobs import MAX_JOBS, run_jobs
+from pargym.imports import ModuleLocation
+from pargym.jobs.runner import MAX_JOBS, run_jobs
 from pargym.progress import progress
 
 MAX_SEEDS = 100
 
 Key = tuple[str, int, str]  # a method's name, a seed and a task's name
-Found = tuple[Home | None, Learn]  # a method, after where it was imported from
+Found = tuple[ModuleLocation | None, Learn]  # a method, after where it was imported from
 
 
 def benchmark(
@@ -113,7 +113,7 @@ def _named(methods: Any) -> dict[str, Found]:
     if isinstance(methods, Mapping):
         for name in methods:
             if not isinstance(name, str) or not name.strip():
-                raise refusal("a method's name", name, "text")
+                raise invalid("a method's name", name, "text")
         return {name: _function(method) for name, method in methods.items()}
     named: dict[str, Found] = {}
     for method in methods if isinstance(methods, list | tuple) else [] if methods is None else [methods]:
@@ -130,7 +130,7 @@ def _function(method: Any) -> Found:
     learn, home = imported("method", method) if is_path else (method, None)
     if not callable(learn):
         allowed = f"a function (task, seed), module:name or one of {', '.join(BASELINES)}"
-        raise refusal("a method", method, allowed)
+        raise invalid("a method", method, allowed)
     try:
         inspect.signature(learn).bind("task", "seed")
     except TypeError as error:

@@ -10,9 +10,9 @@ from pargym.envs.single import GameEnv
 from pargym.envs.vector import GameVectorEnv
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
-from pargym.hints import Array
-from pargym.rollouts.seeds import TRAINING_SEED
-from pargym.streams import hashed
+from pargym.randomness.seeds import TRAINING_SEED
+from pargym.randomness.streams import hashed
+from pargym.types import Array
 
 
 class TaskBatch(Batch):

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pargym.errors import NewerFormatError, UsageError, check_format, like
+from pargym.errors import NewerFormatError, UsageError, check_format, check_type
 from pargym.evaluation.benchmarking import summary
 from pargym.evaluation.benchmarking.results import Results
 from pargym.evaluation.benchmarking.runs import Method, run_as_json, run_from_json
 from pargym.evaluation.benchmarking.suites import DATA, TaskSpec, suite_names, suite_tasks
-from pargym.evaluation.documents import write_csv
 from pargym.evaluation.policies import unused_name
+from pargym.evaluation.reports.documents import write_csv
 from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 
 FORMAT = 1
@@ -116,7 +116,7 @@ def _method(stored: dict[str, Any], tasks: set[str]) -> Method:
     runs = list(map(run_from_json, stored["runs"]))
     if not runs or len({(run.seed, run.task) for run in runs if run.task in tasks}) != len(runs):
         raise ValueError("a method has no runs, a run twice, or a run of an unknown task")
-    return Method(like("fingerprint", stored["fingerprint"], ""), runs, bool(stored["published"]))
+    return Method(check_type("fingerprint", stored["fingerprint"], ""), runs, bool(stored["published"]))
 
 
 def _as_page(results: Results) -> str:

@@ -21,12 +21,12 @@ from pargym.evaluation.benchmarking.runs import Run
 from pargym.evaluation.benchmarking.suites import TaskSpec, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import Task
 from pargym.evaluation.policies import resolve
-from pargym.generators import kept_generators, seed_generators
-from pargym.imports import Home, on_path
+from pargym.imports import ModuleLocation, on_path
+from pargym.jobs.threads import usable_cores
+from pargym.policies.player import Player
+from pargym.randomness.global_rng import preserved_global_rng, seed_global_rng
+from pargym.randomness.streams import hashed
 from pargym.rollouts.episodes import play
-from pargym.rollouts.player import Player
-from pargym.streams import hashed
-from pargym.threads import usable_cores
 
 Learn = Callable[[Task, int], Any]
 
@@ -38,7 +38,7 @@ class Graded(NamedTuple):
     archive: bytes | None = None  # the policy as a .zip; then `run.policy` is what follows that file's name
 
 
-def grade(home: Home | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool) -> Graded:
+def grade(home: ModuleLocation | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool) -> Graded:
     """Whatever goes wrong in the method or its policy becomes the run's error.
 
     `home` comes first, so that a worker can import the method by the time that it unpickles it.
@@ -49,10 +49,10 @@ def grade(home: Home | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool
         closing(Budget(spec.steps, Path(folder))) as budget,
         _one_thread(),
         on_path(home.folder) if home else nullcontext(),
-        kept_generators(),
+        preserved_global_rng(),
     ):
         task = Task(spec, seed, budget)
-        seed_generators(hashed(seed).item())  # or a method that seeds nothing would draw alike in every run
+        seed_global_rng(hashed(seed).item())  # or a method that seeds nothing would draw alike in every run
         try:
             policy = learn(task, seed)
             budget.check()

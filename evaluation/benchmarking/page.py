@@ -12,8 +12,8 @@ from pargym.evaluation.benchmarking import plots, summary
 from pargym.evaluation.benchmarking.results import Results
 from pargym.evaluation.benchmarking.runs import Run
 from pargym.evaluation.benchmarking.suites import TaskSpec
-from pargym.evaluation.documents import Section, cells, html_table, number, tag
-from pargym.evaluation.plotting import PAPER_STYLE
+from pargym.evaluation.reports.documents import Section, cells, html_table, number, tag
+from pargym.evaluation.reports.plot_style import PAPER_STYLE
 from pargym.literals import as_typed
 from pargym.shell import command_line
 

@@ -14,9 +14,9 @@ from matplotlib.ticker import EngFormatter
 
 from pargym.evaluation.benchmarking.results import Results
 from pargym.evaluation.benchmarking.summary import heading
-from pargym.evaluation.documents import printable
-from pargym.evaluation.plotting import PAPER_STYLE
-from pargym.hints import Array
+from pargym.evaluation.reports.documents import printable
+from pargym.evaluation.reports.plot_style import PAPER_STYLE
+from pargym.types import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The strong ones are for the user.
 _OWN = ("#D55E00", "#000000", "#CC79A7", "#E69F00", "#882255")

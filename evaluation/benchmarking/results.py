@@ -12,7 +12,7 @@ from pargym.evaluation.benchmarking import aggregates
 from pargym.evaluation.benchmarking.aggregates import Estimate
 from pargym.evaluation.benchmarking.runs import Method, Run
 from pargym.evaluation.benchmarking.suites import TaskSpec, suite_tasks
-from pargym.hints import Array
+from pargym.types import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from pargym.errors import integer, like
+from pargym.errors import check_type, integer
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def run_from_json(stored: dict[str, Any]) -> Run:
         seed=integer("seed", stored["seed"], 0),
         curve=[(int(step), float(score)) for step, score in stored["curve"]],
         versions={name: str(version) for name, version in dict(stored["versions"]).items()},
-        **{name: like(name, stored[name], kind) for name, kind in kinds.items()},
+        **{name: check_type(name, stored[name], kind) for name, kind in kinds.items()},
     )
     if (run.mean is None) == (run.error is None):
         raise ValueError("a run has either a mean or an error")

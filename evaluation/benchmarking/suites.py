@@ -9,10 +9,10 @@ from typing import Any
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, one_of
-from pargym.hints import Array
+from pargym.randomness.seeds import DEFAULT_SEED
+from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.all_starts import seeds_for_all
-from pargym.rollouts.seeds import DEFAULT_SEED
-from pargym.streams import consecutive_seeds
+from pargym.types import Array
 
 DATA = Path(__file__).with_name("data")
 SUITES_FILE = DATA / "suites.json"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pargym.evaluation.benchmarking.results import Results
-from pargym.evaluation.documents import NOTHING, Document, Section, number, percent, span
+from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 
 _METHODS_A_TABLE = 5  # as many as fit 80 columns
 _ERRORS_SHOWN = 3

@@ -13,11 +13,11 @@ from pargym.agents.training.points import Point
 from pargym.agents.training.validation import Validator
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import ArgumentError, integer, refusal
+from pargym.errors import ArgumentError, integer, invalid
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv
 from pargym.evaluation.benchmarking.suites import TaskSpec
-from pargym.evaluation.tracker import measured
+from pargym.evaluation.tracking.tracker import measured
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
@@ -154,7 +154,7 @@ class Task:
         Args:
             every: The steps between points. By default, an eighth of the budget.
         """
-        from pargym.evaluation.tracker_callback import TrackerCallback
+        from pargym.evaluation.tracking.callback import TrackerCallback
 
         every = self.steps // CURVE_POINTS if every is None else every
         return TrackerCallback(lambda policy, _step: self.record(policy), every)
@@ -171,4 +171,4 @@ class Task:
 
 def _require_mode(maker: str, given: Any, only: AutoresetMode) -> None:
     if given not in (only, only.value):
-        raise refusal(f"autoreset_mode of {maker}()", given, f"{only.value!r}; make_vec() takes any")
+        raise invalid(f"autoreset_mode of {maker}()", given, f"{only.value!r}; make_vec() takes any")

@@ -6,7 +6,7 @@ from pargym.agents.vec_env import GameVecEnv
 from pargym.envs.game import Game
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.evaluation.benchmarking.envs import TaskBatch
-from pargym.hints import Array
+from pargym.types import Array
 
 
 class TaskVecEnv(GameVecEnv):

@@ -8,15 +8,15 @@ from pargym.errors import integer
 from pargym.evaluation.comparing.comparison import Comparison
 from pargym.evaluation.comparing.lineup import Lineup, line_up
 from pargym.evaluation.comparing.playing import DEFAULT_EPISODES, Schedule, play_all, schedule
-from pargym.evaluation.comparing.summing import sum_up
+from pargym.evaluation.comparing.summary import sum_up
 from pargym.evaluation.comparing.trace import tracing
 from pargym.files import PathLike
-from pargym.jobs import MAX_JOBS
+from pargym.jobs.runner import MAX_JOBS
+from pargym.policies.settings import Wrapper
+from pargym.policies.text.conversations import announce_calls
+from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.rollouts.arena import Arena, is_foreign, make_arena
-from pargym.rollouts.conversations import announce_calls
 from pargym.rollouts.given_env import check_given_env
-from pargym.rollouts.policy import Wrapper
-from pargym.rollouts.seeds import DEFAULT_SEED
 from pargym.version import VERSION
 
 

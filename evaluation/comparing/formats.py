@@ -9,13 +9,20 @@ from typing import Any
 import numpy as np
 
 from pargym.envs.lookup import make_game
-from pargym.errors import NewerFormatError, UsageError, check_format, integer, like, one_of
+from pargym.errors import (
+    NewerFormatError,
+    UnknownGameError,
+    UsageError,
+    check_format,
+    check_type,
+    integer,
+    one_of,
+)
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, Results
 from pargym.evaluation.comparing.table import document
-from pargym.evaluation.documents import write_csv
+from pargym.evaluation.reports.documents import write_csv
 from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.literals import jsonable
-from pargym.registry import UnknownGameError
 from pargym.rollouts.failures import KINDS, Failure
 
 # Format 1 lacks the keyword-only fields of `Results` and `PolicyResult`, which then keep their defaults.
@@ -70,7 +77,7 @@ def read_json(path: PathLike) -> dict[str, Any]:
         if stored["par"] is not None:
             one_of("par", stored["par"], names)
         for text in (stored["env"], *stored["notes"], *header.get("wrappers", ())):
-            like("a note or a name", text, "")
+            check_type("a note or a name", text, "")
         Results(**header, policies=policies)
         return header | {"policies": policies}
     except (NewerFormatError, UnknownGameError):
@@ -83,7 +90,7 @@ def read_json(path: PathLike) -> dict[str, Any]:
 
 def _read_policy(stored: dict[str, Any], episodes: int, actions: int | None) -> PolicyResult:
     read = dict(stored)
-    like("a policy's name", stored["name"], "")
+    check_type("a policy's name", stored["name"], "")
     shape = (*np.shape(stored["returns"])[:-1][:1], episodes)
     for name, kind in EPISODE_FIELDS.items():
         if name not in _MAY_BE_MISSING or stored[name] is not None:
@@ -96,15 +103,15 @@ def _read_policy(stored: dict[str, Any], episodes: int, actions: int | None) -> 
     for name in ("interval", "score_interval", "bounds"):
         if stored.get(name) is not None:
             low, high = (
-                _number(name, end) if name == "bounds" else like(name, end, 0.0) for end in stored[name]
+                _number(name, end) if name == "bounds" else check_type(name, end, 0.0) for end in stored[name]
             )
             read[name] = low, high
     if stored.get("run_scores") is not None:
-        read["run_scores"] = np.array([like("a score", score, 0.0) for score in stored["run_scores"]])
+        read["run_scores"] = np.array([check_type("a score", score, 0.0) for score in stored["run_scores"]])
     if stored["mistakes"] is not None:
         read["mistakes"] = [Mistake(**mistake) for mistake in stored["mistakes"]]
         for mistake in read["mistakes"]:
-            like("a regret", mistake.regret, 0.0)
+            check_type("a regret", mistake.regret, 0.0)
             for action in (mistake.action or 0, mistake.best_action):
                 integer("an action", action, 0, actions and actions - 1)
     if stored.get("failures") is not None:
@@ -115,7 +122,7 @@ def _read_policy(stored: dict[str, Any], episodes: int, actions: int | None) -> 
 
 
 def _number(name: str, value: Any) -> float | None:
-    return None if value is None else like(name, value, 0.0)
+    return None if value is None else check_type(name, value, 0.0)
 
 
 def _write_json(comparison: Results, path: Path) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pargym.errors import UsageError, refusal
+from pargym.errors import UsageError, invalid
 from pargym.evaluation.policies import resolve, resolve_all, unused_name
 from pargym.evaluation.references import references_of
+from pargym.policies.player import Player
 from pargym.rollouts.arena import Arena
-from pargym.rollouts.player import Player
 from pargym.solvers.base import Random
 
 Players = dict[str, list[Player]]
@@ -44,7 +44,7 @@ def line_up(arena: Arena, policies: Any, par: str | None = None, also: Sequence[
         and par not in players
         and not (isinstance(par, str) and references.knows(par.split(",")[0]))
     ):
-        raise refusal("par", par, f"the name of a solver or of a compared policy ({', '.join(players)})")
+        raise invalid("par", par, f"the name of a solver or of a compared policy ({', '.join(players)})")
     for name in [*also] if par is None else [par, *also]:
         if name not in players:
             players[name] = resolve_all({name: name}, arena)[name]

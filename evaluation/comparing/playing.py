@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.errors import UsageError, integer, refusal
+from pargym.errors import UsageError, integer, invalid
 from pargym.evaluation.comparing.lineup import Lineup
 from pargym.evaluation.comparing.trace import WriteMoves
 from pargym.evaluation.references import references_of
-from pargym.hints import Array
-from pargym.jobs import run_jobs
+from pargym.jobs.runner import run_jobs
+from pargym.policies.player import Player
 from pargym.progress import progress
+from pargym.randomness.streams import check_seed, consecutive_seeds, hashed
 from pargym.rollouts.all_starts import dealt_positions, seeds_for_all
 from pargym.rollouts.arena import Arena, parse_positions
 from pargym.rollouts.episodes import play
-from pargym.rollouts.ledger import Episodes
-from pargym.rollouts.player import Player
+from pargym.rollouts.recording import Episodes
 from pargym.rollouts.rollout import side_by_side
-from pargym.streams import check_seed, consecutive_seeds, hashed
+from pargym.types import Array
 
 DEFAULT_EPISODES = 100
 MAX_EPISODES = 1_000_000
@@ -51,12 +51,12 @@ def schedule(arena: Arena, episodes: Any, seed: Any, positions: Any) -> Schedule
         checked = parse_positions(arena, positions)
         count = integer("the number of positions", len(checked), 1, MAX_EPISODES)
         if episodes not in (DEFAULT_EPISODES, count):
-            raise refusal("episodes", episodes, "left out, since the positions set their number")
+            raise invalid("episodes", episodes, "left out, since the positions set their number")
         return Schedule(consecutive_seeds(seed, count), positions=checked, given=list(positions))
     if not isinstance(episodes, str):
         return Schedule(consecutive_seeds(seed, integer("episodes", episodes, 1, MAX_EPISODES)))
     if episodes != "all":
-        raise refusal("episodes", episodes, 'a number, or "all"')
+        raise invalid("episodes", episodes, 'a number, or "all"')
     if arena.game is None or not arena.is_native:
         raise UsageError(
             'episodes="all" needs one of pargym\'s games with no wrappers, since any other env may add '

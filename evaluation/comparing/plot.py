@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from pargym.evaluation.comparing.results import PolicyResult, Results
 from pargym.evaluation.comparing.table import heading
-from pargym.evaluation.documents import printable
-from pargym.evaluation.plotting import PAPER_STYLE
+from pargym.evaluation.reports.documents import printable
+from pargym.evaluation.reports.plot_style import PAPER_STYLE
 
 _AGENT, _SOLVER, _PAR = "#0072B2", "#777777", "#D55E00"
 _MAX_DOTS = 400

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.evaluation.comparing import statistics
-from pargym.evaluation.comparing.statistics import Bounds, Interval, Sample
-from pargym.hints import Array
+from pargym.evaluation import statistics
+from pargym.evaluation.statistics import Bounds, Interval, Sample
 from pargym.rollouts.failures import Failure
+from pargym.types import Array
 
 # What is kept of each episode, and as what.
 EPISODE_FIELDS = {

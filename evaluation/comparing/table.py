@@ -5,7 +5,7 @@ from collections import Counter
 
 from pargym.envs.lookup import game_class, make_game
 from pargym.evaluation.comparing.results import PolicyResult, Results
-from pargym.evaluation.documents import NOTHING, Document, Section, number, percent, span
+from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 from pargym.literals import as_typed, jsonable
 from pargym.registry import registration
 from pargym.rollouts.failures import KINDS

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from pargym.files import PathLike, atomic
-from pargym.hints import Array
 from pargym.literals import jsonable
-from pargym.rollouts.conversations import UNREADABLE
+from pargym.policies.text.conversations import UNREADABLE
+from pargym.types import Array
 
 WriteMoves = Callable[[str, int, list[dict[str, Array]]], None]  # a policy's name, its run, and its moves
 

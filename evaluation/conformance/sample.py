@@ -9,7 +9,7 @@ from pargym.envs.batch import Batch
 from pargym.envs.engine import Outputs
 from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.types import Array
 
 _ENVS = 32
 _STEPS = 200

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvWrapper
 
-from pargym.evaluation.regret.ledger import Ledger
-from pargym.hints import Array
+from pargym.evaluation.regret.tracking import RegretTracker
+from pargym.types import Array
 
 
 class VecRecordRegret(VecEnvWrapper):
@@ -14,33 +14,33 @@ class VecRecordRegret(VecEnvWrapper):
 
     def __init__(self, venv: VecEnv) -> None:
         super().__init__(venv)
-        self._ledger = Ledger(venv, venv.num_envs, restarts_at_once=True)
+        self._tracker = RegretTracker(venv, venv.num_envs, restarts_at_once=True)
         self._actions: Any = None
 
     def reset(self) -> Any:
         observations = self.venv.reset()
-        self._ledger.look()
+        self._tracker.look()
         self._mark_resets(np.arange(self.num_envs))
         return observations
 
     def step_async(self, actions: Array) -> None:
-        self._ledger.before_step()
+        self._tracker.before_step()
         self._actions = actions
         self.venv.step_async(actions)
 
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         observations, rewards, dones, infos = self.venv.step_wait()
-        ledger = self._ledger
-        regrets = ledger.after_step(self._actions)
-        for info, regret, best in zip(infos, regrets.tolist(), ledger.best_actions.tolist(), strict=True):
+        tracker = self._tracker
+        regrets = tracker.after_step(self._actions)
+        for info, regret, best in zip(infos, regrets.tolist(), tracker.best_actions.tolist(), strict=True):
             info["regret"], info["next_best_action"] = regret, best
         ended = np.flatnonzero(dones)
         for index in ended.tolist():
-            infos[index]["episode_regret"] = ledger.totals.item(index)
+            infos[index]["episode_regret"] = tracker.totals.item(index)
         self._mark_resets(ended)
         return observations, rewards, dones, infos
 
     def _mark_resets(self, restarted: Array) -> None:
         self.reset_infos = self.unwrapped.reset_infos  # a VecEnvWrapper's own stay empty
         for index in restarted.tolist():
-            self.reset_infos[index]["next_best_action"] = self._ledger.best_actions.item(index)
+            self.reset_infos[index]["next_best_action"] = self._tracker.best_actions.item(index)

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from pargym.errors import ArgumentError
-from pargym.evaluation.regret.ledger import Ledger
-from pargym.hints import Array
+from pargym.evaluation.regret.tracking import RegretTracker
+from pargym.types import Array
 
 
 def record_regret(env: Any) -> Any:
@@ -51,23 +51,23 @@ class RecordRegret(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        self._ledger = Ledger(env, 1, restarts_at_once=False)
+        self._tracker = RegretTracker(env, 1, restarts_at_once=False)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._ledger.look()
-        return observation, info | {"next_best_action": self._ledger.best_actions.item()}
+        self._tracker.look()
+        return observation, info | {"next_best_action": self._tracker.best_actions.item()}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        ledger = self._ledger
-        ledger.before_step()
+        tracker = self._tracker
+        tracker.before_step()
         observation, reward, terminated, truncated, info = self.env.step(action)
-        info["regret"] = ledger.after_step(action).item()
-        info["next_best_action"] = ledger.best_actions.item()
+        info["regret"] = tracker.after_step(action).item()
+        info["next_best_action"] = tracker.best_actions.item()
         if terminated or truncated:
-            info["episode_regret"] = ledger.totals.item()
+            info["episode_regret"] = tracker.totals.item()
         return observation, reward, terminated, truncated, info
 
 
@@ -78,24 +78,24 @@ class VectorRecordRegret(VectorWrapper):
         super().__init__(env)
         # Gymnasium's own batches share their metadata with their envs' class, so the attribute comes first.
         mode = getattr(env.unwrapped, "autoreset_mode", None) or env.metadata.get("autoreset_mode")
-        self._ledger = Ledger(env, env.num_envs, restarts_at_once=mode is AutoresetMode.SAME_STEP)
+        self._tracker = RegretTracker(env, env.num_envs, restarts_at_once=mode is AutoresetMode.SAME_STEP)
         self._everyone = np.ones(env.num_envs, np.bool_)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observations, infos = self.env.reset(seed=seed, options=options)
-        self._ledger.look()
-        _put(infos, "next_best_action", self._ledger.best_actions, self._everyone)
+        self._tracker.look()
+        _put(infos, "next_best_action", self._tracker.best_actions, self._everyone)
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Any]:
-        ledger = self._ledger
-        ledger.before_step()
+        tracker = self._tracker
+        tracker.before_step()
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        regrets, ended = ledger.after_step(actions), terminated | truncated
+        regrets, ended = tracker.after_step(actions), terminated | truncated
         _put(infos, "regret", regrets, self._everyone)
-        _put(infos, "next_best_action", ledger.best_actions, self._everyone)
+        _put(infos, "next_best_action", tracker.best_actions, self._everyone)
         if ended.any():
-            totals = np.where(ended, ledger.totals, 0.0)
+            totals = np.where(ended, tracker.totals, 0.0)
             _put(infos, "episode_regret", totals, ended)
             if "final_info" in infos:
                 _put(infos["final_info"], "regret", regrets.copy(), ended)

@@ -12,9 +12,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pargym.hints import Array
 from pargym.scripts.measuring.timing import Case, Meter, meter
 from pargym.solvers import make_solver
+from pargym.types import Array
 
 BOARD_GAMES = ("Hanoi-v0", "BricRobo-v0", "Slide2048-v0")
 SEA = "WaTor-v0"

@@ -10,8 +10,8 @@ from statistics import median
 from typing import Any
 
 from pargym.files import PathLike, atomic
+from pargym.jobs.threads import usable_cores
 from pargym.progress import progress
-from pargym.threads import usable_cores
 
 FORMAT = 1
 

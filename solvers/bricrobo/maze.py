@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from pargym.bits import lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_NODES, NONE, NOWHERE, ROVER, SET_DOWN
 from pargym.envs.encoding import is_single
 from pargym.envs.game import DOWN, LEFT, RIGHT, UP
-from pargym.hints import Array, Record
 from pargym.solvers.base import Solver, shaped_like
+from pargym.types import Array, Record
 
 UNNUMBERED = -1
 

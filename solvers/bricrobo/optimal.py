@@ -10,16 +10,16 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pargym.bits import count_bits, has_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import count_bits, has_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.bricrobo import rules
 from pargym.envs.bricrobo.game import BricRobo
 from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, SET_DOWN, YELLOW
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, signed, unsigned
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.tables import Table, cached
+from pargym.types import Array, Record, signed, unsigned
 
 # By the number of blocks. Within these, a family takes seconds at most, and all of them under 300 MB.
 MAX_CIRCLES = {1: 64, 2: 64, 3: 36, 4: 20}

@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from pargym.bits import lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
-from pargym.hints import Array, Record, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.tables import Table, cached
+from pargym.types import Array, Record, signed
 
 MAX_POSITIONS = 2**24
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pargym.bits import has_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import has_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
 from pargym.errors import integer
-from pargym.hints import Array
 from pargym.solvers.base import ExactSolver
+from pargym.types import Array
 
 Name = TypeVar("Name")
 

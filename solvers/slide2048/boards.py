@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
-from pargym.hints import Array, Record, Word
-from pargym.streams import mix
+from pargym.randomness.streams import mix
+from pargym.types import Array, Record, Word
 
 # Below this sum of tiles, none can outgrow a packed board.
 PACKED_SUM_LIMIT = 2 ** (packed.TOP_EXPONENT + 1)

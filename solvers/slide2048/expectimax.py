@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import inline, kernel
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.game import LEFT, UP
 from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
-from pargym.hints import Array, Record, Word, signed
 from pargym.solvers.base import Solver, shaped_like
 from pargym.solvers.slide2048.boards import can_pack
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search
+from pargym.types import Array, Record, Word, signed
 
 # The features and their weights are those that Robert Xiao published with his 2048 player.
 # All are whole numbers, so that both forms of a board give exactly the same value.

@@ -1,9 +1,9 @@
 """The slide that scores most."""
 
 from pargym.envs.slide2048.game import Slide2048
-from pargym.hints import Array
 from pargym.solvers.base import Solver
 from pargym.solvers.slide2048.search import Leaves, Search, nothing
+from pargym.types import Array
 
 _SEARCH = Search(
     "root_focused", packed=Leaves(nothing, nothing), plain=Leaves(nothing, nothing), add_rewards=True

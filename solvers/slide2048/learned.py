@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import inline
+from pargym.compiling.decorators import inline
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
-from pargym.hints import Array, Record
 from pargym.solvers.base import Verdicts
 from pargym.solvers.estimating import EstimatingSolver
 from pargym.solvers.slide2048.ntuple import Network, plain_value
 from pargym.solvers.slide2048.playouts import gains, standard_error
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, Valuation, nothing
 from pargym.solvers.slide2048.shipped import UNIT, shipped_network, shipped_value
+from pargym.types import Array, Record
 
 DEFAULT_DEPTH = 1
 

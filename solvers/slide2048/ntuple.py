@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.compiler import inline
+from pargym.compiling.decorators import inline
 from pargym.envs.slide2048.game import Slide2048
 from pargym.envs.symmetry import symmetries
-from pargym.hints import Array, Record, Word
 from pargym.solvers.slide2048.boards import can_pack
+from pargym.types import Array, Record, Word
 
 _U = np.uint64
 

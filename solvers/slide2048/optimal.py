@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import count_bits, lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.envs.slide2048.rules import NEW_TILES
 from pargym.errors import UsageError
-from pargym.hints import Array, Record, Word, signed
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.slide2048.boards import PACKED, tile_sum
 from pargym.solvers.tables import Table, cached
+from pargym.types import Array, Record, Word, signed
 
 MAX_CELLS = 9
 

@@ -8,7 +8,7 @@ from pargym.envs.batch import Batch
 from pargym.envs.engine import SKIP, TERMINATED
 from pargym.envs.game import Position
 from pargym.envs.slide2048.game import Slide2048
-from pargym.hints import Array
+from pargym.types import Array
 
 
 def gains(

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.bits import count_bits, lowest_bit
-from pargym.compiler import inline, kernel
+from pargym.compiling.bits import count_bits, lowest_bit
+from pargym.compiling.decorators import inline, kernel
 from pargym.envs.slide2048.game import Slide2048
 from pargym.envs.slide2048.rules import NEW_TILES
-from pargym.hints import Array, Record
+from pargym.jobs.threads import share, usable_cores
 from pargym.solvers.slide2048.boards import PACKED, PLAIN, Boards, packable
-from pargym.threads import share, usable_cores
+from pargym.types import Array, Record
 
 MAX_DEPTH = 4
 

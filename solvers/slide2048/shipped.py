@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pargym.compiler import inline
+from pargym.compiling.decorators import inline
 from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import check_format
 from pargym.files import atomic
-from pargym.hints import Array, Record, Word
 from pargym.solvers.slide2048.ntuple import Network, make_network, weight_count
+from pargym.types import Array, Record, Word
 
 FILE = Path(__file__).with_name("learned.npz")
 FORMAT = 1

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from pargym.hints import Array
 from pargym.solvers.tabular.linear import solve
 from pargym.solvers.tabular.mdp import Matrix
+from pargym.types import Array
 
 UNREACHED = -9999  # as SciPy marks it
 

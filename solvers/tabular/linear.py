@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from pargym.errors import UsageError
-from pargym.hints import Array
 from pargym.progress import progress
 from pargym.solvers.tabular.mdp import Matrix
+from pargym.types import Array
 
 # The answer is exact for a `b` that is off by at most this share of its largest entry, or it is withheld.
 TOLERANCE = 1e-5

@@ -8,10 +8,10 @@ from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK, SKIP, SUCCESS, TERMINATED, TRUNCATED, Outputs
 from pargym.envs.game import Game, listed_starts
 from pargym.errors import UsageError
-from pargym.hints import Array
 from pargym.progress import progress
 from pargym.solvers.tabular.mdp import MAX_POSITIONS, Mdp, from_rows, normalized, too_many_positions
 from pargym.solvers.tabular.numbering import Numbering
+from pargym.types import Array
 
 _MOVES_AT_ONCE = 2**15
 

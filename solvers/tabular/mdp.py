@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from pargym.errors import UsageError
-from pargym.hints import Array
+from pargym.types import Array
 
 MAX_POSITIONS = 5_000_000
 

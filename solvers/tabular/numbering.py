@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pargym.compiler import kernel
-from pargym.hints import Array, signed
-from pargym.streams import mix
+from pargym.compiling.decorators import kernel
+from pargym.randomness.streams import mix
+from pargym.types import Array, signed
 
 MISSING = -1
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 from pargym.errors import UsageError
-from pargym.hints import Array
 from pargym.progress import progress
 from pargym.solvers.base import weigh
 from pargym.solvers.tabular.chains import UNREACHED, chain_values, find_traps, next_towards
 from pargym.solvers.tabular.mdp import Mdp
+from pargym.types import Array
 
 _STAY = -1  # in place of an action, where a position's value is that of doing nothing more
 _NOISE = 1e-14  # a smaller relative gain is rounding

@@ -12,11 +12,11 @@ from gymnasium import spaces
 from scipy import sparse
 
 from pargym.errors import UsageError
-from pargym.hints import Array
 from pargym.progress import progress
 from pargym.solvers.tabular.chains import UNREACHED, next_towards
 from pargym.solvers.tabular.mdp import MAX_POSITIONS, Mdp, normalized, too_many_positions
 from pargym.solvers.tabular.numbering import MISSING
+from pargym.types import Array
 
 _OUTCOME = np.dtype([("move", "i8"), ("chance", "f8"), ("state", "i8"), ("reward", "f8"), ("ends", "?")])
 _TRIAL_RESETS, _TRIAL_STEPS = 200, 1000

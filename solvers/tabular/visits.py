@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pargym.hints import Array
 from pargym.progress import progress
 from pargym.solvers.tabular.chains import chain_values, find_traps, scale_rows
 from pargym.solvers.tabular.linear import PrecisionError, solve
 from pargym.solvers.tabular.mdp import Matrix, Mdp
+from pargym.types import Array
 
 _NEGLIGIBLE = 1e-18
 _LONG_LIMIT = 10_000

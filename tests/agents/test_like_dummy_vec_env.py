@@ -11,7 +11,7 @@ from stable_baselines3.common import env_util
 from stable_baselines3.common.utils import set_random_seed
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pargym.agents import make_vec_env
+from pargym import make_vec_env
 
 OPTIONS = {"observation": "compact", "blocks": 2, "max_steps": 5}
 

@@ -5,7 +5,7 @@ import numpy as np
 import plain
 import pytest
 
-from pargym.agents import compare, load_agent, train
+from pargym import compare, load_agent, train
 from pargym.agents.ntuple.agent import NTupleAgent
 from pargym.agents.ntuple.tuples import default_tile_levels, default_tuples
 from pargym.envs.lookup import make_game

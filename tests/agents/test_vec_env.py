@@ -11,7 +11,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pargym.agents import make_vec_env
+from pargym import make_vec_env
 from pargym.registry import GAMES
 from pargym.solvers import make_solver
 

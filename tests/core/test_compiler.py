@@ -12,13 +12,13 @@ import pytest
 from numba.experimental import jitclass
 from numba.extending import register_jitable
 
-from pargym.compile_cache import fingerprint
-from pargym.compiler import CompileError, inline, kernel
+from pargym.compiling.cache import fingerprint
+from pargym.compiling.decorators import CompileError, inline, kernel
 
-CALLEE = "from pargym.compiler import inline\nN = {}\n@inline\ndef answer():\n    return N + {}\n"
+CALLEE = "from pargym.compiling.decorators import inline\nN = {}\n@inline\ndef answer():\n    return N + {}\n"
 CALLER = """
 import callee
-from pargym.compiler import kernel
+from pargym.compiling.decorators import kernel
 @kernel(name="caller")
 def ask():
     return callee.answer()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pargym.jobs import run_jobs
+from pargym.jobs.runner import run_jobs
 
 
 def answers(function):
@@ -39,7 +39,7 @@ def test_a_killed_worker_is_one_line_and_the_next_call_works():
 
 ORPHANS = """
 import os, time
-from pargym.jobs import run_jobs
+from pargym.jobs.runner import run_jobs
 def work():
     print("working", flush=True)
     time.sleep(100)

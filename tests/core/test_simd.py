@@ -10,7 +10,7 @@ import numba
 import numpy as np
 import pytest
 
-from pargym import simd
+from pargym.compiling import simd
 from pargym.envs.slide2048 import fast
 
 

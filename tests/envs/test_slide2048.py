@@ -4,8 +4,7 @@ import numpy as np
 import plain
 import pytest
 from gymnasium.error import ResetNeeded
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from playing import make, make_vec, starts
 from scipy.stats import binomtest, chisquare
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from playing import make
 
-from pargym.agents import compare, load_agent
+from pargym import compare, load_agent
 from pargym.envs.lookup import make_game
 from pargym.evaluation.policies import resolve
 from pargym.solvers import make_solver

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from pargym.agents import Comparison, compare
+from pargym import Comparison, compare
 from pargym.evaluation.comparing import formats
 
 NAMES = ["=1+1", "<b>[red]x[/red]</b>", r"$\broken{$", "3e-4", "größe,\n\x1b[2J", "long/" * 30]

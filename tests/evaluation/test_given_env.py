@@ -8,7 +8,7 @@ from stable_baselines3.common.env_util import make_vec_env as make_dummy_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pargym
-from pargym.agents import compare, make_vec_env, train, watch
+from pargym import compare, make_vec_env, train, watch
 from pargym.envs.wator import parallel_env
 from pargym.evaluation.datasets import write_dataset
 

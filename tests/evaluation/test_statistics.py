@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pargym.evaluation.comparing import statistics
-from pargym.evaluation.comparing.statistics import Sample
+from pargym.evaluation import statistics
+from pargym.evaluation.statistics import Sample
 
 EPISODES, TRIALS = 100, 400
 

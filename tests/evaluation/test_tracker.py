@@ -3,13 +3,13 @@ import random
 import numpy as np
 import pytest
 import torch
-from runs import curve
+from run_folders import curve
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pargym
 from pargym import Tracker, UsageError
-from pargym.rollouts.seeds import VALIDATION_SEED
+from pargym.randomness.seeds import VALIDATION_SEED
 
 GAME = {"blocks": 2}
 

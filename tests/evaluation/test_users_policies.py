@@ -12,7 +12,7 @@ from gymnasium.wrappers import StickyAction, TransformObservation, TransformRewa
 
 import pargym
 from pargym import Policy, UsageError, compare
-from pargym.evaluation.comparing.statistics import Sample, mean_interval
+from pargym.evaluation.statistics import Sample, mean_interval
 from pargym.scripts.main import main
 from pargym.solvers.hanoi import moves
 

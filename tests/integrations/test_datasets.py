@@ -9,8 +9,7 @@ import minari
 import numpy as np
 import pytest
 
-from pargym import UsageError
-from pargym.agents import compare
+from pargym import UsageError, compare
 from pargym.evaluation import dataset_storage, datasets
 from pargym.evaluation.datasets import write_dataset
 from pargym.scripts.main import main

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
-from pargym.agents import load_agent
+from pargym import load_agent
 from pargym.envs.wator import parallel_env
 from pargym.solvers import list_solvers, make_solver
 

@@ -8,7 +8,7 @@ from gymnasium import wrappers
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecVideoRecorder
 
-from pargym.agents import make_vec_env
+from pargym import make_vec_env
 from pargym.registry import GAMES
 
 every_game = pytest.mark.parametrize("env_id", GAMES)

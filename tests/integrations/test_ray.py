@@ -16,9 +16,8 @@ import psutil
 import pytest
 from doc_examples import run_sections
 
-from pargym import Report
-from pargym.agents import compare, load_agent, train
-from pargym.jobs import run_jobs
+from pargym import Report, compare, load_agent, train
+from pargym.jobs.runner import run_jobs
 from pargym.scripts.main import main
 from pargym.solvers import make_solver
 
@@ -218,7 +217,7 @@ class TestOnACluster:
         def threads():
             import torch
 
-            from pargym.threads import usable_cores
+            from pargym.jobs.threads import usable_cores
 
             return usable_cores(), torch.get_num_threads()
 

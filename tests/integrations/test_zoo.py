@@ -10,7 +10,7 @@ from doc_examples import commands
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pargym.agents import compare, load_agent, make_vec_env
+from pargym import compare, load_agent, make_vec_env
 from pargym.games import OUR_GAMES
 from pargym.scripts.main import main
 

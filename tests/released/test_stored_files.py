@@ -8,7 +8,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 
-from pargym.agents import compare
+from pargym import compare
 
 
 def unpacked(name, folder):

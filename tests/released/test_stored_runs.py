@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pargym.agents import compare, load_agent, train
+from pargym import compare, load_agent, train
 
 TWO_DISKS = {"disks": 2}
 

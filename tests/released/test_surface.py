@@ -1,4 +1,4 @@
-"""What release 0.1 offered. A later release may add to it, and may change none of it."""
+"""The names and flags that the released docs show. A release may add to them, and change none."""
 
 import json
 import runpy
@@ -12,11 +12,6 @@ from surface import flags, parameters
 import pargym  # noqa: F401
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_bytes())
-
-# Training's seed may now be left open. That still means 0, except that a resumed run keeps its own.
-for home in ("pargym.agents", "pargym.agents.training"):
-    RELEASED["names"][f"{home}:train"].remove(["seed", "KEYWORD_ONLY", "0"])
-RELEASED["flags"]["train"]["--seed"] = ["+", None, False]
 
 
 @pytest.mark.parametrize("name", RELEASED["names"])

@@ -89,7 +89,7 @@ def test_a_users_module_is_found_in_the_current_folder(tmp_path, monkeypatch, ca
         ("compare Hanoi --seed -1", "seed must be"),
         ("compare Hanoi --jobs 0", "jobs must be"),
         ("compare Hanoi --plot out.bmp", ".png"),
-        ("bench --rounds 0", "--rounds must be"),
+        ("speed --rounds 0", "--rounds must be"),
         ("juggle", "invalid choice"),
     ],
 )

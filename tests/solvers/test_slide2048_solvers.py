@@ -5,7 +5,7 @@ import plain
 import pytest
 from playing import positions
 
-from pargym.agents import compare
+from pargym import compare
 from pargym.solvers import make_solver
 
 

@@ -4,8 +4,6 @@ import argparse
 import inspect
 from importlib import import_module
 
-from pargym.scripts.main import OLD_NAMES
-
 
 def parameters(function):
     """In order, as [name, kind, default]."""
@@ -16,7 +14,7 @@ def parameters(function):
 def flags(command):
     """By flag, or by a positional argument's place, as [how many values, default, required]."""
     parser = argparse.ArgumentParser(add_help=False)
-    import_module(f"pargym.scripts.{OLD_NAMES.get(command, command)}").add_arguments(parser)
+    import_module(f"pargym.scripts.{command}").add_arguments(parser)
     positional = (f"#{place}" for place in range(99))
     return {
         (action.option_strings or [next(positional)])[0]: [action.nargs, action.default, action.required]

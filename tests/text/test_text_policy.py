@@ -155,7 +155,7 @@ def test_a_cache_of_format_1_opens(tmp_path):
 
 
 def test_watch_shows_each_reply_with_its_verdict_and_asks_once(monkeypatch, tmp_path):
-    monkeypatch.setattr("pargym.viewer.lane._MAX_STEPS_KEPT", 3)
+    monkeypatch.setattr("pargym.viewer.replay._MAX_STEPS_KEPT", 3)
     replies = ["Move: AB", "<i>hm</i>\0" * 10**5, "Move: BA", "AB", "AC", "BC"]
     game, left = make_game("Hanoi-v0", {"disks": 2}), iter(replies)
     race = Race(game, line_up([TextPolicy(lambda _: next(left))], game), 0)

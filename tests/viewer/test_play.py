@@ -3,8 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from pargym import list_solvers
-from pargym.agents import compare
+from pargym import compare, list_solvers
 from pargym.envs.drawing import Canvas, Drag, Point, view_of
 from pargym.envs.lookup import make_game
 from pargym.registry import GAMES

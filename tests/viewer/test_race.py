@@ -6,14 +6,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pargym.agents import compare
+from pargym import compare
 from pargym.agents.agent import Agent
 from pargym.envs.drawing import Canvas
 from pargym.envs.lookup import make_game
 from pargym.games import OUR_GAMES
 from pargym.registry import GAMES
 from pargym.solvers import list_solvers
-from pargym.viewer import lane
+from pargym.viewer import replay
 from pargym.viewer.playhead import Playhead
 from pargym.viewer.race import Race, line_up
 from pargym.viewer.recording import scenes
@@ -119,7 +119,7 @@ def test_the_key_goes_from_mistake_to_mistake_and_then_to_the_end():
 
 
 def test_a_step_that_was_forgotten_is_played_again(monkeypatch):
-    monkeypatch.setattr(lane, "_MAX_STEPS_KEPT", 4)
+    monkeypatch.setattr(replay, "_MAX_STEPS_KEPT", 4)
     race = race_of("Slide2048", ["random"])
     early = race.scene(3, False).shots[0].turn
     race.scene(40, False)

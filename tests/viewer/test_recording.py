@@ -8,9 +8,9 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
-from pargym.agents import watch
+from pargym import watch
 from pargym.scripts.main import main
-from pargym.viewer import lane, recording
+from pargym.viewer import recording, replay
 from pargym.viewer.video import write_video
 
 ONE_MOVE = {"disks": 1}
@@ -66,7 +66,7 @@ def test_a_gif_keeps_its_colours(tmp_path):
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_episode(tmp_path, monkeypatch):
     monkeypatch.setattr(recording, "SMOOTH_SECONDS", 1)
-    monkeypatch.setattr(lane, "_MAX_STEPS_KEPT", 50)
+    monkeypatch.setattr(replay, "_MAX_STEPS_KEPT", 50)
     peaks = []
     for steps in (1, 300, 1500):
         tracemalloc.start()

@@ -12,8 +12,8 @@ from pargym.envs.drawing.colours import INK, NOTICE, WHITE
 from pargym.envs.game import Snapshot
 from pargym.solvers.bricrobo.maze import Maze
 from pargym.viewer import controls
-from pargym.viewer.lane import Turn
 from pargym.viewer.overlay import Overlay
+from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import draw_choices
 
 _NUMBER, _CHOOSE, _TRACE, _DRIVE = range(4)

@@ -11,8 +11,8 @@ from pargym.envs.hanoi.view import View
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.hanoi.recursive import Call, Recursive
 from pargym.viewer import controls
-from pargym.viewer.lane import Turn
 from pargym.viewer.overlay import Overlay
+from pargym.viewer.replay import Turn
 
 _ROW = 28
 _FOOT = 46

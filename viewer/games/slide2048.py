@@ -9,8 +9,8 @@ from pargym.envs.slide2048 import rules
 from pargym.envs.slide2048.view import View
 from pargym.envs.slide2048.walk import comparisons
 from pargym.solvers.slide2048.greedy import RootFocused
-from pargym.viewer.lane import Turn
 from pargym.viewer.overlay import Overlay
+from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import draw_choices
 
 _CASES = {

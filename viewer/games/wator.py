@@ -9,8 +9,8 @@ from pargym.envs.game import Snapshot
 from pargym.envs.wator.sea import MOVES
 from pargym.envs.wator.view import INKS, SeaPicture, View
 from pargym.viewer import controls
-from pargym.viewer.lane import INFOS_KEPT, Turn
 from pargym.viewer.overlay import Overlay
+from pargym.viewer.replay import INFOS_KEPT, Turn
 from pargym.viewer.widgets import draw_bar, draw_curve
 
 _HUNGRY = 5

@@ -11,7 +11,7 @@ from pargym.envs.drawing.colours import ACCENT, BACKDROP, MUTED, PAPER
 from pargym.envs.wator.sea import FISH, SHARK
 from pargym.envs.wator.view import SeaPicture, draw_legend
 from pargym.envs.wator.world import Stats
-from pargym.hints import Array
+from pargym.types import Array
 from pargym.viewer import widgets
 from pargym.viewer.games.wator import draw_populations
 from pargym.viewer.simulating.census import Census

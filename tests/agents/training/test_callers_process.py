@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from runs import quick, quick_ntuple, record, same_weights
+from run_folders import quick, quick_ntuple, record, same_weights
 from torch.distributions import Distribution
 
 import pargym

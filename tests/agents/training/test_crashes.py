@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from pargym.agents import load_agent, train
+from pargym import load_agent, train
 
 SMALL = ["n_envs=16", "validation_episodes=1"]
 

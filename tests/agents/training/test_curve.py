@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from runs import curve, quick, record
+from run_folders import curve, quick, record
 
 import pargym
 from pargym.agents.storage.runs import Run

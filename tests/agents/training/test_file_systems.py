@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from runs import curve, quick, quick_ntuple, record
+from run_folders import curve, quick, quick_ntuple, record
 
 import pargym
 from pargym import files

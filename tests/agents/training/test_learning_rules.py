@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from runs import quick, quick_ntuple, record
+from run_folders import quick, quick_ntuple, record
 
 from pargym import UsageError
-from pargym.agents.sb3_zip import read_model
+from pargym.policies.sb3.zip_model import read_model
 
 pytestmark = pytest.mark.usefixtures("only_hanoi_has_baselines")
 

@@ -10,7 +10,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 
-from pargym.agents import compare, load_agent, train
+from pargym import compare, load_agent, train
 from pargym.agents.pretrained import FOLDER
 from pargym.games import OUR_GAMES
 
@@ -150,7 +150,7 @@ def test_pretrained_agents_and_runs_play_without_torch(run):
 import sys
 sys.modules["torch"] = None
 import gymnasium as gym
-from pargym.agents import load_agent
+from pargym import load_agent
 for env_id, source in [*((name, "pretrained") for name in {list(OUR_GAMES)}), ("Hanoi-v0", {str(run)!r})]:
     env = gym.make(env_id)
     env.reset(seed=0)

@@ -6,17 +6,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from runs import curve, quick, record, same_weights
+from run_folders import curve, quick, record, same_weights
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from pargym.agents import compare, load_agent, train
+from pargym import compare, load_agent, train
 from pargym.agents.training import validation
 from pargym.envs.batch import Batch
 from pargym.envs.lookup import make_game
+from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.registry import GAMES
-from pargym.rollouts.seeds import VALIDATION_SEED
 
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}
 

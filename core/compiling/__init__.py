@@ -1,0 +1,1 @@
+"""Compiling with numba: the decorators, the disk cache, and helpers for compiled code."""

@@ -1,0 +1,1 @@
+"""Sharing work among threads, worker processes or a Ray cluster."""

@@ -1,0 +1,1 @@
+"""Seeds, each env's random stream, and the global generators."""

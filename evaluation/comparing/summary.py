@@ -1,0 +1,148 @@
+"""From episodes to figures. A figure that would mislead is withheld, with a note that says why."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pargym.evaluation import statistics
+from pargym.evaluation.comparing.lineup import Lineup, solver_label
+from pargym.evaluation.comparing.playing import Played
+from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
+from pargym.evaluation.statistics import Bounds
+from pargym.policies.player import Player
+from pargym.policies.text.conversations import UNREADABLE
+from pargym.rollouts.arena import Arena
+from pargym.rollouts.failures import KINDS, Failure
+from pargym.rollouts.recording import Episodes
+from pargym.solvers.base import ExactSolver
+
+MISTAKES_KEPT = 5
+
+
+def sum_up(
+    arena: Arena, lineup: Lineup, played: dict[str, list[Played]]
+) -> tuple[list[PolicyResult], list[str]]:
+    """Each policy's result, and the notes."""
+    returns = [run.episodes.returns for runs in played.values() for run in runs]
+    seen = float(min(each.min() for each in returns)), float(max(each.max() for each in returns))
+    results = [
+        _result(arena, lineup.players[name], runs, lineup.judge, seen) for name, runs in played.items()
+    ]
+    notes = []
+    if stalled := [result.name for result in results if lineup.judge and result.regrets is None]:
+        notes.append(
+            f"No regret for {', '.join(stalled)}: episodes were cut short with illegal moves, "
+            "which have no regret, so the figure would hide all the play that was given up."
+        )
+    if flat := [r.name for r in results if r.interval is None and not r.deterministic and r.returns.size > 1]:
+        notes.append(f"No interval for {', '.join(flat)}: these episodes show nothing of how returns vary.")
+    if quitters := [name for name, runs in played.items() if any(run.episodes.gave_up.any() for run in runs)]:
+        notes.append(
+            f"No score for {', '.join(quitters)}: a plan that runs out ends its episode, which saves the "
+            "cost of the steps to come and so flatters its return. Judge it by success."
+        )
+    if lineup.par is None or lineup.random is None or lineup.par in quitters:
+        return results, notes
+    named = {result.name: result for result in results}
+    random, par = named[lineup.random], named[lineup.par]
+    if par.mean <= random.mean:
+        notes.append(f"No scores: {par.name} did no better than {random.name} here, so there is no scale.")
+        return results, notes
+    if not statistics.are_apart(sample_of(random), sample_of(par)):
+        notes.append(
+            f"The scores mean little: {par.name} is not clearly above {random.name} on these episodes."
+        )
+    return [each if each.name in quitters else _scored(each, random, par) for each in results], notes
+
+
+def _result(
+    arena: Arena, group: list[Player], played: list[Played], judge: str | None, seen: tuple[float, float]
+) -> PolicyResult:
+    game, runs, label = arena.game, [run.episodes for run in played], solver_label(group)
+
+    def gathered(field: str) -> Any:
+        rows = [getattr(run, field) for run in runs]
+        return np.array(rows if group[0].in_group else rows[0])
+
+    arrays = {field: gathered(field) for field in EPISODE_FIELDS}
+    judged = judge is not None and not any(run.stalled(game) for run in runs)
+    steps = max(1, arrays["lengths"].sum())
+    applies = {
+        "regrets": judged,
+        "successes": gathered("told_success").any(),
+        "illegal_moves": gathered("had_masks").any(),
+    }
+    exact = all(run.exact for run in played)
+    is_perfect = label is not None and (label == judge or isinstance(group[0].solver, ExactSolver))
+    bounds = _bounds(arena, arrays["returns"], seen, is_perfect=is_perfect)
+    interval = statistics.mean_interval(statistics.Sample(arrays["returns"], bounds, exact))
+    kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
+    return PolicyResult(
+        name=group[0].name,
+        **kept,
+        score=None,
+        interval=None if interval and interval[0] == interval[1] and not exact else interval,
+        optimal_share=float(gathered("optimal_moves").sum() / steps) if judged else None,
+        mistakes=_costliest(runs) if judged else None,
+        solver=label,
+        deterministic=exact and len(runs) == 1,
+        failures=_failures(runs) if applies["successes"] and (game is None or game.can_succeed) else None,
+        unreadable_share=float(gathered("unreadable").sum() / steps)
+        if any(each.talks for each in group)
+        else None,
+        exact_runs=exact,
+        bounds=bounds,
+        sources=[player.source or (player.solver and player.solver.label) or None for player in group],
+    )
+
+
+def _bounds(arena: Arena, returns: Any, seen: tuple[float, float], *, is_perfect: bool) -> Bounds:
+    """Where the game does not say how bad an episode can be, the worst in the comparison stands in."""
+    if is_perfect and not arena.wrappers:  # it has no rare failure to miss
+        return None, None
+    low, high = arena.game.return_bounds() if arena.game else (None, None)
+    if high is None and np.ptp(returns) == 0:
+        high = seen[1]
+    if low is None and seen[0] < returns.min():
+        low = seen[0]
+    return (
+        None if low is None else min(low, float(returns.min())),
+        None if high is None else max(high, float(returns.max())),
+    )
+
+
+def _scored(result: PolicyResult, random: PolicyResult, par: PolicyResult) -> PolicyResult:
+    def score(mean: Any) -> Any:
+        return (mean - random.mean) / (par.mean - random.mean)
+
+    interval: statistics.Interval | None = score(result.mean), score(result.mean)  # the ends of the scale
+    if result is not random and result is not par:
+        interval = statistics.score_interval(*map(sample_of, (result, random, par)))
+    run_scores = score(np.atleast_2d(result.returns).mean(axis=1))
+    return replace(result, score=score(result.mean), score_interval=interval, run_scores=run_scores)
+
+
+def _costliest(runs: list[Episodes]) -> list[Mistake]:
+    """The worst move of each of the episodes that lost most, in that order."""
+    lost, count = np.concatenate([run.regrets for run in runs]), len(runs[0].seeds)
+    mistakes = []
+    for index in np.argsort(-lost, kind="stable")[:MISTAKES_KEPT].tolist():
+        run, episode = divmod(index, count)
+        regret, step, action, best_action = runs[run].worst_moves[episode].tolist()
+        if regret > 0:
+            action = None if action == UNREADABLE else action
+            mistakes.append(Mistake(regret, runs[run].seeds.item(episode), step, action, best_action, run))
+    return mistakes
+
+
+def _failures(runs: list[Episodes]) -> list[Failure]:
+    failures = []
+    for number, run in enumerate(runs):
+        columns = (
+            column[~run.successes].tolist() for column in (run.seeds, run.failure_kinds, run.failure_steps)
+        )
+        failures += [
+            Failure(seed, KINDS[kind], step, number) for seed, kind, step in zip(*columns, strict=True)
+        ]
+    return failures

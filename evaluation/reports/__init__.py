@@ -1,0 +1,1 @@
+"""What all reports share: tables in several formats, and the style of figures."""

@@ -1,0 +1,180 @@
+"""95% intervals, each of which covers the luck of the episodes and, in a group, that of the runs.
+
+The episodes' part is a Bayesian bootstrap: the mean under random weights, one for each episode. A hundred
+episodes often miss a rare failure, so each end of the interval also weighs a part of one imagined episode,
+which is as extreme as the game allows. The runs' part is Student's t. The two add as variances do.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pargym.types import Array
+
+Interval = tuple[float, float]
+Bounds = tuple[float | None, float | None]
+
+_CONFIDENCE = 0.95
+_UPPER = (1 + _CONFIDENCE) / 2
+_IMAGINED = 0.6  # of an episode; with a half, a failure rate of 2.5% would be covered only 92% of the time
+_BEYOND = 0.5  # where nothing bounds the returns, the imagined one lies this much further out than any seen
+
+
+class Sample(NamedTuple):
+    """A policy's returns.
+
+    Attributes:
+        returns: An entry for each seed, or in a group a row of those for each run.
+        bounds: The worst and the best return that an episode could have had, where they are known.
+        exact: Whether each run's mean is exact, so that the episodes add no luck.
+    """
+
+    returns: Array
+    bounds: Bounds = (None, None)
+    exact: bool = False
+
+
+class _Summary(NamedTuple):
+    mean: float
+    by_seed: Array | None  # less the mean; None where the episodes add no luck
+    by_run: Array
+    extremes: tuple[float, float]  # the imagined episodes, less the mean
+
+
+def mean_interval(sample: Sample) -> Interval | None:
+    """None where there is no luck to cover, or one episode cannot tell how much."""
+    interval = _interval([(1, _summary(sample))])
+    if interval is None or np.atleast_2d(sample.returns).shape[0] > 1:
+        return interval
+    low, high = sample.bounds
+    return max(interval[0], -math.inf if low is None else low), min(
+        interval[1], math.inf if high is None else high
+    )
+
+
+def difference_interval(a: Sample, b: Sample) -> Interval | None:
+    """Of the mean of a - b, paired by seed. Two groups' runs are not paired, so they take Welch's form."""
+    return _interval([(1, _summary(a)), (-1, _summary(b))])
+
+
+def score_interval(sample: Sample, random: Sample, par: Sample) -> Interval | None:
+    """Fieller's: every score s at which the interval of `sample - (1 - s) random - s par` holds 0.
+
+    It is None where par is not clearly above random, since no finite interval would then be true.
+    """
+    from scipy.optimize import brentq
+
+    own, low, high = map(_summary, (sample, random, par))
+    if not are_apart(random, par):
+        return None
+    score = (own.mean - low.mean) / (high.mean - low.mean)
+
+    def end(guess: float, side: int) -> float:
+        interval = _interval([(1, own), (guess - 1, low), (-guess, high)])
+        return interval[side] if interval else 0.0
+
+    ends = []
+    for side, sign in enumerate((-1, 1)):
+        if (reach := sign * end(score, side) / (high.mean - low.mean)) <= 1e-12:
+            ends.append(score)
+            continue
+        while sign * end(score + sign * reach, side) > 0:
+            reach *= 2
+            if reach > 1e9:
+                return None
+        ends.append(float(brentq(end, score, score + sign * reach, args=(side,), xtol=1e-4 * reach)))
+    return None if _interval([(1, own), (1, low), (1, high)]) is None else (ends[0], ends[1])
+
+
+def are_apart(random: Sample, par: Sample) -> bool:
+    """Whether par is clearly above random."""
+    gap = difference_interval(par, random)
+    return par.exact and random.exact if gap is None else gap[0] > 0
+
+
+def rate_interval(successes: Array, *, exact: bool = False) -> Interval:
+    """Clopper and Pearson's, which does not shrink to a point at 0% or 100%. A group's spread widens it."""
+    from scipy.special import betaincinv
+
+    runs = np.atleast_2d(successes)
+    rate, per_run, episodes = float(runs.mean()), runs.sum() / len(runs), runs.shape[1]
+
+    def lowest_rate(count: int) -> float:
+        return float(betaincinv(count, episodes - count + 1, 1 - _UPPER)) if count else 0.0
+
+    down = 0 if exact else rate - lowest_rate(math.floor(per_run))
+    up = 0 if exact else 1 - lowest_rate(episodes - math.ceil(per_run)) - rate
+    spread = _student_reach([runs.mean(axis=1)])
+    return max(0.0, rate - math.hypot(down, spread)), min(1.0, rate + math.hypot(up, spread))
+
+
+def interquartile_mean(values: Array) -> float:
+    """The mean of the middle half. Each value counts four times, so that any number of them splits evenly."""
+    return float(np.sort(np.repeat(values, 4))[len(values) : 3 * len(values)].mean())
+
+
+def _summary(sample: Sample) -> _Summary:
+    runs = np.atleast_2d(sample.returns)
+    mean, (low, high) = float(runs.mean()), sample.bounds
+    by_seed = runs.mean(axis=0) - mean
+    extremes = (
+        (1 + _BEYOND) * by_seed.min() if low is None else low - mean,
+        (1 + _BEYOND) * by_seed.max() if high is None else high - mean,
+    )
+    return _Summary(mean, None if sample.exact else by_seed, runs.mean(axis=1), extremes)
+
+
+def _interval(terms: list[tuple[float, _Summary]]) -> Interval | None:
+    """For a weighted sum of means over the same seeds."""
+    centre = sum(weight * each.mean for weight, each in terms)
+    lucky = [(weight, each.by_seed, each.extremes) for weight, each in terms if each.by_seed is not None]
+    groups = [weight * each.by_run for weight, each in terms if len(each.by_run) > 1]
+    if not (lucky or groups) or any(len(by_seed) < 2 for _, by_seed, _ in lucky):
+        return None
+    down = up = 0.0
+    if lucky:
+        deviations = np.sum([weight * by_seed for weight, by_seed, _ in lucky], axis=0)
+        extremes = [weight * extreme for weight, _, pair in lucky for extreme in pair]
+        down = _bootstrap_reach(-deviations, -min(extremes))
+        up = _bootstrap_reach(deviations, max(extremes))
+    spread = _student_reach(groups)
+    return centre - math.hypot(down, spread), centre + math.hypot(up, spread)
+
+
+def _bootstrap_reach(deviations: Array, imagined: float) -> float:
+    """How far above the mean the interval ends.
+
+    Under Dirichlet weights the mean's first three moments are known, so nothing is resampled: the quantile
+    is that of the gamma distribution that has them. It is widened for few episodes as Student's is.
+    """
+    from scipy.special import gammaincinv, ndtri, stdtrit
+
+    count, imagined = len(deviations), max(imagined, float(deviations.max()))
+    total = count + _IMAGINED
+    shift = _IMAGINED * imagined / total
+    centred = deviations - shift
+    squares = centred * centred
+    variance = (squares.sum() + _IMAGINED * (imagined - shift) ** 2) / (total * (total + 1))
+    if variance <= 0:
+        return 0.0
+    third = (
+        2 * (squares @ centred + _IMAGINED * (imagined - shift) ** 3) / (total * (total + 1) * (total + 2))
+    )
+    quantile, skew = ndtri(_UPPER), third / variance**1.5
+    if abs(skew) > 1e-4:
+        shape = 4 / skew**2
+        quantile = (gammaincinv(shape, _UPPER if skew > 0 else 1 - _UPPER) - shape) * skew / 2
+    widening = stdtrit(count - 1, _UPPER) / ndtri(_UPPER) * math.sqrt((count + 1) / (count - 1))
+    return float(shift + quantile * math.sqrt(variance) * widening)
+
+
+def _student_reach(groups: list[Array]) -> float:
+    """For the sum of the groups' means, with Welch's degrees of freedom."""
+    from scipy.special import stdtrit
+
+    parts = [(float(group.var(ddof=1)) / len(group), len(group) - 1) for group in groups if len(group) > 1]
+    if (variance := sum(part for part, _ in parts)) < 1e-24:
+        return 0.0
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    return float(stdtrit(freedom, _UPPER)) * math.sqrt(variance)

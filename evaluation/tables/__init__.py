@@ -1,0 +1,1 @@
+"""A whole env as arrays: exact values, exact evaluations and their pictures."""

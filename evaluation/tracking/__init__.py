@@ -1,0 +1,1 @@
+"""A learning curve for any training loop."""

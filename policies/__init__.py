@@ -1,0 +1,1 @@
+"""One protocol for whatever plays, and an adapter for each kind of policy."""

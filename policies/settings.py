@@ -1,0 +1,65 @@
+"""A user's say in how one policy plays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from pargym.errors import UsageError, check_type, integer, invalid
+
+Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+
+MAX_FRAMES = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """How one policy plays, in `compare`, `watch` and everywhere else that takes a policy.
+
+    Action masks and recurrent state still reach it. On the command line, the same settings follow the
+    policy after commas: `model.zip,normalize=stats.pkl,frame_stack=4,deterministic=false`.
+
+    Args:
+        policy: Any policy that `compare` takes.
+        deterministic: With False, the policy samples its actions. For pargym's agents and
+            Stable-Baselines3's models the draws follow from the seeds, so a call can be repeated.
+        masks: With False, the policy is not told which actions are legal. A loaded `.zip` then plays as in
+            Stable-Baselines3's plain `evaluate_policy`.
+        normalize: The `VecNormalize` that the model trained behind, or the file that its `save` wrote.
+            Loading that file runs the code in it.
+        frame_stack: The count of the `VecFrameStack` that the model trained behind. With `normalize` too,
+            each frame is normalised first, as in the RL Zoo.
+        wrappers: Gymnasium observation wrappers that this policy alone looks through, innermost first.
+            Each is a function from an env to an env, such as a wrapper's class.
+
+    Raises:
+        UsageError: A setting is of the wrong kind.
+
+    Example:
+        >>> pargym.compare("Hanoi-v0", [pargym.Policy("pretrained", deterministic=False)])
+    """
+
+    policy: Any
+    _: KW_ONLY
+    deterministic: bool = True
+    masks: bool = True
+    normalize: Any = None
+    frame_stack: int | None = None
+    wrappers: Sequence[Wrapper] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.policy, Policy):
+            raise UsageError("a Policy cannot hold another; give all the settings to one")
+        check_type("deterministic", self.deterministic, True)
+        check_type("masks", self.masks, True)
+        if self.frame_stack is not None:
+            integer("frame_stack", self.frame_stack, 1, MAX_FRAMES)
+        object.__setattr__(self, "wrappers", checked_wrappers(self.wrappers))
+
+
+def checked_wrappers(wrappers: Any) -> tuple[Wrapper, ...]:
+    if not isinstance(wrappers, list | tuple) or not all(map(callable, wrappers)):
+        allowed = "a list of functions from an env to an env, such as [lambda env: StickyAction(env, 0.25)]"
+        raise invalid("wrappers", wrappers, allowed)
+    return tuple(wrappers)
