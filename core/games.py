@@ -12,12 +12,13 @@ _OUR_EXTRAS = {"Slide2048-v0": "pargym.solvers.slide2048:EXTRAS"}
 
 def register_installed() -> None:
     for env_id, module in OUR_GAMES.items():
+        name = env_id.removesuffix("-v0")
         register(
             env_id,
-            f"pargym.envs.{module}.game:{env_id.removesuffix('-v0')}",
+            f"pargym.envs.{module}.game:{name}",
             solvers=f"pargym.solvers.{module}:LADDER",
             extra_solvers=_OUR_EXTRAS.get(env_id),
-            view=f"pargym.envs.{module}.view:View",
+            view=f"pargym.envs.{module}.view:{name}View",
             preset=f"pargym.agents.presets.{module}:PRESET",
         )
     for entry in entry_points(group=GROUP):

@@ -25,13 +25,9 @@ def parse_settings(pairs: Iterable[str], kinds: Mapping[str, Any] | None = None)
 
 def as_typed(value: Any) -> str:
     """An option's value as `parse_settings` reads it."""
-    return (
-        ",".join(map(str, value))
-        if isinstance(value, list | tuple)
-        else "none"
-        if value is None
-        else str(value)
-    )
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return "none" if value is None else str(value)
 
 
 def _read(key: str, text: str, kind: Any) -> Any:

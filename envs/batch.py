@@ -13,7 +13,7 @@ from pargym.envs.encoding import PICTURES, offsets_of
 from pargym.envs.engine import LOOK, NEVER, RESET, SKIP, Outputs
 from pargym.envs.game import Game, Position, Snapshot
 from pargym.envs.starts import StartPool
-from pargym.envs.states import Packer, States
+from pargym.envs.states import StatePacker, States
 from pargym.errors import UsageError, integer, invalid, is_integer
 from pargym.jobs.threads import share, usable_cores
 from pargym.randomness import streams
@@ -191,8 +191,8 @@ class Batch:
         return outputs
 
     @cached_property
-    def packer(self) -> Packer:
-        return Packer(self.game, self.cells, self.slots)
+    def packer(self) -> StatePacker:
+        return StatePacker(self.game, self.cells, self.slots)
 
     def get_states(self, returns: Array | None = None) -> States:
         """`returns` is what each episode has earned so far, where the caller counts that."""

@@ -18,7 +18,7 @@ METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "ren
 MAX_SHOWN = 16
 
 
-class Shown(Protocol):
+class Drawable(Protocol):
     """What drawing needs of a batch."""
 
     @property
@@ -39,7 +39,7 @@ class Renderer:
         self._view = view  # in place of the game's own
         self._window: EnvWindow | None = None
 
-    def render(self, batch: Shown, env: Any) -> tuple[Any, ...]:
+    def render(self, batch: Drawable, env: Any) -> tuple[Any, ...]:
         """A frame, a text or None for each env, by the `render_mode` that `env` has now."""
         mode = checked_render_mode(env.render_mode)
         if mode is None:

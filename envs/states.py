@@ -83,7 +83,7 @@ def _words_from(states: Any, origin: dict[str, Any]) -> Array:
     return states._words
 
 
-class Packer:
+class StatePacker:
     """Moves the envs of one game to and from `States`.
 
     The rules check no bounds, and `Game.is_valid` costs hundreds of steps. So only states that the rules

@@ -46,16 +46,16 @@ def play(env: Any, *, seed: int = DEFAULT_SEED, env_kwargs: Mapping[str, Any] | 
     if not has_display():
         raise UsageError("there is no display to play on; run this on a desktop, or use watch with --record")
     with closing(Worker()) as worker, closing(Window(game.id, ZOOM)) as window:
-        table = Table(game, seed, worker)
-        while not (window.dismissed or table.is_over):
-            table.draw(window.canvas(table.size))
-            table.advance(window.present(IDLE_FPS if table.is_still else FPS))
+        screen = PlayScreen(game, seed, worker)
+        while not (window.dismissed or screen.is_over):
+            screen.draw(window.canvas(screen.size))
+            screen.advance(window.present(IDLE_FPS if screen.is_still else FPS))
             for given in window.inputs():
-                if given == "m" and (replay := table.replay()):
+                if given == "m" and (replay := screen.replay()):
                     race_window.review(replay, window)
                 else:
-                    table.receive(given)
-        return table.result
+                    screen.receive(given)
+        return screen.result
 
 
 def _rehearse(game: Game) -> None:
@@ -65,7 +65,7 @@ def _rehearse(game: Game) -> None:
     draw_turn(Canvas.blank(view_of(game).size, 0.25), "", hand.last_move or hand.turn, 0.5)
 
 
-class Table:
+class PlayScreen:
     """The player's episode, its picture and its keys."""
 
     _hand: HumanEpisode

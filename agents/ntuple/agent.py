@@ -7,7 +7,7 @@ import numpy as np
 from pargym.agents.agent import Agent
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
-from pargym.solvers.slide2048.ntuple import Network, packed_value, plain_value
+from pargym.solvers.slide2048.ntuple import NTupleNetwork, packed_value, plain_value
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, nothing
 from pargym.types import Array
 
@@ -21,7 +21,7 @@ class NTupleAgent(Agent):
 
     kind = "values"
 
-    def __init__(self, game: Slide2048, network: Network, depth: int = 0) -> None:
+    def __init__(self, game: Slide2048, network: NTupleNetwork, depth: int = 0) -> None:
         super().__init__(game)
         self.depth = integer("depth", depth, 0, MAX_DEPTH)
         self._board = game

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 from pargym.compiling.decorators import inline, kernel
 from pargym.envs.slide2048 import fast, packed, rules
 from pargym.solvers.slide2048.boards import PACKED, PACKED_SUM_LIMIT, PLAIN, Boards, tile_sum
-from pargym.solvers.slide2048.ntuple import Network, packed_index, plain_index
+from pargym.solvers.slide2048.ntuple import NTupleNetwork, packed_index, plain_index
 from pargym.types import Array, Record
 
 # A game's `marks` are its boards at the start of each trail. The present try began at `first_mark`.
@@ -69,7 +69,7 @@ def _chooser(boards: Boards, index_of: Callable[..., Any], compiled: Any) -> Cal
 
     @compiled
     def choose(
-        config: Record, network: Network, cells: Array, indices: Array, scores: Array
+        config: Record, network: NTupleNetwork, cells: Array, indices: Array, scores: Array
     ) -> tuple[int, float]:
         """The best action and its worth. Writes the indices of each afterstate's weights."""
         board, best_action, best = load(config, cells), _GAME_OVER, 0.0
@@ -153,7 +153,7 @@ def _copy(source: Array, target: Array) -> None:
 def learn(
     packed_configs: Array,
     plain_configs: Array,
-    network: Network,
+    network: NTupleNetwork,
     errors: Array,
     cells: Array,
     slots: Array,

@@ -15,9 +15,9 @@ _CROSS = ((-1, -0.7), (-0.7, -1), (0, -0.3), (0.7, -1), (1, -0.7), (0.3, 0))
 _CROSS_SHAPE = (*_CROSS, *((-x, -y) for x, y in _CROSS))
 
 
-class View(GameView[BricRobo]):
+class BricRoboView(GameView[BricRobo]):
     overlay = "pargym.viewer.games.bricrobo:overlay"
-    controls = "pargym.viewer.games.bricrobo:Controls"
+    controls = "pargym.viewer.games.bricrobo:BricRoboControls"
     aim = "Carry each block to a circle of its colour, then drive to the goal"
 
     def __init__(self, game: BricRobo) -> None:

@@ -44,11 +44,8 @@ class Canvas:
     def pixels(self) -> Array:
         """The picture as (height, width, 3) bytes."""
         width, height = self.surface.get_size()
-        return (
-            np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8)
-            .reshape(height, width, 3)
-            .copy()
-        )
+        data = bytearray(pygame.image.tobytes(self.surface, "RGB"))
+        return np.ndarray((height, width, 3), np.uint8, data)
 
     def png(self) -> bytes:
         """The picture as the contents of a PNG file."""

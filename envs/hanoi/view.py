@@ -10,9 +10,9 @@ _BASE = (122, 96, 70)
 _DISKS = ((250, 204, 80), (240, 134, 62), (218, 68, 92), (140, 74, 164), (52, 104, 190), (30, 150, 150))
 
 
-class View(GameView[Hanoi]):
+class HanoiView(GameView[Hanoi]):
     overlay = "pargym.viewer.games.hanoi:overlay"
-    controls = "pargym.viewer.games.hanoi:Controls"
+    controls = "pargym.viewer.games.hanoi:HanoiControls"
     seconds_a_move = 0.6
 
     def __init__(self, game: Hanoi) -> None:

@@ -34,7 +34,7 @@ _TILES = (  # by exponent; the last serves for all that are higher
 _ARRIVAL = 0.65  # the share of a move that sliding takes; merged and new tiles swell in the rest
 
 
-class View(GameView[Slide2048]):
+class Slide2048View(GameView[Slide2048]):
     overlay = "pargym.viewer.games.slide2048:overlay"
     aim = "Slide the tiles: two equal ones merge, and score their sum"
     seconds_a_move = 0.25

@@ -8,7 +8,7 @@ from pargym.envs.slide2048.game import Slide2048
 from pargym.types import Array
 
 
-class Comparison(NamedTuple):
+class WalkStep(NamedTuple):
     board: Array  # as root and focused found it
     line: range  # its cells, from the wall outwards
     root: int
@@ -16,7 +16,7 @@ class Comparison(NamedTuple):
     case: int
 
 
-def comparisons(game: Slide2048, board: Array, action: int) -> Iterator[Comparison]:
+def comparisons(game: Slide2048, board: Array, action: int) -> Iterator[WalkStep]:
     board = board.copy()
     count, first_wall, gap, stride, length = rules.lines_of(game.config[0], action)
     for wall in range(first_wall, first_wall + count * gap, gap):
@@ -25,7 +25,7 @@ def comparisons(game: Slide2048, board: Array, action: int) -> Iterator[Comparis
         while focused in line:
             found = board.copy()
             case, next_root, next_focused, _ = rules.compare_once(board, root, focused, stride)
-            yield Comparison(found, line, root, focused, case)
+            yield WalkStep(found, line, root, focused, case)
             root, focused = next_root, next_focused
 
 

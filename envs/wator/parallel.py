@@ -13,7 +13,7 @@ from pettingzoo import ParallelEnv
 from pargym.envs.batch import checked_action
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.wator.game import WaTor
-from pargym.envs.wator.parallel_sea import ParallelSea, Report
+from pargym.envs.wator.parallel_sea import ParallelSea, SharkOutcomes
 from pargym.envs.wator.sea import SHARK
 from pargym.errors import ArgumentError, UsageError, integer, invalid
 from pargym.randomness.streams import check_seed
@@ -34,7 +34,7 @@ class ParallelWaTor(ParallelEnv):
         if "player_max_energy" in options:
             raise ArgumentError("parallel_env has no player and no player_max_energy; set shark_max_energy")
         self.game = game = WaTor.from_options(options)
-        self._renderer = Renderer("pargym.envs.wator.parallel_view:View")
+        self._renderer = Renderer("pargym.envs.wator.parallel_view:ParallelWaTorView")
         self.render_mode = checked_render_mode(render_mode)
         self.metadata = {**METADATA, "name": "wator_v0"}
         self._dealt_sharks = int(game.config["sharks"][0])
@@ -63,25 +63,25 @@ class ParallelWaTor(ParallelEnv):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         seed = None if seed is None else check_seed(seed)
-        report = self._sea.reset(seed, self._given_sea(options))
-        self.agents = self._names(report.numbers)
-        return self._show(self.agents, report)
+        outcomes = self._sea.reset(seed, self._given_sea(options))
+        self.agents = self._names(outcomes.numbers)
+        return self._show(self.agents, outcomes)
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         sea = self._sea
-        report = sea.step(self._checked(actions))
+        outcomes = sea.step(self._checked(actions))
         cut = sea.steps == self.max_steps or self._ran_short_of_ids()
         if cut:  # those born now would never act
-            report = Report(*(column[: len(self.agents)] for column in report))
+            outcomes = SharkOutcomes(*(column[: len(self.agents)] for column in outcomes))
         self.agents = [] if cut else self._names(sea.numbers)
 
-        names, alive = self._names(report.numbers), report.energies > 0
-        observations, infos = self._show(names, report)
+        names, alive = self._names(outcomes.numbers), outcomes.energies > 0
+        observations, infos = self._show(names, outcomes)
         rewards, terminations, truncations = (
             dict(zip(names, column.tolist(), strict=True))
-            for column in (report.ate.astype(float), ~alive, alive & cut)
+            for column in (outcomes.ate.astype(float), ~alive, alive & cut)
         )
         return observations, rewards, terminations, truncations, infos
 
@@ -111,17 +111,17 @@ class ParallelWaTor(ParallelEnv):
     def _names(self, numbers: Array) -> list[str]:
         return [self.possible_agents[number] for number in numbers.tolist()]
 
-    def _show(self, names: list[str], report: Report) -> tuple[Observations, Infos]:
+    def _show(self, names: list[str], outcomes: SharkOutcomes) -> tuple[Observations, Infos]:
         if self.render_mode == "human":
             self.render()
         game, census = self.game, self._sea.census()
-        observations = game.encode(report.compact, game.observation)
+        observations = game.encode(outcomes.compact, game.observation)
         columns = {
-            "action_mask": game.masks(report.compact).astype(np.int8),
-            "illegal": report.illegal.tolist(),
-            "blocked": report.blocked.tolist(),
-            "is_success": ((report.energies > 0) & (self._sea.steps == self.max_steps)).tolist(),
-            "energy": report.energies.tolist(),
+            "action_mask": game.masks(outcomes.compact).astype(np.int8),
+            "illegal": outcomes.illegal.tolist(),
+            "blocked": outcomes.blocked.tolist(),
+            "is_success": ((outcomes.energies > 0) & (self._sea.steps == self.max_steps)).tolist(),
+            "energy": outcomes.energies.tolist(),
         }
         infos = (dict(zip(columns, row, strict=True)) | census for row in zip(*columns.values(), strict=True))
         return dict(zip(names, observations, strict=True)), dict(zip(names, infos, strict=True))

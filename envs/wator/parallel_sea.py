@@ -12,8 +12,8 @@ from pargym.randomness import streams
 from pargym.types import Array
 
 
-class Report(NamedTuple):
-    """What befell the sharks that took a step, and then those born in it."""
+class SharkOutcomes(NamedTuple):
+    """One step's results: a row for each shark that acted, and then one for each that was born."""
 
     numbers: Array
     compact: Array
@@ -37,7 +37,7 @@ class ParallelSea:
         self._masks = np.zeros((0, game.n_actions), np.bool_)
         self._owner = streams.entropy(1).view([("stream", "u8")])
 
-    def reset(self, seed: int | None, cells: Array | None) -> Report:
+    def reset(self, seed: int | None, cells: Array | None) -> SharkOutcomes:
         if seed is not None:
             self._owner["stream"] = streams.hashed(seed)
         if cells is None:
@@ -50,9 +50,9 @@ class ParallelSea:
         compact = self._observe(self._places)
         self._masks = self.game.masks(compact)
         nobody = np.zeros(len(self.numbers), np.bool_)
-        return Report(self.numbers, compact, self.cells[ENERGY, self._places], nobody, nobody, nobody)
+        return SharkOutcomes(self.numbers, compact, self.cells[ENERGY, self._places], nobody, nobody, nobody)
 
-    def step(self, actions: Array) -> Report:
+    def step(self, actions: Array) -> SharkOutcomes:
         """The sharks act row by row, the starved leave the sea, and the fish act."""
         config, before = self.game.config, self._places
         illegal = ~self._masks[np.arange(len(actions)), actions]
@@ -76,7 +76,7 @@ class ParallelSea:
         self.numbers, self._places = numbers[alive], places[alive]
         self._masks = self.game.masks(compact[alive])
         events = np.pad([ate, illegal, ~moved & (actions != STAY)], [(0, 0), (0, len(young))])
-        return Report(numbers, compact, energies, *events)
+        return SharkOutcomes(numbers, compact, energies, *events)
 
     def census(self) -> dict[str, int]:
         return {"fish": int(np.count_nonzero(self.cells[KIND] == FISH)), "sharks": len(self.numbers)}

@@ -2,10 +2,10 @@
 
 from pargym.envs.drawing import Canvas, Motion
 from pargym.envs.game import Snapshot
-from pargym.envs.wator import view
+from pargym.envs.wator.view import WaTorView
 
 
-class View(view.View):
+class ParallelWaTorView(WaTorView):
     aim = "Every shark is an agent. Each must eat, or starve"
 
     def standing(self, snapshot: Snapshot) -> str:

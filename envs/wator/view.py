@@ -82,9 +82,9 @@ def zoom_for(width: int, height: int) -> float:
     return 1 if max(width, height) <= 48 else 2
 
 
-class View(GameView[WaTor]):
+class WaTorView(GameView[WaTor]):
     overlay = "pargym.viewer.games.wator:overlay"
-    controls = "pargym.viewer.games.wator:Controls"
+    controls = "pargym.viewer.games.wator:WaTorControls"
     aim = "The yellow shark sees only its square. It must eat, or starve"
     seconds_a_move = 0.2
 

@@ -1,8 +1,8 @@
 """BricRobo's solvers."""
 
-from pargym.solvers.bricrobo.maze import Maze
-from pargym.solvers.bricrobo.optimal import Optimal
+from pargym.solvers.bricrobo.maze import MazeSolver
+from pargym.solvers.bricrobo.optimal import BricRoboOptimal
 
 __all__: list[str] = []
 
-LADDER = (Maze, Optimal)
+LADDER = (MazeSolver, BricRoboOptimal)

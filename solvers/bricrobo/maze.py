@@ -17,7 +17,7 @@ from pargym.types import Array, Record
 UNNUMBERED = -1
 
 
-class Maze(Solver[BricRobo]):
+class MazeSolver(Solver[BricRobo]):
     """Greedy, so it can wall itself in."""
 
     name = "maze"

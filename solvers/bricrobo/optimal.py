@@ -30,7 +30,7 @@ _COLOUR_SETS = 16  # a family is 16 * the black block's circle + the set of colo
 _NO_FAMILY = -1
 
 
-class Optimal(ExactSolver[BricRobo]):
+class BricRoboOptimal(ExactSolver[BricRobo]):
     name = "optimal"
 
     @classmethod

@@ -20,7 +20,7 @@ _POSITIONS_A_CALL = 2**18
 _UNSEEN = np.iinfo(np.uint16).max
 
 
-class Optimal(ExactSolver[Hanoi]):
+class HanoiOptimal(ExactSolver[Hanoi]):
     name = "optimal"
 
     @classmethod

@@ -9,7 +9,7 @@ from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
 from pargym.solvers.base import Verdicts
 from pargym.solvers.estimating import EstimatingSolver
-from pargym.solvers.slide2048.ntuple import Network, plain_value
+from pargym.solvers.slide2048.ntuple import NTupleNetwork, plain_value
 from pargym.solvers.slide2048.playouts import gains, standard_error
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search, Valuation, nothing
 from pargym.solvers.slide2048.shipped import UNIT, shipped_network, shipped_value
@@ -63,7 +63,7 @@ class Learned(EstimatingSolver[Slide2048]):
 
 def _leaves(value: Valuation) -> Leaves:
     @inline
-    def score_to_come(config: Record, network: Network, board: Any) -> float:
+    def score_to_come(config: Record, network: NTupleNetwork, board: Any) -> float:
         return max(0.0, UNIT * value(config, network, board))  # below zero, the search would rather lose
 
     return Leaves(score_to_come, nothing)

@@ -14,7 +14,7 @@ from pargym.types import Array, Record, Word
 _U = np.uint64
 
 
-class Network(NamedTuple):
+class NTupleNetwork(NamedTuple):
     """A *feature* is one image of one tuple. Its weight's index is a sum with a term for each cell."""
 
     weights: Array
@@ -26,7 +26,7 @@ def weight_count(tuples: list[list[int]], tile_levels: int) -> int:
     return sum(tile_levels ** len(cells) for cells in tuples)
 
 
-def make_network(game: Slide2048, tuples: list[list[int]], tile_levels: int, weights: Array) -> Network:
+def make_network(game: Slide2048, tuples: list[list[int]], tile_levels: int, weights: Array) -> NTupleNetwork:
     images = symmetries(game.rows, game.cols)
     # Room for all that a search can merge from any observation, and for all four bits of a packed cell.
     digits = np.minimum(np.arange(game.size + 16), tile_levels - 1)
@@ -42,11 +42,11 @@ def make_network(game: Slide2048, tuples: list[list[int]], tile_levels: int, wei
     if can_pack(game):
         grid[: game.rows, : game.cols] = cell_terms[:, :16].reshape(game.rows, game.cols, 16, -1)
     low, high = grid.reshape(8, 2, 16, -1).swapaxes(0, 1)
-    return Network(weights, cell_terms, (high[:, :, None] + low[:, None, :]).reshape(8, 256, -1))
+    return NTupleNetwork(weights, cell_terms, (high[:, :, None] + low[:, None, :]).reshape(8, 256, -1))
 
 
 @inline
-def packed_index(network: Network, board: Word, feature: int) -> Word:
+def packed_index(network: NTupleNetwork, board: Word, feature: int) -> Word:
     index = np.uint32(0)
     for byte in range(8):
         index = np.uint32(index + network.byte_terms[byte, (board >> _U(8 * byte)) & _U(255), feature])
@@ -54,7 +54,7 @@ def packed_index(network: Network, board: Word, feature: int) -> Word:
 
 
 @inline
-def plain_index(network: Network, board: Array, feature: int) -> Word:
+def plain_index(network: NTupleNetwork, board: Array, feature: int) -> Word:
     index = np.uint32(0)
     for cell in range(len(board)):
         index = np.uint32(index + network.cell_terms[cell, board[cell], feature])
@@ -63,7 +63,7 @@ def plain_index(network: Network, board: Array, feature: int) -> Word:
 
 def _valuer(index_of: Callable[..., Word]) -> Callable[..., float]:
     @inline
-    def value(_config: Record, network: Network, board: Any) -> float:
+    def value(_config: Record, network: NTupleNetwork, board: Any) -> float:
         total = 0.0
         for feature in range(network.cell_terms.shape[2]):
             total += float(network.weights[index_of(network, board, feature)])

@@ -30,7 +30,7 @@ _WORTH_STORING = 8  # cells
 _put = PACKED.put
 
 
-class Optimal(ExactSolver[Slide2048]):
+class Slide2048Optimal(ExactSolver[Slide2048]):
     name = "optimal"
 
     @classmethod

@@ -10,7 +10,7 @@ from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import check_format
 from pargym.files import atomic
-from pargym.solvers.slide2048.ntuple import Network, make_network, weight_count
+from pargym.solvers.slide2048.ntuple import NTupleNetwork, make_network, weight_count
 from pargym.types import Array, Record, Word
 
 FILE = Path(__file__).with_name("learned.npz")
@@ -59,7 +59,7 @@ def load_weights(path: Path) -> Array:
 
 
 @cache
-def shipped_network() -> Network:
+def shipped_network() -> NTupleNetwork:
     return make_network(Slide2048(), TUPLES, TILE_LEVELS, load_weights(FILE))
 
 
@@ -91,7 +91,7 @@ def _image_value(weights: Array, board: Word) -> int:
 
 
 @inline
-def shipped_value(config: Record, network: Network, board: Word) -> float:
+def shipped_value(config: Record, network: NTupleNetwork, board: Word) -> float:
     """`packed_value` for these tuples alone, which is several times as fast."""
     weights, total = network.weights, 0
     for side in (board, packed.transpose(board)):

@@ -9,7 +9,7 @@ from pargym.envs.lookup import make_game
 from pargym.registry import GAMES
 from pargym.viewer.controls import controls_for
 from pargym.viewer.human_episode import HumanEpisode
-from pargym.viewer.play import Table
+from pargym.viewer.play import PlayScreen
 from pargym.viewer.worker import Worker
 
 
@@ -64,7 +64,7 @@ def test_the_end_shows_pars_return_on_the_same_seed(env):
     par = list_solvers(env)[-1]
     (expected,) = compare(env, [par], episodes=1, seed=4, env_kwargs={"max_steps": 20})[par].returns
     with closing(Worker()) as worker:
-        table = Table(make_game(env, {"max_steps": 20}), 3, worker)
+        table = PlayScreen(make_game(env, {"max_steps": 20}), 3, worker)
         for key in "nh":
             table.receive(key)
         while "still playing" in table.result:

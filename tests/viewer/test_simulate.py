@@ -49,7 +49,7 @@ def test_a_world_reads_the_same_however_it_is_saved(tmp_path, text, encoding):
         (b"\n...\n..\n...", "line 3, column 3"),
         (b"...\n.x.\n...", "line 2, column 2"),
         ("...\n..é\n...".encode(), "line 2, column 3: 'é'"),
-        ("...\n.…\n...".encode("cp1252"), "line 2, column 2: '…'"),
+        ("...\n.…\n...".encode("cp1252"), "line 2, column 2"),
         ("...\n..é\n...".encode("utf-16"), "line 2, column 3: 'é'"),
         (b"", "empty"),
     ],

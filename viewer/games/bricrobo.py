@@ -6,12 +6,12 @@ from typing import Any
 
 from pargym.envs.bricrobo.game import BLOCK_NAMES
 from pargym.envs.bricrobo.rules import LOAD, NONE, ROVER
-from pargym.envs.bricrobo.view import View
+from pargym.envs.bricrobo.view import BricRoboView
 from pargym.envs.drawing import Canvas, Point, Rect
 from pargym.envs.drawing.colours import INK, NOTICE, WHITE
 from pargym.envs.game import Snapshot
-from pargym.solvers.bricrobo.maze import Maze
-from pargym.viewer import controls
+from pargym.solvers.bricrobo.maze import MazeSolver
+from pargym.viewer.controls import Controls
 from pargym.viewer.overlay import Overlay
 from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import draw_choices
@@ -20,8 +20,8 @@ _NUMBER, _CHOOSE, _TRACE, _DRIVE = range(4)
 _BEATS_TO_CHOOSE = 2
 
 
-def overlay(view: View, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
-    if turns[-1].is_last or not isinstance(policy, Maze):
+def overlay(view: BricRoboView, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
+    if turns[-1].is_last or not isinstance(policy, MazeSolver):
         return None
     sets_out = len(turns) == 1 or turns[-2].snapshot.cells[LOAD] != turns[-1].snapshot.cells[LOAD]
     return _Waves(view, policy, turns[-1].snapshot, sets_out)
@@ -33,7 +33,7 @@ class _Waves(Overlay):
     title = "The maze method"
     seconds_a_beat = 0.3
 
-    def __init__(self, view: View, maze: Maze, snapshot: Snapshot, sets_out: bool) -> None:
+    def __init__(self, view: BricRoboView, maze: MazeSolver, snapshot: Snapshot, sets_out: bool) -> None:
         self._view, self._snapshot = view, snapshot
         self._numbers: list[int] = maze.distances(snapshot.compact).tolist()
         self._route: list[int] = maze.route(snapshot.compact)
@@ -87,8 +87,8 @@ class _Waves(Overlay):
         return f"The misplaced block with the lowest number: {BLOCK_NAMES[cells[self._route[-1]]]}."
 
 
-class Controls(controls.Controls[View]):
-    def __init__(self, view: View) -> None:
+class BricRoboControls(Controls[BricRoboView]):
+    def __init__(self, view: BricRoboView) -> None:
         super().__init__(view)
         self.reach = 0.9 * view.pitch
 

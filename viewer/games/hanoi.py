@@ -7,10 +7,10 @@ from pargym.envs.drawing import Canvas, Drag, Rect
 from pargym.envs.drawing.colours import ACCENT, INK, MUTED, NOTICE, PAPER, WHITE, Colour, mix
 from pargym.envs.game import Snapshot
 from pargym.envs.hanoi.game import PEG_NAMES
-from pargym.envs.hanoi.view import View
+from pargym.envs.hanoi.view import HanoiView
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.hanoi.recursive import Call, Recursive
-from pargym.viewer import controls
+from pargym.viewer.controls import Controls
 from pargym.viewer.overlay import Overlay
 from pargym.viewer.replay import Turn
 
@@ -18,7 +18,7 @@ _ROW = 28
 _FOOT = 46
 
 
-def overlay(view: View, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
+def overlay(view: HanoiView, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
     """On three pegs the shortest way is unique, so the recursion explains any exact solver."""
     if turns[-1].is_last or not isinstance(policy, ExactSolver) or Recursive.why_unsupported(view.game):
         return None
@@ -30,7 +30,7 @@ class _CallStack(Overlay):
     beats = 1
     seconds_a_beat = 0.7
 
-    def __init__(self, view: View, calls: list[Call]) -> None:
+    def __init__(self, view: HanoiView, calls: list[Call]) -> None:
         self._view, self._calls = view, calls
 
     def draw_board(self, canvas: Canvas, beat: int) -> None:
@@ -59,12 +59,12 @@ def _wording(call: Call) -> str:
     return f"move {disks}: {PEG_NAMES[call.source]} → {PEG_NAMES[call.target]}"
 
 
-def _draw_move(canvas: Canvas, view: View, source: int, target: int, colour: Colour) -> None:
+def _draw_move(canvas: Canvas, view: HanoiView, source: int, target: int, colour: Colour) -> None:
     start, end, y = view.peg_x(source), view.peg_x(target), view.peg_top
     canvas.arrow([(start, y - 8), (start, y - 30), (end, y - 30), (end, y - 5)], colour, 4)
 
 
-class Controls(controls.Controls[View]):
+class HanoiControls(Controls[HanoiView]):
     """A peg is named by its letter, its number or a click. A drag names two."""
 
     _source: int | None = None

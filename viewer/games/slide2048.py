@@ -6,7 +6,7 @@ from typing import Any
 from pargym.envs.drawing import Canvas, Rect, around
 from pargym.envs.drawing.colours import ACCENT, INK, WHITE
 from pargym.envs.slide2048 import rules
-from pargym.envs.slide2048.view import View
+from pargym.envs.slide2048.view import Slide2048View
 from pargym.envs.slide2048.walk import comparisons
 from pargym.solvers.slide2048.greedy import RootFocused
 from pargym.viewer.overlay import Overlay
@@ -21,14 +21,14 @@ _CASES = {
 }
 
 
-def overlay(view: View, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
-    return _Walk(view, turns[-1]) if isinstance(policy, RootFocused) and not turns[-1].is_last else None
+def overlay(view: Slide2048View, policy: Any, turns: Sequence[Turn]) -> Overlay | None:
+    return _MergeWalk(view, turns[-1]) if isinstance(policy, RootFocused) and not turns[-1].is_last else None
 
 
-class _Walk(Overlay):
+class _MergeWalk(Overlay):
     seconds_a_beat = 0.55
 
-    def __init__(self, view: View, turn: Turn) -> None:
+    def __init__(self, view: Slide2048View, turn: Turn) -> None:
         self._view, self._turn = view, turn
         walk = comparisons(view.game, turn.snapshot.cells, turn.action)
         self._walk = [each for each in walk if each.board[each.line].any()]  # an empty line teaches nothing

@@ -7,8 +7,8 @@ from pargym.envs.drawing import Canvas, Point, Rect
 from pargym.envs.drawing.colours import BAD, GOOD, MUTED, WHITE
 from pargym.envs.game import Snapshot
 from pargym.envs.wator.sea import MOVES
-from pargym.envs.wator.view import INKS, SeaPicture, View
-from pargym.viewer import controls
+from pargym.envs.wator.view import INKS, SeaPicture, WaTorView
+from pargym.viewer.controls import Controls
 from pargym.viewer.overlay import Overlay
 from pargym.viewer.replay import INFOS_KEPT, Turn
 from pargym.viewer.widgets import draw_bar, draw_curve
@@ -16,7 +16,7 @@ from pargym.viewer.widgets import draw_bar, draw_curve
 _HUNGRY = 5
 
 
-def overlay(view: View, policy: Any, turns: Sequence[Turn]) -> Overlay:
+def overlay(view: WaTorView, policy: Any, turns: Sequence[Turn]) -> Overlay:
     return _Senses(view, turns[-1])
 
 
@@ -29,7 +29,7 @@ def draw_populations(canvas: Canvas, room: Rect, info_values: Sequence[Mapping[s
 class _Senses(Overlay):
     title = "What the player sees"
 
-    def __init__(self, view: View, turn: Turn) -> None:
+    def __init__(self, view: WaTorView, turn: Turn) -> None:
         self._game, self._turn = view.game, turn
 
     def draw_panel(self, canvas: Canvas, room: Rect, beat: int) -> None:
@@ -61,8 +61,8 @@ class _Senses(Overlay):
         )
 
 
-class Controls(controls.Controls[View]):
-    def __init__(self, view: View) -> None:
+class WaTorControls(Controls[WaTorView]):
+    def __init__(self, view: WaTorView) -> None:
         super().__init__(view)
         self.reach = max(28, 0.8 * min(view.sea.cell))
 

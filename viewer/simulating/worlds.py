@@ -1,11 +1,10 @@
 """The sea to start from: a random one, or a text file's."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
-
-import charset_normalizer
 
 from pargym.envs.wator import World
 from pargym.envs.wator.game import WaTor
@@ -17,7 +16,6 @@ MAX_FILE_BYTES = 40 * 2**20
 
 _LAYOUT = ("width", "height", "fish_density", "shark_density")
 _RULES = tuple(field.name for field in fields(SeaOptions) if field.name not in _LAYOUT)
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def make_world(options: Mapping[str, Any], seed: int, file: Path | None = None) -> World:
@@ -41,18 +39,9 @@ def make_world(options: Mapping[str, Any], seed: int, file: Path | None = None) 
 def _read(file: Path) -> str:
     try:
         with file.open("rb") as stream:
-            # A pipe states no size, so the read has a limit too.
-            if (
-                file.stat().st_size > MAX_FILE_BYTES
-                or len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES
-            ):
-                raise UsageError(
-                    f"it is over {MAX_FILE_BYTES >> 20} MiB; a sea has at most {MAX_SIDE:,} cells a side"
-                )
+            data = stream.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UsageError(f"{error.strerror}; give a text file of ., f and S") from None
-    # A sea is not prose, so no amount of "mess" may count against a decoding.
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-    if match is None:
-        raise UsageError("it is not text; save it as UTF-8")
-    return str(match)
+    if len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"it is over {MAX_FILE_BYTES >> 20} MiB; a sea is at most {MAX_SIDE:,} cells wide")
+    return data.decode(json.detect_encoding(data), "replace")  # PowerShell's > writes UTF-16
