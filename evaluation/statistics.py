@@ -3,6 +3,9 @@
 The episodes' part is a Bayesian bootstrap: the mean under random weights, one for each episode. A hundred
 episodes often miss a rare failure, so each end of the interval also weighs a part of one imagined episode,
 which is as extreme as the game allows. The runs' part is Student's t. The two add as variances do.
+
+A benchmark's aggregates are rliable's, of a (runs, tasks) array of scores. Their intervals cover the luck of
+the runs alone, by Student's t, and leave room for an outcome that a few runs may all have missed.
 """
 
 import math
@@ -21,7 +24,7 @@ _IMAGINED = 0.6  # of an episode; with a half, a failure rate of 2.5% would be c
 _BEYOND = 0.5  # where nothing bounds the returns, the imagined one lies this much further out than any seen
 
 
-class Sample(NamedTuple):
+class ReturnSample(NamedTuple):
     """A policy's returns.
 
     Attributes:
@@ -35,6 +38,13 @@ class Sample(NamedTuple):
     exact: bool = False
 
 
+class Estimate(NamedTuple):
+    """A figure and its 95% interval. Whichever cannot be given is NaN."""
+
+    value: float
+    interval: Interval
+
+
 class _Summary(NamedTuple):
     mean: float
     by_seed: Array | None  # less the mean; None where the episodes add no luck
@@ -42,7 +52,7 @@ class _Summary(NamedTuple):
     extremes: tuple[float, float]  # the imagined episodes, less the mean
 
 
-def mean_interval(sample: Sample) -> Interval | None:
+def mean_interval(sample: ReturnSample) -> Interval | None:
     """None where there is no luck to cover, or one episode cannot tell how much."""
     interval = _interval([(1, _summary(sample))])
     if interval is None or np.atleast_2d(sample.returns).shape[0] > 1:
@@ -53,12 +63,12 @@ def mean_interval(sample: Sample) -> Interval | None:
     )
 
 
-def difference_interval(a: Sample, b: Sample) -> Interval | None:
+def difference_interval(a: ReturnSample, b: ReturnSample) -> Interval | None:
     """Of the mean of a - b, paired by seed. Two groups' runs are not paired, so they take Welch's form."""
     return _interval([(1, _summary(a)), (-1, _summary(b))])
 
 
-def score_interval(sample: Sample, random: Sample, par: Sample) -> Interval | None:
+def score_interval(sample: ReturnSample, random: ReturnSample, par: ReturnSample) -> Interval | None:
     """Fieller's: every score s at which the interval of `sample - (1 - s) random - s par` holds 0.
 
     It is None where par is not clearly above random, since no finite interval would then be true.
@@ -87,7 +97,7 @@ def score_interval(sample: Sample, random: Sample, par: Sample) -> Interval | No
     return None if _interval([(1, own), (1, low), (1, high)]) is None else (ends[0], ends[1])
 
 
-def are_apart(random: Sample, par: Sample) -> bool:
+def are_apart(random: ReturnSample, par: ReturnSample) -> bool:
     """Whether par is clearly above random."""
     gap = difference_interval(par, random)
     return par.exact and random.exact if gap is None else gap[0] > 0
@@ -110,11 +120,54 @@ def rate_interval(successes: Array, *, exact: bool = False) -> Interval:
 
 
 def interquartile_mean(values: Array) -> float:
-    """The mean of the middle half. Each value counts four times, so that any number of them splits evenly."""
-    return float(np.sort(np.repeat(values, 4))[len(values) : 3 * len(values)].mean())
+    """The mean without the lowest and the highest quarter, each rounded down, as in rliable."""
+    cut = values.size // 4
+    return (
+        math.nan if np.isnan(values).any() else float(np.sort(values, None)[cut : values.size - cut].mean())
+    )
 
 
-def _summary(sample: Sample) -> _Summary:
+def iqm_estimate(scores: Array) -> Estimate:
+    """Yuen's interval, in which a score outside the middle half counts as that half's nearer end."""
+    ordered, cut = np.sort(scores, None), scores.size // 4
+    influence = scores.clip(ordered[cut], ordered[-1 - cut]) * scores.size / (scores.size - 2 * cut)
+    return _estimate(interquartile_mean(scores), [influence], scores, max(1, np.ptp(influence)))
+
+
+def mean_estimate(scores: Array) -> Estimate:
+    return _estimate(float(scores.mean()), [scores], scores)
+
+
+def optimality_gap(scores: Array) -> Estimate:
+    """The mean shortfall from par. A score above par makes up for nothing."""
+    value, (low, high) = mean_estimate(1 - np.minimum(scores, 1))
+    return Estimate(value, (max(low, 0.0), high))
+
+
+def probability_of_improvement(a: Array, b: Array) -> Estimate:
+    """The chance that a run of `a` beats one of `b` on a task drawn at random. A tie counts a half."""
+    wins = (np.sign(a[:, None] - b[None]) + 1) / 2
+    by_run = [wins.mean(axis=1), wins.mean(axis=0)]
+    value, (low, high) = _estimate(float(wins.mean()), by_run, min(by_run, key=len))
+    return Estimate(value, (max(low, 0.0), min(high, 1.0)))
+
+
+def _estimate(value: float, influences: list[Array], scores: Array, weight: float = 1) -> Estimate:
+    """`influences` has, for each method, what each run of each task adds to the figure.
+
+    Runs that agree may all have missed another outcome, such as a rare failure. So the interval also holds
+    the figure as it would be if any one task scored 0, or 1, as often as that many runs could miss.
+    """
+    runs, tasks = scores.shape
+    if math.isnan(value) or runs < 2:
+        return Estimate(value, (math.nan, math.nan))
+    spread = _student_reach([each / tasks for each in influences])
+    missed, means = weight * (1 - (1 - _CONFIDENCE) ** (1 / runs)) / tasks, scores.mean(axis=0)
+    down, up = max(spread, missed * means.max()), max(spread, missed * (1 - means.min()))
+    return Estimate(value, (value - float(down), value + float(up)))
+
+
+def _summary(sample: ReturnSample) -> _Summary:
     runs = np.atleast_2d(sample.returns)
     mean, (low, high) = float(runs.mean()), sample.bounds
     by_seed = runs.mean(axis=0) - mean
@@ -170,11 +223,11 @@ def _bootstrap_reach(deviations: Array, imagined: float) -> float:
 
 
 def _student_reach(groups: list[Array]) -> float:
-    """For the sum of the groups' means, with Welch's degrees of freedom."""
+    """For the sum of the means of the groups' columns, with Welch's degrees of freedom."""
     from scipy.special import stdtrit
 
-    parts = [(float(group.var(ddof=1)) / len(group), len(group) - 1) for group in groups if len(group) > 1]
-    if (variance := sum(part for part, _ in parts)) < 1e-24:
+    parts = [(group.var(axis=0, ddof=1) / len(group), len(group) - 1) for group in groups if len(group) > 1]
+    if (variance := sum(part.sum() for part, _ in parts)) < 1e-24:
         return 0.0
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    freedom = variance**2 / sum((part**2).sum() / degrees for part, degrees in parts)
     return float(stdtrit(freedom, _UPPER)) * math.sqrt(variance)

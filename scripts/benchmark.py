@@ -19,8 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--suite", default="quick-v0", help="quick-v0 (the default) or standard-v0")
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
     parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these; the report is then partial")
-    parser.add_argument("--out", metavar="FOLDER", help="keep each finished run, and do only what is missing")
-    parser.add_argument("--fresh", action="store_true", help="run the methods anew, whatever --out holds")
+    parser.add_argument("--out", metavar="FOLDER", help="keep each finished run here")
+    parser.add_argument("--resume", action="store_true", help="do only the runs that --out lacks")
+    parser.add_argument("--fresh", action="store_true", help="replace this call's runs in --out")
     parser.add_argument(
         "--save",
         action="append",
@@ -36,7 +37,7 @@ def run(args: Namespace) -> None:
     from pargym.evaluation.benchmarking.formats import SUFFIXES
 
     files = [target(path, SUFFIXES) for path in args.save]
-    settings = {key: vars(args)[key] for key in ("suite", "seeds", "out", "fresh", "jobs", "ray")}
+    settings = {key: vars(args)[key] for key in ("suite", "seeds", "out", "resume", "fresh", "jobs", "ray")}
     tasks = args.tasks and [task for word in args.tasks for task in word.split(",") if task]
     report = benchmark(args.methods, tasks=tasks, **settings)
     try:

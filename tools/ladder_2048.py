@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from pargym.envs.lookup import make_game
 from pargym.evaluation.policies import resolve
-from pargym.evaluation.statistics import Interval, Sample, mean_interval
+from pargym.evaluation.statistics import Interval, ReturnSample, mean_interval
 from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.rollout import Rollout
@@ -41,7 +41,7 @@ def climb(name: str, policy: str, games: int) -> Rung:
         thinking += time.process_time() - start
         rollout.apply(actions)
     info = rollout.batch.infos(rollout.outputs)
-    interval = mean_interval(Sample(info["score"].astype(float), game.return_bounds()))
+    interval = mean_interval(ReturnSample(info["score"].astype(float), game.return_bounds()))
     assert interval is not None
     reached = [float(np.mean(info["max_tile"] >= tile)) for tile in TILES]
     microseconds = 1e6 * thinking / rollout.batch.slots["steps"].sum()

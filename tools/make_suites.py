@@ -11,7 +11,7 @@ from typing import Any
 
 from pargym.agents.training.validation import Validator
 from pargym.envs.lookup import make_game
-from pargym.evaluation.benchmarking.suites import SUITES_FILE, TaskSpec, final_game, final_seeds
+from pargym.evaluation.benchmarking.suites import SUITES_FILE, MeasuredTask, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import CURVE_EPISODES
 from pargym.evaluation.policies import resolve
 from pargym.rollouts.episodes import play
@@ -22,18 +22,18 @@ FIELD_5X5 = ["YYYGG", "YYGGG", "RRRGB", "RRRBB", "YRBBB"]
 
 def task(
     name: str, skill: str, size: str, env: str, steps: int, episodes: int | str, **options: Any
-) -> TaskSpec:
+) -> MeasuredTask:
     train, test = ({"split": "train"}, {"split": "test"}) if env == "BricRobo-v0" else ({}, {})
     game = make_game(env, options)
     known = name, skill, size, env, options | train, test, steps, episodes, game.chance_in_play
-    return TaskSpec(*known, str(par_name(game)), math.nan, math.nan, math.nan, {})
+    return MeasuredTask(*known, str(par_name(game)), math.nan, math.nan, math.nan, {})
 
 
-def tower(disks: int, steps: int) -> TaskSpec:
+def tower(disks: int, steps: int) -> MeasuredTask:
     return task(f"tower-{disks}", "exploration", f"{disks} disks", "Hanoi-v0", steps, "all", disks=disks)
 
 
-def scattered(disks: int, steps: int) -> TaskSpec:
+def scattered(disks: int, steps: int) -> MeasuredTask:
     options: Any = {"disks": disks, "pegs": 4, "start": "random"}
     episodes = "all" if disks <= 6 else 1000
     return task(
@@ -41,7 +41,7 @@ def scattered(disks: int, steps: int) -> TaskSpec:
     )
 
 
-def blocks(count: int, steps: int, **options: Any) -> TaskSpec:
+def blocks(count: int, steps: int, **options: Any) -> MeasuredTask:
     name, size = f"blocks-{count}", f"{count} block{'s' * (count > 1)}"
     if options:
         name, size = f"{name}-5x5", f"{size}, 5x5"
@@ -49,14 +49,14 @@ def blocks(count: int, steps: int, **options: Any) -> TaskSpec:
     return task(name, "generalisation", size, "BricRobo-v0", steps, episodes, blocks=count, **options)
 
 
-def tiles(rows: int, cols: int, steps: int, episodes: int) -> TaskSpec:
+def tiles(rows: int, cols: int, steps: int, episodes: int) -> MeasuredTask:
     size = f"{rows}x{cols}"
     return task(
         f"tiles-{size}", "planning under chance", size, "Slide2048-v0", steps, episodes, rows=rows, cols=cols
     )
 
 
-def shark(radius: int, steps: int) -> TaskSpec:
+def shark(radius: int, steps: int) -> MeasuredTask:
     name, size = f"shark-{radius}", f"radius {radius}"
     return task(name, "partial observation", size, "WaTor-v0", steps, 500, view_radius=radius)
 
@@ -75,7 +75,7 @@ SUITES = {
 }
 
 
-def measured(spec: TaskSpec) -> TaskSpec:
+def measured(spec: MeasuredTask) -> MeasuredTask:
     game, seeds = final_game(spec), final_seeds(spec)
     low, high = (play(game, resolve(name, game), seeds).returns for name in ("random", spec.par))
     gap = fmean(high) - fmean(low)

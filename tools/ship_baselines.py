@@ -1,4 +1,4 @@
-"""Run the baselines on standard-v0, and write the results that ship.
+"""TaskRun the baselines on standard-v0, and write the results that ship.
 
 Usage: ship_baselines.py OUT_FOLDER JOBS
 """
@@ -15,12 +15,14 @@ SEEDS = 5
 
 
 def main(out: str, jobs: str) -> None:
-    report = pargym.benchmark(list(BASELINES), suite="standard-v0", seeds=SEEDS, out=out, jobs=int(jobs))
+    report = pargym.benchmark(
+        list(BASELINES), suite="standard-v0", seeds=SEEDS, out=out, resume=True, jobs=int(jobs)
+    )
     if report.failures:
         sys.exit(str(report))
     # The trained policies stay in the folder, so the results must not name them.
     methods = {
-        name: Method(method.fingerprint, [replace(run, policy=None) for run in method.runs], published=True)
+        name: Method([replace(run, policy=None) for run in method.runs], published=True)
         for name, method in report.methods.items()
         if name in BASELINES
     }

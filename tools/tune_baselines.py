@@ -13,7 +13,7 @@ from statistics import fmean
 import pargym
 from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.budget import Budget
-from pargym.evaluation.benchmarking.suites import TaskSpec, suite_tasks
+from pargym.evaluation.benchmarking.suites import MeasuredTask, suite_tasks
 from pargym.evaluation.benchmarking.task import Task
 
 SEED = 100
@@ -21,7 +21,7 @@ RATES = {"ppo": (0.003, 0.01), "maskable-ppo": (0.003, 0.01), "dqn": (0.001, 0.0
 DISCOUNTS = (0.9, 0.97)
 
 
-def score(name: str, spec: TaskSpec, rate: float, gamma: float) -> float:
+def score(name: str, spec: MeasuredTask, rate: float, gamma: float) -> float:
     with tempfile.TemporaryDirectory() as folder, closing(Budget(spec.steps, Path(folder))) as budget:
         model = BASELINES[name](Task(spec, SEED, budget), SEED, rate, gamma)
     return pargym.Tracker(spec.env, env_kwargs=spec.env_kwargs).record(model, spec.steps).score or 0.0

@@ -1,17 +1,17 @@
 """Running methods on a suite."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pargym.errors import ArgumentError, UsageError, integer, invalid, require
 from pargym.evaluation.benchmarking.baselines import BASELINES
-from pargym.evaluation.benchmarking.fingerprint import fingerprint
 from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.formats import published
 from pargym.evaluation.benchmarking.grading import Learn, grade
 from pargym.evaluation.benchmarking.report import Report
-from pargym.evaluation.benchmarking.runs import Method, Run
+from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun
 from pargym.evaluation.benchmarking.suites import suite_tasks
 from pargym.evaluation.policies import IMPORT_PATH, imported, unused_name
 from pargym.files import PathLike
@@ -21,7 +21,6 @@ from pargym.progress import progress
 
 MAX_SEEDS = 100
 
-Key = tuple[str, int, str]  # a method's name, a seed and a task's name
 Found = tuple[ModuleLocation | None, Learn]  # a method, after where it was imported from
 
 
@@ -32,6 +31,7 @@ def benchmark(
     seeds: int = 3,
     tasks: Iterable[str] | None = None,
     out: PathLike | None = None,
+    resume: bool = False,
     fresh: bool = False,
     jobs: int = 1,
     ray: str | None = None,
@@ -49,8 +49,9 @@ def benchmark(
         suite: "quick-v0" or "standard-v0".
         seeds: How many runs each method has on each task, up to 100. Their seeds are 0, 1, and so on.
         tasks: The names of some of the suite's tasks. The report is then marked as partial.
-        out: A folder that keeps each finished run. The same call again does only what is missing or failed.
-        fresh: Whether to run the methods anew, in place of their results in `out`.
+        out: A folder that keeps each finished run.
+        resume: Whether to take up this call's runs from `out`, and do only those that are missing or failed.
+        fresh: Whether to replace this call's runs in `out`.
         jobs: How many runs go on at once, each in a process of its own.
         ray: The address of a running Ray cluster to send the runs to.
 
@@ -58,8 +59,8 @@ def benchmark(
         The methods' results, beside those of the published baselines.
 
     Raises:
-        UsageError: An argument is wrong, `out` holds another suite, or a method has changed since its
-            results in `out` were made.
+        UsageError: An argument is wrong, `out` holds another suite, or it holds one of this call's runs and
+            neither `resume` nor `fresh` is given.
 
     Example:
         >>> def learn(task, seed):
@@ -70,43 +71,46 @@ def benchmark(
     specs = {spec.name: spec for spec in suite_tasks(suite, tasks)}
     seeds, jobs = integer("seeds", seeds, 1, MAX_SEEDS), integer("jobs", jobs, 1, MAX_JOBS)
     named = _named(methods)
-    hashes = {name: fingerprint(learn) for name, (_, learn) in named.items()}
     # Seed by seed, so that an interrupted call leaves whole seeds.
-    wanted = [(name, seed, task) for seed in range(seeds) for name in named for task in specs]
+    wanted = [Key(name, seed, task) for seed in range(seeds) for name in named for task in specs]
+    if resume and (fresh or out is None):
+        raise UsageError(
+            "resume=True (--resume) needs out= (--out), and does not go with fresh=True (--fresh)"
+        )
     folder = None if out is None else Folder(out, suite)
-    done = _reusable(folder, hashes, set(wanted), fresh) if folder else {}
+    done = _earlier_runs(folder, wanted, resume, fresh) if folder else {}
+    resumed = Counter(key.method for key in done)
 
     if missing := [key for key in wanted if key not in done]:
         calls = [(*named[name], specs[task], seed, folder is not None) for name, seed, task in missing]
         with progress("Benchmarking", sum(specs[task].steps for _, _, task in missing)) as bar:
             for index, graded in run_jobs(grade, calls, jobs=jobs, ray=ray):
-                name, _, task = key = missing[index]
-                done[key] = folder.keep(name, hashes[name], graded) if folder else graded.run
-                bar.advance(specs[task].steps)
+                key = missing[index]
+                done[key] = folder.keep(key, graded) if folder else graded.run
+                bar.advance(specs[key.task].steps)
                 if graded.run.error:
                     bar.update(note=f"failed: {graded.run.error[:30]}")
 
-    results = {name: Method(hashes[name], [done[key] for key in wanted if key[0] == name]) for name in named}
+    results = {
+        name: Method([done[key] for key in wanted if key.method == name], resumed=resumed[name])
+        for name in named
+    }
     for name, method in published(set(specs)).items():
         results[unused_name(f"{name} (published)" if name in results else name, results)] = method
     return Report(suite, list(specs.values()), results)
 
 
-def _reusable(folder: Folder, hashes: dict[str, str], wanted: set[Key], fresh: bool) -> dict[Key, Run]:
-    stored = [(name, made_by == hashes[name], run) for name in hashes for made_by, run in folder.scored(name)]
-    reusable = {}
-    for name, same_code, run in stored:
-        key = name, run.seed, run.task
-        if fresh and (key in wanted or not same_code):
-            folder.forget(name, run)
-        elif not same_code:
-            raise UsageError(
-                f"the method {name!r} has changed since its results in {folder.path} were made; "
-                "give it another name, or run it anew with fresh=True (--fresh)"
-            )
-        elif key in wanted:
-            reusable[key] = run
-    return reusable
+def _earlier_runs(folder: Folder, wanted: list[Key], resume: bool, fresh: bool) -> dict[Key, TaskRun]:
+    """Nothing can tell whether a method has changed, so only the user may say that its runs still count."""
+    if fresh:
+        for key in wanted:
+            folder.forget(key)
+    if (held := folder.scored(wanted)) and not resume:
+        raise UsageError(
+            f"{folder.path} already holds {len(held)} of this call's runs; take them up with resume=True "
+            "(--resume) if the methods have not changed, or replace them with fresh=True (--fresh)"
+        )
+    return held
 
 
 def _named(methods: Any) -> dict[str, Found]:

@@ -17,8 +17,8 @@ from pargym.agents.training.validation import quick_judge
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
-from pargym.evaluation.benchmarking.runs import Run
-from pargym.evaluation.benchmarking.suites import TaskSpec, final_game, final_seeds
+from pargym.evaluation.benchmarking.runs import TaskRun
+from pargym.evaluation.benchmarking.suites import MeasuredTask, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import Task
 from pargym.evaluation.policies import resolve
 from pargym.imports import ModuleLocation, on_path
@@ -34,11 +34,11 @@ _LIBRARIES = ("pargym", "gymnasium", "numpy", "torch", "jax", "stable_baselines3
 
 
 class Graded(NamedTuple):
-    run: Run
+    run: TaskRun
     archive: bytes | None = None  # the policy as a .zip; then `run.policy` is what follows that file's name
 
 
-def grade(home: ModuleLocation | None, learn: Learn, spec: TaskSpec, seed: int, keep: bool) -> Graded:
+def grade(home: ModuleLocation | None, learn: Learn, spec: MeasuredTask, seed: int, keep: bool) -> Graded:
     """Whatever goes wrong in the method or its policy becomes the run's error.
 
     `home` comes first, so that a worker can import the method by the time that it unpickles it.
@@ -67,12 +67,14 @@ def grade(home: ModuleLocation | None, learn: Learn, spec: TaskSpec, seed: int, 
             outcome = {"error": summary, "traceback": "".join(traceback.format_exception(error))}
         curve = [(point.step, round(point.score, 4)) for point in task.points if point.score is not None]
         seconds = round(time.process_time() - started, 2)
-        run = Run(spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome)
+        run = TaskRun(
+            spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome
+        )
     return Graded(run, archive)
 
 
-def final_figures(spec: TaskSpec, game: Game, player: Player) -> dict[str, Any]:
-    """Play the task's episodes. These are the fields of a `Run` that tell how that went."""
+def final_figures(spec: MeasuredTask, game: Game, player: Player) -> dict[str, Any]:
+    """Play the task's episodes. These are the fields of a `TaskRun` that tell how that went."""
     seeds, judge = final_seeds(spec), quick_judge(game)
     played = play(game, player, seeds, judge)
     return {

@@ -9,9 +9,9 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from pargym.evaluation.benchmarking import plots, summary
-from pargym.evaluation.benchmarking.results import Results
-from pargym.evaluation.benchmarking.runs import Run
-from pargym.evaluation.benchmarking.suites import TaskSpec
+from pargym.evaluation.benchmarking.results import SuiteResults
+from pargym.evaluation.benchmarking.runs import TaskRun
+from pargym.evaluation.benchmarking.suites import MeasuredTask
 from pargym.evaluation.reports.documents import Section, cells, html_table, number, tag
 from pargym.evaluation.reports.plot_style import PAPER_STYLE
 from pargym.literals import as_typed
@@ -37,7 +37,7 @@ summary { cursor: pointer; margin: .4rem 0 }
 """
 
 
-def as_page(results: Results) -> str:
+def as_page(results: SuiteResults) -> str:
     with mpl.rc_context(PAPER_STYLE):
         aggregates, skills, curves = map(_image, plots.page_figures(results))
     title = f"pargym benchmark: {results.suite}"
@@ -69,7 +69,7 @@ def as_page(results: Results) -> str:
     return f'<!doctype html>\n<html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(body) + "</html>"
 
 
-def watch_command(spec: TaskSpec, run: Run) -> str:
+def watch_command(spec: MeasuredTask, run: TaskRun) -> str:
     """What shows the run's worst episode. Its policy must have been kept."""
     options = spec.env_kwargs | spec.test_kwargs
     settings = [word for key, value in options.items() for word in ("--set", f"{key}={as_typed(value)}")]
@@ -88,7 +88,7 @@ def _tables(sections: Iterable[Section], kind: str = "") -> str:
     return f'<div class="tables {kind}">{tables}</div>'
 
 
-def _task_row(spec: TaskSpec) -> dict[str, str]:
+def _task_row(spec: MeasuredTask) -> dict[str, str]:
     return {
         "task": spec.name,
         "game": f"{spec.env}, {spec.size}",
@@ -99,7 +99,7 @@ def _task_row(spec: TaskSpec) -> dict[str, str]:
     }
 
 
-def _worst_episodes(results: Results) -> list[str]:
+def _worst_episodes(results: SuiteResults) -> list[str]:
     parts = []
     for name, method in results.methods.items():
         commands = ""
@@ -112,7 +112,7 @@ def _worst_episodes(results: Results) -> list[str]:
     return [tag("h2", "Watch it fail"), tag("p", advice), *parts] if parts else []
 
 
-def _failures(results: Results) -> list[str]:
+def _failures(results: SuiteResults) -> list[str]:
     parts = [
         f"<details>{tag('summary', f'{name} on {run.task}, seed {run.seed}: {run.error}')}"
         f"<pre>{html.escape(run.traceback or '')}</pre></details>"
@@ -122,6 +122,6 @@ def _failures(results: Results) -> list[str]:
     return [tag("h2", "Runs without a score"), *parts] if parts else []
 
 
-def _versions(runs: list[Run]) -> str:
+def _versions(runs: list[TaskRun]) -> str:
     used = dict.fromkeys(f"{library} {version}" for run in runs for library, version in run.versions.items())
     return ", ".join(used)

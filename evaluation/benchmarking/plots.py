@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from pargym.evaluation.benchmarking.results import Results
+from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.summary import heading
 from pargym.evaluation.reports.documents import printable
 from pargym.evaluation.reports.plot_style import PAPER_STYLE
@@ -27,7 +27,7 @@ _WIDTH = 9.5  # inches
 _CURVES_A_ROW = 4
 
 
-def save_overview(results: Results, path: Path) -> None:
+def save_overview(results: SuiteResults, path: Path) -> None:
     """The aggregates and the profiles, above each skill against size."""
     with mpl.rc_context(PAPER_STYLE):
         top = _aggregates_height(results)
@@ -40,7 +40,7 @@ def save_overview(results: Results, path: Path) -> None:
         figure.savefig(path, dpi=200)
 
 
-def page_figures(results: Results) -> Iterator[Figure]:
+def page_figures(results: SuiteResults) -> Iterator[Figure]:
     """The aggregates, the skills and the curves. Use them within `PAPER_STYLE`."""
     rows = math.ceil(len(results.specs) / _curve_columns(results))
     parts = ((draw_aggregates, _aggregates_height(results)), (draw_skills, 2.4), (draw_curves, 1.75 * rows))
@@ -51,7 +51,7 @@ def page_figures(results: Results) -> Iterator[Figure]:
         yield figure
 
 
-def draw_aggregates(figure: Any, results: Results) -> None:
+def draw_aggregates(figure: Any, results: SuiteResults) -> None:
     bars, profiles = figure.subplots(1, 2)
     for row, (name, style) in enumerate(_styles(results).items()):
         value, interval = results.iqm(name)
@@ -78,7 +78,7 @@ def draw_aggregates(figure: Any, results: Results) -> None:
         )
 
 
-def draw_skills(figure: Any, results: Results) -> None:
+def draw_skills(figure: Any, results: SuiteResults) -> None:
     """A line joins each method's means, and a dot is a run."""
     panels = figure.subplots(1, len(results.skills), sharey=True, squeeze=False)[0]
     styles = _styles(results)
@@ -95,7 +95,7 @@ def draw_skills(figure: Any, results: Results) -> None:
     panels[0].set_ylabel("score")
 
 
-def draw_curves(figure: Any, results: Results) -> None:
+def draw_curves(figure: Any, results: SuiteResults) -> None:
     """The mean over a method's runs, in a band from its worst to its best."""
     columns = _curve_columns(results)
     grid = figure.subplots(math.ceil(len(results.specs) / columns), columns, sharey=True, squeeze=False)
@@ -127,7 +127,7 @@ def _frame(axes: Axes, title: str) -> None:
         axes.axhline(level, **_GUIDE)
 
 
-def _styles(results: Results) -> dict[str, dict[str, Any]]:
+def _styles(results: SuiteResults) -> dict[str, dict[str, Any]]:
     styles = {}
     for published, colours in ((False, _OWN), (True, _PUBLISHED)):
         names = [name for name, method in results.methods.items() if method.published == published]
@@ -138,7 +138,7 @@ def _styles(results: Results) -> dict[str, dict[str, Any]]:
     return {name: styles[name] for name in results.methods}
 
 
-def _legend(figure: Figure, results: Results) -> None:
+def _legend(figure: Figure, results: SuiteResults) -> None:
     lines = [Line2D([], [], **style) for style in _styles(results).values()]
     legend = figure.legend(lines, ["x"] * len(lines), loc="outside lower center", ncols=5, frameon=False)
     for text, name in zip(legend.get_texts(), results.methods, strict=True):
@@ -150,9 +150,9 @@ def _label(name: str) -> str:
     return text if len(text) <= 28 else f"{text[:13]}…{text[-14:]}"
 
 
-def _aggregates_height(results: Results) -> float:
+def _aggregates_height(results: SuiteResults) -> float:
     return max(2.3, 0.7 + 0.3 * len(results.methods))
 
 
-def _curve_columns(results: Results) -> int:
+def _curve_columns(results: SuiteResults) -> int:
     return len(results.specs) if len(results.specs) <= _CURVES_A_ROW + 1 else _CURVES_A_ROW

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from pargym.evaluation.benchmarking import formats, summary
-from pargym.evaluation.benchmarking.results import Results
+from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.files import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Results):
+class Report(SuiteResults):
     """The results of some methods on a suite. It prints as tables, and shows as HTML in a notebook.
 
     Attributes:
@@ -36,8 +36,8 @@ class Report(Results):
     def load(cls, paths: PathLike | Iterable[PathLike], *more: PathLike) -> Self:
         """Read one or several reports that `save` wrote as JSON, and join them.
 
-        Runs under one name that the same code made become one method. Any other method whose name is
-        taken gets its file's name added.
+        Runs under one name become one method. If two files differ in a run that both have, they hold
+        different methods, and the later one gets its file's name added.
 
         Args:
             paths: A file, or a list of files.

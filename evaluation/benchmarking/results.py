@@ -8,19 +8,19 @@ from functools import cached_property
 import numpy as np
 
 from pargym.errors import one_of
-from pargym.evaluation.benchmarking import aggregates
-from pargym.evaluation.benchmarking.aggregates import Estimate
-from pargym.evaluation.benchmarking.runs import Method, Run
-from pargym.evaluation.benchmarking.suites import TaskSpec, suite_tasks
+from pargym.evaluation import statistics
+from pargym.evaluation.benchmarking.runs import Method, TaskRun
+from pargym.evaluation.benchmarking.suites import MeasuredTask, suite_tasks
+from pargym.evaluation.statistics import Estimate
 from pargym.types import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
+class SuiteResults:
     """All that a report's tables, plots and files are made from."""
 
     suite: str
-    specs: list[TaskSpec]
+    specs: list[MeasuredTask]
     methods: dict[str, Method]
 
     @property
@@ -50,7 +50,7 @@ class Results:
         return {name: self._grid(name, lambda _spec, run: run.regret) for name in self.methods}
 
     @property
-    def failures(self) -> dict[str, list[Run]]:
+    def failures(self) -> dict[str, list[TaskRun]]:
         """The runs without a score, for each method that has any. Each has its `error` and `traceback`."""
         failed = {name: [run for run in method.runs if run.error] for name, method in self.methods.items()}
         return {name: runs for name, runs in failed.items() if runs}
@@ -65,7 +65,7 @@ class Results:
             `(value, (low, high))`, with a 95% interval for the luck of training. All are NaN if one of the
             method's runs has no score, and the interval is NaN if the method has one seed.
         """
-        return aggregates.iqm(self._scores(name))
+        return statistics.iqm_estimate(self._scores(name))
 
     def mean(self, name: str) -> Estimate:
         """Give the mean of a method's scores.
@@ -76,7 +76,7 @@ class Results:
         Returns:
             `(value, (low, high))`, as `iqm` does.
         """
-        return aggregates.mean(self._scores(name))
+        return statistics.mean_estimate(self._scores(name))
 
     def optimality_gap(self, name: str) -> Estimate:
         """Give a method's mean shortfall from par, in which a score above 1 counts as 1.
@@ -87,7 +87,7 @@ class Results:
         Returns:
             `(value, (low, high))`, as `iqm` does.
         """
-        return aggregates.optimality_gap(self._scores(name))
+        return statistics.optimality_gap(self._scores(name))
 
     def probability_of_improvement(self, a: str, b: str) -> Estimate:
         """Give the chance that a run of one method beats a run of another, on a task drawn at random.
@@ -99,7 +99,7 @@ class Results:
         Returns:
             `(value, (low, high))`, as `iqm` does.
         """
-        return aggregates.probability_of_improvement(self._scores(a), self._scores(b))
+        return statistics.probability_of_improvement(self._scores(a), self._scores(b))
 
     def share_at_par(self, name: str) -> float:
         """Give the share of the tasks that a method plays at par, averaged over its seeds.

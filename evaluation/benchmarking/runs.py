@@ -1,13 +1,19 @@
 """What is kept of one run: one method, on one task, with one seed."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pargym.errors import check_type, integer
+
+class Key(NamedTuple):
+    """Which run is meant."""
+
+    method: str
+    seed: int
+    task: str
 
 
 @dataclass(frozen=True)
-class Run:
+class TaskRun:
     """One run of a method on a task. What does not apply is None.
 
     Attributes:
@@ -40,52 +46,30 @@ class Run:
     traceback: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if (self.mean is None) == (self.error is None):
+            raise ValueError("a run has either a mean or an error")
+
 
 @dataclass(frozen=True)
 class Method:
     """A method's runs.
 
     Attributes:
-        fingerprint: The hash of its code.
         runs: Its runs, by seed and then by task.
         published: Whether these are the results that come with pargym.
+        resumed: How many of the runs an earlier call made.
     """
 
-    fingerprint: str
-    runs: list[Run]
+    runs: list[TaskRun]
     published: bool = False
+    resumed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < len({(run.seed, run.task) for run in self.runs}) == len(self.runs):
+            raise ValueError("a method has no runs, or a run twice")
 
     @property
     def seeds(self) -> list[int]:
         """The seeds that it was run with: one for each row of its scores."""
         return sorted({run.seed for run in self.runs})
-
-    def only(self, tasks: set[str]) -> Self:
-        """The same method with its runs on those tasks alone."""
-        return type(self)(self.fingerprint, [run for run in self.runs if run.task in tasks], self.published)
-
-
-_KINDS = {"task": "", "steps": 0, "seconds": 0.0}
-_OPTIONAL_KINDS = {
-    **dict.fromkeys(("mean", "success", "regret"), 0.0),
-    **dict.fromkeys(("policy", "error", "traceback"), ""),
-    "worst_seed": 0,
-}
-
-
-def run_as_json(run: Run) -> dict[str, Any]:
-    return {name: value for name, value in asdict(run).items() if value is not None}
-
-
-def run_from_json(stored: dict[str, Any]) -> Run:
-    """Raises KeyError, TypeError or ValueError for what is not a run."""
-    kinds = _KINDS | {name: kind for name, kind in _OPTIONAL_KINDS.items() if stored.get(name) is not None}
-    run = Run(
-        seed=integer("seed", stored["seed"], 0),
-        curve=[(int(step), float(score)) for step, score in stored["curve"]],
-        versions={name: str(version) for name, version in dict(stored["versions"]).items()},
-        **{name: check_type(name, stored[name], kind) for name, kind in kinds.items()},
-    )
-    if (run.mean is None) == (run.error is None):
-        raise ValueError("a run has either a mean or an error")
-    return run

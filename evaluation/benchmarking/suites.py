@@ -21,7 +21,7 @@ MEASURING_ERROR = 0.02  # about the standard error of a score on a task's episod
 
 
 @dataclass(frozen=True)
-class TaskSpec:
+class MeasuredTask:
     """A task as its suite defines it.
 
     Attributes:
@@ -66,12 +66,12 @@ class TaskSpec:
         return self.score(mean) >= 1 - (MEASURING_ERROR if self.chance else 1e-12)
 
 
-def final_game(task: TaskSpec, observation: str = "onehot") -> Game:
+def final_game(task: MeasuredTask, observation: str = "onehot") -> Game:
     """The game in which the returned policy is scored."""
     return make_game(task.env, task.env_kwargs | task.test_kwargs | {"observation": observation})
 
 
-def final_seeds(task: TaskSpec) -> Array:
+def final_seeds(task: MeasuredTask) -> Array:
     """The seeds on which the returned policy is scored. They are those that `compare` plays by default."""
     if isinstance(task.episodes, int):
         return consecutive_seeds(DEFAULT_SEED, task.episodes)
@@ -82,7 +82,7 @@ def suite_names() -> list[str]:
     return list(_stored()["suites"])
 
 
-def suite_tasks(suite: str, chosen: Any = None) -> list[TaskSpec]:
+def suite_tasks(suite: str, chosen: Any = None) -> list[MeasuredTask]:
     """The suite's tasks, or those of them that are `chosen` by name, in the suite's order."""
     names = _stored()["suites"][one_of("suite", suite, suite_names())]
     if chosen is not None:
@@ -91,7 +91,7 @@ def suite_tasks(suite: str, chosen: Any = None) -> list[TaskSpec]:
         if not wanted:
             raise UsageError(f"tasks is empty; leave it out, or choose from {', '.join(names)}")
         names = [name for name in names if name in wanted]
-    return [TaskSpec(name=name, **_stored()["tasks"][name]) for name in names]
+    return [MeasuredTask(name=name, **_stored()["tasks"][name]) for name in names]
 
 
 @cache

@@ -5,25 +5,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pargym.evaluation.benchmarking.results import Results
+from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 
 _METHODS_A_TABLE = 5  # as many as fit 80 columns
 _ERRORS_SHOWN = 3
 
 
-def document(results: Results) -> Document:
+def document(results: SuiteResults) -> Document:
     sections = [overall(results), *skills(results), *scores(results), *regrets(results), improvement(results)]
     return Document(heading(results), sections, notes(results))
 
 
-def heading(results: Results) -> str:
+def heading(results: SuiteResults) -> str:
     count = len(results.specs)
     tasks = f"{count} task{'s' * (count > 1)}"
     return f"{results.suite}{', partial' * results.partial}: {tasks}. A score of 0 is random, and 1 is par."
 
 
-def overall(results: Results) -> Section:
+def overall(results: SuiteResults) -> Section:
     rows = [
         {
             "method": name,
@@ -39,14 +39,14 @@ def overall(results: Results) -> Section:
     return Section("", rows)
 
 
-def skills(results: Results) -> list[Section]:
+def skills(results: SuiteResults) -> list[Section]:
     def cell(name: str, skill: str) -> str:
         return number(results.scores[name][:, results.skills[skill]].mean(), 2)
 
     return _by_method(results, "Mean score in each skill", "skill", list(results.skills), cell)
 
 
-def scores(results: Results) -> list[Section]:
+def scores(results: SuiteResults) -> list[Section]:
     def cell(name: str, task: str) -> str:
         mean = results.scores[name][:, results.tasks.index(task)].mean()
         return "no score" if math.isnan(mean) else number(mean, 2)
@@ -54,7 +54,7 @@ def scores(results: Results) -> list[Section]:
     return _by_method(results, "Mean score on each task", "task", results.tasks, cell)
 
 
-def regrets(results: Results) -> list[Section]:
+def regrets(results: SuiteResults) -> list[Section]:
     def cell(name: str, task: str) -> str:
         return number(results.regrets[name][:, results.tasks.index(task)].mean(), 1)
 
@@ -62,7 +62,7 @@ def regrets(results: Results) -> list[Section]:
     return _by_method(results, "Regret: the return that an episode's moves gave away", "task", judged, cell)
 
 
-def improvement(results: Results) -> Section:
+def improvement(results: SuiteResults) -> Section:
     """Each of the user's methods against each that follows it."""
     names = [name for name in results.methods if not np.isnan(results.scores[name]).any()]
     rows = [
@@ -75,17 +75,20 @@ def improvement(results: Results) -> Section:
     return Section("Probability of improvement", rows)
 
 
-def notes(results: Results) -> list[str]:
+def notes(results: SuiteResults) -> list[str]:
     lines = ["IQM is the mean of the middle half of a method's scores, over all its runs and tasks."]
     if published := [name for name, method in results.methods.items() if method.published]:
         lines.append(f"Published with pargym: {', '.join(published)}.")
+    if resumed := sum(method.resumed for method in results.methods.values()):
+        lines.append(f"{resumed} of the runs were resumed: an earlier call made them.")
     if results.partial:
         lines.append(
             f"Partial: some tasks are left out, so these aggregates are not those of {results.suite}."
         )
     if single := [name for name, method in results.methods.items() if len(method.seeds) == 1]:
         lines.append(
-            f"No interval for {', '.join(single)}: one seed says nothing about the luck of training."
+            f"No interval for {', '.join(single)}: one seed says nothing about the luck of training. "
+            "2 seeds or more give one."
         )
     if stalled := _stalled(results):
         lines.append(
@@ -106,7 +109,7 @@ def notes(results: Results) -> list[str]:
     return lines
 
 
-def _stalled(results: Results) -> list[str]:
+def _stalled(results: SuiteResults) -> list[str]:
     """The methods with a run that has a score and no regret, on a task where other runs have one."""
     judged = np.any([~np.isnan(each).all(axis=0) for each in results.regrets.values()], axis=0)
     return [
@@ -117,7 +120,7 @@ def _stalled(results: Results) -> list[str]:
 
 
 def _by_method(
-    results: Results, title: str, header: str, labels: list[str], cell: Callable[[str, str], str]
+    results: SuiteResults, title: str, header: str, labels: list[str], cell: Callable[[str, str], str]
 ) -> list[Section]:
     """A column for each method, in as many tables as that takes."""
     names = list(results.methods)

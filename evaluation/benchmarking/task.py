@@ -16,7 +16,7 @@ from pargym.envs.lookup import make_game
 from pargym.errors import ArgumentError, integer, invalid
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv
-from pargym.evaluation.benchmarking.suites import TaskSpec
+from pargym.evaluation.benchmarking.suites import MeasuredTask
 from pargym.evaluation.tracking.tracker import measured
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Task:
             `observation_space`, such as a function, is shown this form.
     """
 
-    def __init__(self, spec: TaskSpec, seed: int, budget: Budget) -> None:
+    def __init__(self, spec: MeasuredTask, seed: int, budget: Budget) -> None:
         self.name, self.skill, self.env, self.steps = spec.name, spec.skill, spec.env, spec.steps
         self.env_kwargs = deepcopy(spec.env_kwargs)
         self._game = make_game(spec.env, spec.env_kwargs)

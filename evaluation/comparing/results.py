@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.evaluation import statistics
-from pargym.evaluation.statistics import Bounds, Interval, Sample
+from pargym.evaluation.statistics import Bounds, Interval, ReturnSample
 from pargym.rollouts.failures import Failure
 from pargym.types import Array
 
@@ -107,8 +107,8 @@ class PolicyResult:
         return statistics.rate_interval(self.successes, exact=self.exact_runs)
 
 
-def sample_of(result: PolicyResult) -> Sample:
-    return Sample(result.returns, result.bounds, result.deterministic or result.exact_runs)
+def sample_of(result: PolicyResult) -> ReturnSample:
+    return ReturnSample(result.returns, result.bounds, result.deterministic or result.exact_runs)
 
 
 class Difference(NamedTuple):

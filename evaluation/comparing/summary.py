@@ -76,7 +76,7 @@ def _result(
     exact = all(run.exact for run in played)
     is_perfect = label is not None and (label == judge or isinstance(group[0].solver, ExactSolver))
     bounds = _bounds(arena, arrays["returns"], seen, is_perfect=is_perfect)
-    interval = statistics.mean_interval(statistics.Sample(arrays["returns"], bounds, exact))
+    interval = statistics.mean_interval(statistics.ReturnSample(arrays["returns"], bounds, exact))
     kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
     return PolicyResult(
         name=group[0].name,

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from pargym import Report, UsageError, benchmark
-from pargym.evaluation.benchmarking import aggregates
+from pargym.evaluation import statistics
 
 NAMES = ["=1+1", "<script>{x}</script>", r"_$\broken{$", "task"]
 
@@ -68,7 +68,7 @@ def test_a_report_of_format_1_opens():
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda stored: stored.update(format=2), "upgrade"),
+        (lambda stored: stored.update(format=3), "upgrade"),
         (lambda stored: stored["tasks"][0].update(par_mean=-20), "not those of quick-v0"),
         (lambda stored: stored["methods"]["task"]["runs"][0].update(mean=None), "damaged"),
         (lambda stored: stored["methods"]["task"]["runs"][0].update(seed=1), "a run twice"),
@@ -90,9 +90,9 @@ def test_at_par_is_exact_where_there_is_no_chance(report):
 
 def test_the_aggregates_by_their_definitions():
     a, b = np.random.default_rng(0).normal(0.7, 0.4, (2, 5, 7)).round(1)
-    assert aggregates.iqm(a)[0] == pytest.approx(stats.trim_mean(a, 0.25, axis=None))
-    assert aggregates.optimality_gap(a)[0] == pytest.approx(1 - np.minimum(a, 1).mean())
-    assert aggregates.probability_of_improvement(a, b)[0] == pytest.approx(
+    assert statistics.iqm_estimate(a)[0] == pytest.approx(stats.trim_mean(a, 0.25, axis=None))
+    assert statistics.optimality_gap(a)[0] == pytest.approx(1 - np.minimum(a, 1).mean())
+    assert statistics.probability_of_improvement(a, b)[0] == pytest.approx(
         stats.mannwhitneyu(a, b).statistic.mean() / 25
     )
 
@@ -116,10 +116,10 @@ def test_the_intervals_cover_90_percent(runs, tasks, draw):
     random = np.random.default_rng(0)
     a, b = draw(random, 20_000, tasks), draw(random, 20_000, tasks)
     truths = {
-        aggregates.iqm: stats.trim_mean(a, 0.25, axis=None),
-        aggregates.mean: a.mean(),
-        aggregates.optimality_gap: 1 - np.minimum(a, 1).mean(),
-        lambda x: aggregates.probability_of_improvement(x + 0.03, draw(random, runs, tasks)): (
+        statistics.iqm_estimate: stats.trim_mean(a, 0.25, axis=None),
+        statistics.mean_estimate: a.mean(),
+        statistics.optimality_gap: 1 - np.minimum(a, 1).mean(),
+        lambda x: statistics.probability_of_improvement(x + 0.03, draw(random, runs, tasks)): (
             a + 0.03 > b
         ).mean(),
     }
@@ -136,6 +136,6 @@ def test_the_intervals_cover_90_percent(runs, tasks, draw):
 
 
 def test_three_seeds_get_students_width():
-    scores = np.array([[0.2], [0.5], [0.8]])
+    scores = np.array([[0.1], [0.5], [0.8]])
     low, high = stats.ttest_1samp(scores[:, 0], 0).confidence_interval()
-    assert aggregates.mean(scores).interval == pytest.approx((low, high), abs=0.07)
+    assert statistics.mean_estimate(scores).interval == pytest.approx((low, high))

@@ -12,7 +12,6 @@ from doc_examples import load_example
 
 import pargym
 from pargym import UsageError, benchmark
-from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.suites import suite_tasks
 from pargym.scripts.main import main
 
@@ -136,12 +135,12 @@ def test_a_failure_spoils_its_own_aggregates_and_no_other_run():
     report = benchmark([flaky, par], tasks=["tower-4"], seeds=2)
     np.testing.assert_equal(report.scores["flaky"], [[np.nan], [1]])
     assert np.isnan([report.iqm("flaky")[0], report.probability_of_improvement("par", "flaky")[0]]).all()
-    assert report.iqm("par") == (1, (1, 1))
+    assert report.iqm("par") == (1, pytest.approx((0.05**0.5, 1)))  # two runs miss 78% once in 20
     assert "1 / 0" in report.failures["flaky"][0].traceback
     assert "tower-4, seed 0: ZeroDivisionError" in " ".join(str(report).split())
 
 
-def test_the_same_call_again_does_only_what_is_missing_or_failed(tmp_path):
+def test_resuming_does_only_what_is_missing_or_failed(tmp_path):
     calls, troubles = [], [KeyboardInterrupt, ValueError]
 
     def learn(task, seed):
@@ -152,7 +151,9 @@ def test_the_same_call_again_does_only_what_is_missing_or_failed(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         benchmark(learn, tasks=["tower-4"], seeds=4, out=tmp_path)
-    assert benchmark(learn, tasks=["tower-4"], seeds=4, out=tmp_path).scores["learn"].tolist() == [[1]] * 4
+    report = benchmark(learn, tasks=["tower-4"], seeds=4, out=tmp_path, resume=True)
+    assert report.scores["learn"].tolist() == [[1]] * 4
+    assert "1 of the runs were resumed" in str(report)
     assert calls == [0, 1, 2, 1, 2, 3]
 
 
@@ -162,18 +163,13 @@ def defined(source):
     return {"mine": names["learn"]}
 
 
-SOURCE = "NAME = 'optimal'\ndef choose(): return NAME\ndef learn(task, seed): return choose()"
-
-
-@pytest.mark.parametrize(
-    "change", [("'optimal'", "'random'"), ("return NAME", "return 'random'"), ("n choose()", "n 'random'")]
-)
-def test_a_changed_method_is_refused_until_it_is_run_afresh(tmp_path, change):
-    benchmark(defined(SOURCE), out=tmp_path, **ONE)
-    assert benchmark(defined(f"# a comment\n{SOURCE}"), out=tmp_path, **ONE).scores["mine"] == 1
-    with pytest.raises(UsageError, match="fresh=True"):
-        benchmark(defined(SOURCE.replace(*change)), out=tmp_path, **ONE)
-    assert benchmark(defined(SOURCE.replace(*change)), out=tmp_path, fresh=True, **ONE).scores["mine"] == 0
+def test_earlier_runs_are_neither_used_nor_replaced_unasked(tmp_path):
+    benchmark({"m": par}, tasks=["tower-4"], seeds=2, out=tmp_path)
+    with pytest.raises(UsageError, match=r"resume=True.*fresh=True"):
+        benchmark({"m": random}, out=tmp_path, **ONE)
+    assert benchmark({"m": random}, out=tmp_path, fresh=True, **ONE).scores["m"] == 0
+    resumed = benchmark({"m": par}, tasks=["tower-4"], seeds=2, out=tmp_path, resume=True)
+    assert resumed.scores["m"].tolist() == [[0], [1]]
 
 
 def test_a_folder_holds_one_suite(tmp_path):
@@ -210,7 +206,9 @@ def test_the_command_takes_a_module_in_the_working_folder_and_survives_kill_9(tm
         "    return 'optimal'\n"
     )
     words = [sys.executable, "-m", "pargym", "benchmark", "mine:learn", "--tasks", "tower-4", "--out", "out"]
-    statuses = [subprocess.run([*words, "--save", "r.json"], cwd=tmp_path).returncode for _ in range(2)]
+    statuses = [
+        subprocess.run([*words, "--resume", "--save", "r.json"], cwd=tmp_path).returncode for _ in range(2)
+    ]
     assert (statuses, (tmp_path / "calls").read_text()) == ([-9, 0], "0112")
     assert pargym.Report.load(tmp_path / "r.json").iqm("mine:learn")[0] == 1
 
@@ -297,4 +295,4 @@ def test_the_suites_stay_as_they_were_published():
 
 def test_a_folder_of_format_1_is_taken_up(tmp_path):
     shutil.copytree(Path(__file__).with_name("folder_format_1"), tmp_path / "out")
-    assert Folder(tmp_path / "out", "quick-v0").scored("par")[0][1].mean == -15
+    assert benchmark({"par": random}, out=tmp_path / "out", resume=True, **ONE).scores["par"] == 1

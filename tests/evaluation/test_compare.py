@@ -158,7 +158,7 @@ def test_a_group_has_a_row_for_each_run():
     assert (group.returns.shape, result["one"].returns.shape) == ((3, 8), (1, 8))
     reach = 4.302653 * means.std(ddof=1) / 3**0.5
     assert group.interval[0] < means.mean() - reach < means.mean() + reach < group.interval[1]
-    assert group.interquartile_mean == pytest.approx(means @ [1, 4, 1] / 6)
+    assert group.interquartile_mean == pytest.approx(means.mean())
     assert "training variance: one." in str(result)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pargym.evaluation import statistics
-from pargym.evaluation.statistics import Sample
+from pargym.evaluation.statistics import ReturnSample
 
 EPISODES, TRIALS = 100, 400
 
@@ -42,7 +42,7 @@ def sample(kind, random, runs=1, shift=0):
             random.random((runs, EPISODES)) < 0.7, returns, kind.draw(random, (runs, EPISODES))
         )
         returns = returns + random.normal(0, 1, (runs, 1))
-    return Sample(returns + shift, kind.bounds)
+    return ReturnSample(returns + shift, kind.bounds)
 
 
 def coverage(interval_of, truth, trials=TRIALS):
@@ -66,20 +66,20 @@ class TestCoverage:
 
     def test_of_a_score(self, kind, runs):
         def interval(random):
-            low, high = (Sample(random.normal(mean, 10, EPISODES)) for mean in (-90, 30))
+            low, high = (ReturnSample(random.normal(mean, 10, EPISODES)) for mean in (-90, 30))
             return statistics.score_interval(sample(kind, random, runs), low, high)
 
         assert coverage(interval, (kind.mean + 90) / 120) >= 0.93
 
 
 def test_few_episodes_widen_the_interval():
-    assert coverage(lambda r: statistics.mean_interval(Sample(r.normal(0, 1, 4))), 0, 2000) >= 0.94
+    assert coverage(lambda r: statistics.mean_interval(ReturnSample(r.normal(0, 1, 4))), 0, 2000) >= 0.94
 
 
 def test_many_plain_episodes_give_students_interval():
     returns = np.random.default_rng(0).normal(5, 2, 10_000)
     expected = stats.ttest_1samp(returns, 0).confidence_interval()
-    assert statistics.mean_interval(Sample(returns)) == pytest.approx(tuple(expected), abs=0.001)
+    assert statistics.mean_interval(ReturnSample(returns)) == pytest.approx(tuple(expected), abs=0.001)
 
 
 def test_the_closed_form_is_the_bayesian_bootstrap():
@@ -87,16 +87,16 @@ def test_the_closed_form_is_the_bayesian_bootstrap():
     returns = KINDS["2.5% fail"].draw(random, 400)
     weights = random.dirichlet([*[1] * 400, 0.6], 20_000)
     expected = [np.quantile(weights @ [*returns, end], q) for end, q in ((-100, 0.025), (40, 0.975))]
-    assert statistics.mean_interval(Sample(returns, (-100, 40))) == pytest.approx(expected, abs=0.08)
+    assert statistics.mean_interval(ReturnSample(returns, (-100, 40))) == pytest.approx(expected, abs=0.08)
 
 
 def test_a_difference_of_two_groups_of_exact_runs_is_welchs():
     random = np.random.default_rng(0)
     a, b = random.normal(5, 1, (3, 20)), random.normal(0, 3, (4, 20))
     welch = stats.ttest_ind(a.mean(axis=1), b.mean(axis=1), equal_var=False).confidence_interval()
-    assert statistics.difference_interval(Sample(a, exact=True), Sample(b, exact=True)) == pytest.approx(
-        welch
-    )
+    assert statistics.difference_interval(
+        ReturnSample(a, exact=True), ReturnSample(b, exact=True)
+    ) == pytest.approx(welch)
 
 
 def test_a_difference_is_paired_by_seed():
@@ -104,7 +104,9 @@ def test_a_difference_is_paired_by_seed():
     luck = random.normal(0, 10, 10_000)
     a, b = luck + random.normal(1, 1, 10_000), luck
     expected = stats.ttest_rel(a, b).confidence_interval()
-    assert statistics.difference_interval(Sample(a), Sample(b)) == pytest.approx(tuple(expected), abs=0.01)
+    assert statistics.difference_interval(ReturnSample(a), ReturnSample(b)) == pytest.approx(
+        tuple(expected), abs=0.01
+    )
 
 
 @pytest.mark.parametrize("shape", [100, (3, 100)])
@@ -128,4 +130,4 @@ def test_the_interquartile_mean_drops_the_outer_quarters():
 
 
 def test_one_episode_has_no_interval():
-    assert statistics.mean_interval(Sample(np.array([3.0]))) is None
+    assert statistics.mean_interval(ReturnSample(np.array([3.0]))) is None

@@ -12,7 +12,7 @@ from gymnasium.wrappers import StickyAction, TransformObservation, TransformRewa
 
 import pargym
 from pargym import Policy, UsageError, compare
-from pargym.evaluation.statistics import Sample, mean_interval
+from pargym.evaluation.statistics import ReturnSample, mean_interval
 from pargym.scripts.main import main
 from pargym.solvers.hanoi import moves
 
@@ -100,7 +100,7 @@ def test_every_test_layout_of_bricrobo_gives_the_known_sums():
     # Blocks of 100 mostly miss the rare failures, and their intervals must still hold the exact mean.
     agent = result["pretrained"]
     blocks = np.random.default_rng(0).choice(agent.returns, (500, 100))
-    intervals = np.array([mean_interval(Sample(block, agent.bounds)) for block in blocks])
+    intervals = np.array([mean_interval(ReturnSample(block, agent.bounds)) for block in blocks])
     assert np.mean((intervals[:, 0] <= agent.mean) & (agent.mean <= intervals[:, 1])) >= 0.93
 
 
