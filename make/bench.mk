@@ -15,7 +15,7 @@ $(PEERS)/.installed: tools/peers.txt pyproject.toml
 bench-peers: $(PEERS)/.installed ## Time 2048 beside Pgx, Jumanji and EnvPool, in a venv of their own
 	$(PEERS)/bin/python tools/bench_peers.py build/peers.json docs/images/speed.png
 
-pars: install ## Print the table of pars (about two minutes)
+pars: install ## Print the table of pars (some minutes)
 	$(PYTHON) tools/pars.py
 
 ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (about 90 minutes)

@@ -18,6 +18,7 @@ from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.rollout import Rollout
 
 TILES = (2048, 4096, 8192, 16384, 32768)
+IN_THE_TABLE_OF_PARS = ("random", "root-focused", "expectimax")
 
 
 class Rung(NamedTuple):
@@ -51,6 +52,8 @@ def climb(name: str, policy: str, games: int) -> Rung:
 def row(rung: Rung) -> str:
     low, high = rung.interval
     cells = [f"`{rung.name}`", f"{rung.games:,}", f"{rung.mean:,.0f}", f"{low:,.0f} to {high:,.0f}"]
+    if rung.name in IN_THE_TABLE_OF_PARS:
+        cells[2:] = "see [pars](pars.md)", ""
     cells += [f"{share:.0%}" if share > 0.005 else "<1%" if share else "" for share in rung.reached]
     return f"| {' | '.join(cells)} | {float(f'{rung.microseconds:.2g}'):,g} |"
 
@@ -63,9 +66,9 @@ def chart(rungs: list[Rung], path: str) -> None:
         "#0072B2" if rung.name.startswith(("ntuple", "pretrained", "learned")) else "#999999"
         for rung in rungs
     ]
-    bars = axes.barh([rung.name for rung in rungs], [rung.mean for rung in rungs], xerr=errors, color=colours)
-    axes.bar_label(bars, fmt="{:,.0f}", padding=4)
-    axes.margins(x=0.15)
+    axes.barh([rung.name for rung in rungs], [rung.mean for rung in rungs], xerr=errors, color=colours)
+    axes.grid(axis="x", alpha=0.3)
+    axes.set_axisbelow(True)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set(title="4x4 2048: solvers in grey, learners in blue", xlabel="mean score, with its 95% interval")
     axes.spines[["top", "right"]].set_visible(False)

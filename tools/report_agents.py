@@ -23,7 +23,7 @@ GROUPS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "slide2048": ("2048", {}, []),
 }
 EPISODES = 1000
-HEADER = ("Game", "Steps", "CPU time", "Each seed", "Mean (95% interval)", "Par", "Random", "Score")
+HEADER = ("Game", "Steps", "CPU time", "Each seed", "Mean (95% interval)", "Score")
 
 
 def measure(folder: Path, options: dict[str, Any], others: list[str]) -> Comparison:
@@ -34,7 +34,7 @@ def measure(folder: Path, options: dict[str, Any], others: list[str]) -> Compari
 
 
 def table_row(title: str, runs: list[Run], result: Comparison) -> tuple[str, ...]:
-    agent, par = result["agent"], result[str(result.par)]
+    agent = result["agent"]
     interval = " ({} to {})".format(*map(brief, agent.interval)) if agent.interval else ""
     return (
         title,
@@ -42,8 +42,6 @@ def table_row(title: str, runs: list[Run], result: Comparison) -> tuple[str, ...
         f"{max(run.cpu_seconds for run in runs):.0f} s",
         "; ".join(map(brief, agent.returns.mean(axis=1))),
         brief(agent.mean) + interval,
-        f"{brief(par.mean)} (`{par.name}`)",
-        brief(result["random"].mean),
         f"{agent.score:.2f}",
     )
 
