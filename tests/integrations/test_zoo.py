@@ -23,7 +23,7 @@ def zoo_train(monkeypatch):
     from rl_zoo3.train import train
 
     def run(env_id, *more):
-        module, *arguments = commands("docs/zoo.md", "python -m")[0]
+        module, *arguments = commands("docs/libraries.md", "python -m")[0]
         assert module == "rl_zoo3.train"
         monkeypatch.setattr(sys, "argv", [module, *arguments, "--env", env_id, *more])
         sys.modules.pop("pargym.agents.zoo", None)  # the Zoo uses up the entries that it reads
@@ -41,7 +41,7 @@ def test_the_zoo_trains_and_compare_reads_its_model(env_id, zoo_train):
 
 def test_the_recipe_solves_hanoi(zoo_train):
     model = zoo_train("Hanoi-v0")
-    assert main(commands("docs/zoo.md", "pargym")[0]) == 0
+    assert main(commands("docs/libraries.md", "pargym")[0]) == 0
     agent, env = load_agent(model, env="Hanoi-v0"), gym.make("Hanoi-v0", max_steps=20)
     observation, _ = env.reset()
     solved = cut = False
