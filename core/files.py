@@ -1,5 +1,6 @@
 """Where files go, and writing one so that a reader finds all of it or none."""
 
+import errno
 import os
 import secrets
 import time
@@ -45,7 +46,10 @@ def target(path: PathLike, suffixes: Collection[str]) -> Path:
 
 @contextmanager
 def atomic(path: PathLike, *, patience: float = PATIENCE) -> Iterator[Path]:
-    """Give a temporary path with the same extension, which replaces `path` if the block succeeds."""
+    """Give a temporary path with the same extension, which replaces `path` if the block succeeds.
+
+    An error in writing names `path`.
+    """
     path = writable(path)
     partial = path.with_name(f".{path.stem}.{secrets.token_hex(4)}.partial{path.suffix}")
     try:
@@ -53,6 +57,10 @@ def atomic(path: PathLike, *, patience: float = PATIENCE) -> Iterator[Path]:
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         move(partial, path, patience=patience)
+    except OSError as error:
+        if error.filename not in (None, partial, str(partial)):  # another file's fault
+            raise
+        raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from error
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -119,9 +119,13 @@ def registration(name: str) -> Registration:
     for env_id, found in GAMES.items():
         if env_id.lower() in (wanted, f"{wanted}-v0"):
             return found
-    raise UnknownGameError(
-        f"there is no game {name!r}; choose from {', '.join(GAMES)}, or install its package"
-    )
+    games = ", ".join(GAMES)
+    if any(name in (spec.id, spec.name) for spec in gym.registry.values()):
+        raise UnknownGameError(
+            f"{name} is a plain Gymnasium env, and this needs one of pargym's games ({games}); "
+            "compare takes any Gymnasium env"
+        )
+    raise UnknownGameError(f"there is no game {name!r}; choose from {games}, or install its package")
 
 
 def loaded(given: Any) -> Any:

@@ -195,9 +195,10 @@ class Game(ABC):
 
     def position_of(self, cells: Array, scalars: dict[str, int]) -> Position | None:
         """The position with these cells, an array of any whole numbers, or None if there is no such one."""
-        if cells.shape != self.cell_shape or cells.dtype.kind not in "iu":
+        if cells.shape != self.cell_shape or cells.dtype.kind not in "iuf":
             return None
-        position = Position(cells.astype(self.cell_type), scalars)
+        with np.errstate(invalid="ignore"):
+            position = Position(cells.astype(self.cell_type), scalars)
         fits = (cells >= 0) & (cells == position.cells)
         if self.engine.observes_cells:
             fits &= cells < self.levels
@@ -316,7 +317,13 @@ class Game(ABC):
 
     def compact(self, observation: Any) -> Array:
         """One observation or a batch, in any form, as a checked (count, entries) array."""
-        given = np.asarray(observation)
+        try:
+            given = np.asarray(observation)
+        except ValueError:
+            raise UsageError(
+                f"expected an observation of {self.id} or a batch, got a {type(observation).__name__} "
+                "whose parts differ in shape; if it came from reset() or step(), give only its first item"
+            ) from None
         if given.ndim not in (3, 4) or given.dtype.kind not in "biuf":
             return encoding.to_compact(given, self.levels, self.id)
         pictures = given.reshape(-1, *given.shape[-3:])
@@ -392,11 +399,16 @@ def equally_likely(cells: Array) -> Starts:
     return Starts(cells, np.full(len(cells), 1 / len(cells)))
 
 
+def as_whole(value: Any) -> Any:
+    """2 for 2.0, as NumPy and spreadsheets write it. Anything else is returned as it is."""
+    return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
+
+
 def integer_array(name: str, given: Any, shape: tuple[int, ...], allowed: str) -> Array:
     """Nested sequences of whole numbers, of exactly this shape."""
     try:
         items = np.array(given, dtype=object)
-        if items.shape == shape and all(map(is_integer, items.flat)):
+        if items.shape == shape and all(is_integer(as_whole(item)) for item in items.flat):
             return items.astype(np.int64)
     except (ValueError, OverflowError):
         pass

@@ -7,7 +7,7 @@ import numpy as np
 
 from pargym.envs.batch import Batch
 from pargym.envs.engine import Outputs
-from pargym.envs.game import MAX_STEP_LIMIT, Game, Position
+from pargym.envs.game import MAX_STEP_LIMIT, Game, Position, as_whole
 from pargym.errors import UsageError, check_format, integer, invalid
 from pargym.randomness import streams
 
@@ -43,7 +43,7 @@ def read(game: Game, state: Mapping[str, Any]) -> tuple[Position, int, int]:
         _require_same_game(game, state)
         return (
             _position(game, state),
-            integer("the state's steps", state["steps"], 0, game.max_steps or MAX_STEP_LIMIT),
+            integer("the state's steps", as_whole(state["steps"]), 0, game.max_steps or MAX_STEP_LIMIT),
             integer("the state's stream", int(state["stream"], 16), 0, streams.SEED_LIMIT - 1),
         )
     except UsageError:
@@ -63,7 +63,8 @@ def _require_same_game(game: Game, state: Mapping[str, Any]) -> None:
 
 def _position(game: Game, state: Mapping[str, Any]) -> Position:
     scalars = {
-        name: integer(f"the state's {name}", state["scalars"][name], 0, 2**62) for name in game.scalar_names
+        name: integer(f"the state's {name}", as_whole(state["scalars"][name]), 0, 2**62)
+        for name in game.scalar_names
     }
     if (position := game.position_of(np.asarray(state["cells"]), scalars)) is None:
         raise UsageError(f"this state is damaged: its cells are not a position of {game.id}")

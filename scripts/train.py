@@ -76,7 +76,8 @@ def run(args: Namespace) -> None:
     for folder in run_folders(out, seed, resume=args.resume).values():
         _summarise(folder)
     sets = [word for pair in args.set for word in ("--set", pair)]
-    print("Next:", command_line(["pargym", "compare", args.env, str(out), *sets]))
+    policy = f"./{out}" if str(out) == out.name else out  # a bare name could also be a solver's
+    print("Next:", command_line(["pargym", "compare", args.env, policy, *sets]))
 
 
 def _default_folder(name: str, resume: bool) -> Path:

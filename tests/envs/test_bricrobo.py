@@ -88,7 +88,7 @@ def test_the_text_shows_circles_blocks_and_rover():
         {"red": (4, 0)},
         {"red": (-1, 0)},
         {"red": (1,)},
-        {"red": (0.0, 1.0)},
+        {"red": (0.5, 1.0)},
         {"yellow": (3, 0)},
         {"pink": (3, 0)},
     ],

@@ -1,10 +1,12 @@
 import json
+import shlex
 import signal
 import subprocess
 import sys
 
 import pytest
 
+from pargym import Comparison
 from pargym.scripts.main import COMMANDS, main
 
 
@@ -115,3 +117,13 @@ def test_ctrl_c_stops_a_comparison_and_leaves_no_file(tmp_path):
         errors = process.communicate(timeout=120)[1]
     assert (process.returncode, errors.splitlines()[-1]) == (130, "pargym: interrupted")
     assert list((tmp_path / "out").iterdir()) == []
+
+
+@pytest.mark.parametrize("out", ["pretrained", "recursive"])
+def test_the_hint_after_training_plays_the_run_whatever_its_name(tmp_path, monkeypatch, capsys, out):
+    pytest.importorskip("sb3_contrib")
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "Hanoi", "--steps", "256", "--out", out]) == 0
+    hint = shlex.split(capsys.readouterr().out.partition("Next: pargym")[2])
+    assert main([*hint, "--json", "c.json"]) == 0
+    assert f"./{out}" in Comparison.load("c.json")
