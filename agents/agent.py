@@ -10,19 +10,14 @@ from scipy.special import softmax
 
 from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
+from pargym.envs.lookup import same_spaces
 from pargym.errors import UsageError
-from pargym.policies.player import StochasticPolicy
+from pargym.policies.model import StochasticPolicy
 from pargym.policies.sb3.introspection import certain_of_best
 from pargym.randomness.streams import check_seed
 from pargym.types import Array
 
 Kind = Literal["probabilities", "values"]
-
-
-def same_spaces(one: Game, other: Game) -> bool:
-    """A 2x3 board and a 3x2 one have equal Gymnasium spaces, but their entries are other cells."""
-    alike = (one.n_actions, one.grid) == (other.n_actions, other.grid)
-    return alike and np.array_equal(one.levels, other.levels)
 
 
 class Agent(StochasticPolicy):

@@ -15,10 +15,10 @@ from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.envs.planning import WithStates
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
+from pargym.envs.sources.source import plain_game
 from pargym.envs.states import States
 from pargym.errors import UsageError, integer, invalid, require
 from pargym.randomness.streams import check_seed, consecutive_seeds, entropy
-from pargym.rollouts.given_env import check_given_env
 from pargym.types import Array
 
 require("train", "stable_baselines3")
@@ -36,7 +36,8 @@ def make_vec_env(
 
     Beside the game's options, `env_kwargs` may hold `render_mode`, `max_episode_steps` and `num_threads`.
     """
-    check_given_env(env)
+    if not isinstance(env, str):
+        plain_game(env, env_kwargs, "give its id and options, or use Stable-Baselines3's make_vec_env")
     options = dict(env_kwargs or {})
     settings = {name: options.pop(name) for name in _BATCH_SETTINGS if name in options}
     envs = GameVecEnv(make_game(env, options), integer("n_envs", n_envs, 1), **settings)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from pargym.errors import NewerFormatError, UnknownGameError, UsageError, check_format
 from pargym.files import PATIENCE, PathLike, atomic
@@ -20,7 +21,7 @@ def read_record(path: PathLike, kind: type[T], newest: int, what: str) -> T:
     with blaming(path, what):
         stored = json.loads(Path(path).read_bytes())  # msgspec's own parser refuses an infinite number
         check_format(path, stored["format"], newest)
-        return msgspec.convert(stored, kind)
+        return msgspec.convert(stored, kind, dec_hook=_as_array)
 
 
 def write_record(
@@ -41,3 +42,10 @@ def blaming(path: PathLike, what: str) -> Iterator[None]:
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
         raise UsageError(f"{path} is damaged, or is not {what} ({cause}); restore it from a copy") from error
+
+
+def _as_array(_kind: Any, stored: Any) -> Any:
+    """Arrays of numbers are the only type in a record that msgspec does not know."""
+    if (array := np.array(stored)).dtype.kind not in "biuf" or not array.ndim:
+        raise ValueError("expected a list of numbers")
+    return array

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from pargym.envs.game import Game
 from pargym.errors import ArgumentError, UsageError
 from pargym.registry import registration
@@ -38,3 +40,9 @@ def make_game(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game:
     if not isinstance(game, Game):
         raise ArgumentError(f"expected a pargym env or an id such as 'Hanoi-v0', got {env!r}")
     return game
+
+
+def same_spaces(one: Game, other: Game) -> bool:
+    """A 2x3 board and a 3x2 one have equal Gymnasium spaces, but their entries are other cells."""
+    alike = (one.n_actions, one.grid) == (other.n_actions, other.grid)
+    return alike and np.array_equal(one.levels, other.levels)

@@ -1,14 +1,11 @@
 """A user's say in how one policy plays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-import gymnasium as gym
-
-from pargym.errors import UsageError, check_type, integer, invalid
-
-Wrapper = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+from pargym.envs.sources.wrappers import Wrapper, checked_wrappers
+from pargym.errors import UsageError, check_type, integer
 
 MAX_FRAMES = 1024
 
@@ -27,7 +24,8 @@ class Policy:
         masks: With False, the policy is not told which actions are legal. A loaded `.zip` then plays as in
             Stable-Baselines3's plain `evaluate_policy`.
         normalize: The `VecNormalize` that the model trained behind, or the file that its `save` wrote.
-            Loading that file runs the code in it.
+            Loading that file runs the code in it. False says that the model needs none, where its
+            records cannot tell.
         frame_stack: The count of the `VecFrameStack` that the model trained behind. With `normalize` too,
             each frame is normalised first, as in the RL Zoo.
         wrappers: Gymnasium observation wrappers that this policy alone looks through, innermost first.
@@ -56,10 +54,3 @@ class Policy:
         if self.frame_stack is not None:
             integer("frame_stack", self.frame_stack, 1, MAX_FRAMES)
         object.__setattr__(self, "wrappers", checked_wrappers(self.wrappers))
-
-
-def checked_wrappers(wrappers: Any) -> tuple[Wrapper, ...]:
-    if not isinstance(wrappers, list | tuple) or not all(map(callable, wrappers)):
-        allowed = "a list of functions from an env to an env, such as [lambda env: StickyAction(env, 0.25)]"
-        raise invalid("wrappers", wrappers, allowed)
-    return tuple(wrappers)

@@ -1,78 +1,72 @@
-"""Playing a policy on given seeds, each episode to its end."""
+"""The one loop that plays a policy on given seeds, each episode to its end."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from pargym.envs.game import Game
-from pargym.policies.deciders import decider_class, draws_globally
+from pargym.envs.sources.source import EnvSource
 from pargym.policies.player import Player
 from pargym.randomness.global_rng import preserved_global_rng
-from pargym.rollouts.arena import Arena
+from pargym.rollouts.batch_rollout import BatchRollout, side_by_side
+from pargym.rollouts.env_rollout import EnvRollout
 from pargym.rollouts.recording import EpisodeRecorder, Episodes, Judge
-from pargym.rollouts.rollout import BaseRollout, EnvRollout, Rollout, side_by_side
+from pargym.rollouts.rollout import Rollout
 
 _ENVS_SIDE_BY_SIDE = 32
-_STEPS_A_REPORT = 64
+_SECONDS_A_REPORT = 0.02
 _USUAL_LENGTH = 2000  # a guess at a long episode, to show progress where there is no step limit
 
 
 def play(
-    where: Game | Arena,
+    where: Game | EnvSource,
     player: Player,
     seeds: Any,
     judge: Judge | None = None,
-    on_ended: Callable[[float], None] = lambda count: None,
+    on_progress: Callable[[float], None] = lambda count: None,
     *,
     positions: Sequence[Any] | None = None,
     trace: bool = False,
 ) -> Episodes:
     """Play an episode on each seed, from the env's own starts or from `positions`.
 
-    With a `judge`, also weigh every move. `on_ended` is told of progress in episodes, and in parts of long
-    ones. The caller's global random generators are left as they were.
+    With a `judge`, also weigh every move. `on_progress` is told of each advance, in episodes and in parts of
+    them. The caller's global random generators are left as they were.
     """
-    arena, seeds = Arena.of(where), np.asarray(seeds, np.uint64)
-    recorder = EpisodeRecorder(seeds, judge, trace)
-    game = arena.game.replace(observation="compact") if arena.game and arena.is_native else None
-    with preserved_global_rng() if draws_globally(player) or game is None else nullcontext():
-        for rows in _batches(arena, player, len(seeds)):
-            starts = seeds[rows], None if positions is None else positions[rows]
-            rollout = Rollout(game, player, *starts) if game else EnvRollout(arena, player, *starts)
-            _finish(rollout, recorder, rows.start, arena.step_limit, on_ended)
+    source, seeds = EnvSource.of(where), np.asarray(seeds, np.uint64)
+    recorder, reported, due = EpisodeRecorder(seeds, judge, trace), 0.0, 0.0
+    with preserved_global_rng() if player.draws_globally or not source.is_native else nullcontext():
+        for first, rollout in rollouts(source, player, seeds, positions):
+            while len(rollout.live):
+                recorder.add(first, rollout.advance(_SECONDS_A_REPORT))
+                if time.monotonic() >= due:
+                    limit, step = source.step_limit, rollout.step
+                    share_left = max(1 - step / limit, 0) if limit else 1 / (1 + step / _USUAL_LENGTH)
+                    done = first + len(rollout.seeds) - len(rollout.live) * share_left
+                    on_progress(done - reported)
+                    reported, due = done, time.monotonic() + _SECONDS_A_REPORT
+            recorder.end(first, rollout.endings())
+    on_progress(len(seeds) - reported)
     return recorder.close()
 
 
-def batch_size(where: Game | Arena, player: Player) -> int:
-    """How many episodes this player may play side by side."""
-    arena = Arena.of(where)
-    if decider_class(player).plays_alone:
-        return 1
-    return side_by_side(arena.game) if arena.game and arena.is_native else _ENVS_SIDE_BY_SIDE
-
-
-def _batches(arena: Arena, player: Player, count: int) -> Iterator[slice]:
+def rollouts(
+    source: EnvSource, player: Player, seeds: Any, positions: Sequence[Any] | None = None
+) -> Iterator[tuple[int, Rollout]]:
+    """As few rollouts as can hold the episodes, one at a time, each with the index of its first seed."""
+    game = source.game if source.is_native and not player.wrappers else None
+    size = 1 if player.plays_alone else side_by_side(game) if game else _ENVS_SIDE_BY_SIDE
+    # A game alone carries nothing over from one episode to the next, so one env serves a function.
+    make = cache(lambda encoding: source.make(encoding).unwrapped) if game else source.make
     # Where an episode may never end, the first plays alone, so that this is found out sooner.
-    alone, size = int(arena.game is None and arena.step_limit is None), batch_size(arena, player)
-    yield from [slice(0, 1)] * alone
-    yield from (slice(first, first + size) for first in range(alone, count, size))
-
-
-def _finish(
-    rollout: BaseRollout,
-    recorder: EpisodeRecorder,
-    first: int,
-    limit: int | None,
-    advance: Callable[[float], None],
-) -> None:
-    count, reported = len(rollout.seeds), 0.0
-    while len(rollout.live):
-        recorder.add(first, rollout.move(rollout.decide()))
-        if rollout.step % _STEPS_A_REPORT == 0 or not len(rollout.live):
-            share_left = 1 - rollout.step / limit if limit else 1 / (1 + rollout.step / _USUAL_LENGTH)
-            done = count - len(rollout.live) * max(share_left, 0)
-            advance(done - reported)
-            reported = done
-    recorder.end(first, rollout.endings())
+    firsts = [0, *range(1 if source.game is None and source.step_limit is None else size, len(seeds), size)]
+    for first, stop in zip(firsts, [*firsts[1:], len(seeds)], strict=True):
+        starts = seeds[first:stop], positions and positions[first:stop]
+        if game and not player.is_plain_function:
+            yield first, BatchRollout(game, player, *starts)
+        else:
+            yield first, EnvRollout(source, player, *starts, make)

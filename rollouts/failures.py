@@ -71,11 +71,11 @@ class LoopDetector:
         return Loop(start + self._dropped, period)
 
 
-def classify(trail: LoopDetector | None, length: int, illegal_since: int) -> tuple[int, int]:
+def classify(positions: LoopDetector | None, length: int, illegal_since: int) -> tuple[int, int]:
     """The kind and step of an episode that was cut short. From `illegal_since` it repeated one move."""
     if length - illegal_since >= min(_ILLEGAL_REPEATS, length):
         return ILLEGAL, illegal_since
-    loop = trail.loop() if trail else None
+    loop = positions.loop() if positions else None
     return (LOOP, loop.step) if loop else (TIMEOUT, length)
 
 

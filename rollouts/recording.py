@@ -1,13 +1,12 @@
 """Adding up moves into episodes. Moves wait until there are many, since each NumPy call has a fixed cost."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Protocol
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Protocol, get_args
 
 import numpy as np
 
 from pargym.compiling.decorators import kernel
-from pargym.envs.game import Game
-from pargym.policies.text.conversations import UNREADABLE
+from pargym.policies.player import UNREADABLE
 from pargym.randomness.streams import mix
 from pargym.rollouts.failures import LOST, LoopDetector, classify, fingerprints
 from pargym.rollouts.rollout import Endings, Moves
@@ -22,76 +21,59 @@ _HABITS = np.dtype([("actions", "u8"), ("repeated", "i8"), ("legal_until", "i8")
 
 
 class Judge(Protocol):
-    def judge(self, observations: Array, actions: Array, /) -> Verdicts: ...
+    def judge(self, states: Array, actions: Array, /) -> Verdicts: ...
 
 
 @dataclass
 class Episodes:
-    """An entry for each seed.
+    """An entry for each seed, of the type that each column names.
 
-    `regrets`, `optimal_moves` and `worst_moves` mean something only where there was a judge, and the two
-    about failures only in an episode without success.
+    `regrets`, `optimal_moves` and the worst moves mean something only if `judged`, and the two about
+    failures only in an episode without success.
     """
 
-    seeds: Array
-    returns: Array
-    lengths: Array
-    successes: Array
-    truncations: Array
-    illegal_moves: Array
-    regrets: Array
-    optimal_moves: Array
-    worst_moves: Array
-    failure_kinds: Array  # indices of `failures.KINDS`
-    failure_steps: Array
-    action_prints: Array  # equal where two episodes had the same actions
-    told_success: Array  # whether the env said anything of success
-    had_masks: Array
-    unreadable: Array  # how many of a language model's moves were
-    gave_up: Array
-    trace: list[dict[str, Array]]  # if asked for: columns with a row for each move, in the episodes' order
-
-    def stalled(self, game: Game | None) -> bool:
-        """Whether regrets would flatter: an illegal move that costs nothing has none."""
-        return bool(game and game.illegal_moves_are_free and self.illegal_moves[self.truncations].any())
+    seeds: Annotated[Array, np.uint64]
+    returns: Annotated[Array, float]
+    lengths: Annotated[Array, int]
+    successes: Annotated[Array, bool]
+    truncations: Annotated[Array, bool]
+    illegal_moves: Annotated[Array, int]
+    judged: Annotated[Array, bool]
+    regrets: Annotated[Array, float]
+    optimal_moves: Annotated[Array, int]
+    worst_moves: Annotated[Array, WORST_MOVE]
+    failure_kinds: Annotated[Array, np.int8]  # indices of `failures.KINDS`
+    failure_steps: Annotated[Array, int]
+    action_prints: Annotated[Array, np.uint64]  # equal where two episodes had the same actions
+    told_success: Annotated[Array, bool]  # whether the env said anything of success
+    had_masks: Annotated[Array, bool]
+    unreadable: Annotated[Array, int]  # how many of a language model's moves were
+    gave_up: Annotated[Array, bool]
+    trace: dict[str, Array] = field(default_factory=dict)  # if asked for: a row for each move, by episode
 
     @classmethod
     def joined(cls, parts: "list[Episodes]") -> "Episodes":
-        arrays: Any = (
-            np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[:-1]
-        )
-        return cls(*arrays, trace=[columns for part in parts for columns in part.trace])  # type: ignore[misc]
+        """Without their traces."""
+        columns: Any = (np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS)
+        return cls(*columns)
+
+
+_COLUMNS = {each.name: get_args(each.type)[1] for each in fields(Episodes)[:-1]}
 
 
 class EpisodeRecorder:
     """The accounts of the episodes on `seeds`. A rollout's rows are numbered from `first` among them."""
 
     def __init__(self, seeds: Array, judge: Judge | None, trace: bool) -> None:
-        kinds = (
-            float,
-            int,
-            bool,
-            bool,
-            int,
-            float,
-            int,
-            WORST_MOVE,
-            np.int8,
-            int,
-            np.uint64,
-            bool,
-            bool,
-            int,
-            bool,
-        )
-        arrays: Any = [np.zeros(len(seeds), kind) for kind in kinds]
-        self._episodes = Episodes(seeds, *arrays, trace=[])  # type: ignore[misc]
+        columns: Any = (np.zeros(len(seeds), kind) for kind in _COLUMNS.values())
+        self._episodes = Episodes(*columns)
+        self._episodes.seeds[:], self._episodes.judged[:] = seeds, judge is not None
         self._judge = judge
         self._traced: list[dict[str, Array]] | None = [] if trace else None
         self._habits = np.zeros(len(seeds), _HABITS)
         self._waiting: list[Moves] = []
         self._waiting_bytes = 0
-        self._trails: dict[int, LoopDetector] = {}
+        self._loops: dict[int, LoopDetector] = {}
         self._settled = np.zeros(len(seeds), np.bool_)  # ended, with no loop to look for
         self._cut_short: dict[int, Array | None] = {}  # ended, and not yet classified: the last position
 
@@ -122,13 +104,13 @@ class EpisodeRecorder:
             columns = {key: np.concatenate([part[key] for part in self._traced]) for key in self._traced[0]}
             order = np.argsort(rows := columns.pop("rows"), kind="stable")
             columns["seeds"] = self._episodes.seeds[rows]
-            self._episodes.trace.append({key: column[order] for key, column in columns.items()})
+            self._episodes.trace = {key: column[order] for key, column in columns.items()}
         return self._episodes
 
     def _post(self) -> None:
         if self._waiting:
             columns: Any = (
-                np.concatenate(each) for each in zip(*self._waiting, strict=True) if each[0] is not None
+                None if each[0] is None else np.concatenate(each) for each in zip(*self._waiting, strict=True)
             )
             moves = Moves(*columns)
             self._waiting, self._waiting_bytes = [], 0
@@ -136,12 +118,12 @@ class EpisodeRecorder:
             self._follow(moves)
         episodes = self._episodes
         for row, last in self._cut_short.items():
-            trail = None if last is None else self._trails.get(row, LoopDetector()).extend(last)
-            found = classify(trail, episodes.lengths[row], self._habits["legal_until"][row])
+            positions = None if last is None else self._loops.get(row, LoopDetector()).extend(last)
+            found = classify(positions, episodes.lengths[row], self._habits["legal_until"][row])
             episodes.failure_kinds[row], episodes.failure_steps[row] = found
             self._settled[row] = True
         self._cut_short = {}
-        self._trails = {row: trail for row, trail in self._trails.items() if not self._settled[row]}
+        self._loops = {row: positions for row, positions in self._loops.items() if not self._settled[row]}
 
     def _count(self, moves: Moves) -> None:
         episodes, rows = self._episodes, moves.rows
@@ -151,7 +133,7 @@ class EpisodeRecorder:
         np.add.at(episodes.returns, rows, moves.rewards)
         np.add.at(episodes.illegal_moves, rows, moves.illegal.astype(np.int64))
         if self._judge:
-            verdicts = judged(self._judge, moves.observations, moves.actions, moves.rewards)
+            verdicts = judged(self._judge, moves)
             np.add.at(episodes.regrets, rows, verdicts.regrets)
             np.add.at(episodes.optimal_moves, rows, verdicts.was_optimal.astype(np.int64))
             self._keep_worst(moves, verdicts)
@@ -183,13 +165,16 @@ class EpisodeRecorder:
             rows, firsts = np.unique(moves.rows[open_moves], return_index=True)
             positions = fingerprints(moves.observations)[open_moves]
             for row, own in zip(rows.tolist(), np.split(positions, firsts[1:]), strict=True):
-                self._trails.setdefault(row, LoopDetector()).extend(own)
+                self._loops.setdefault(row, LoopDetector()).extend(own)
 
 
-def judged(judge: Judge, observations: Array, actions: Array, rewards: Array) -> Verdicts:
+def judged(judge: Judge, moves: Moves) -> Verdicts:
     """An unreadable reply leaves the position as it was, so it loses just what the step costs."""
-    unreadable = actions == UNREADABLE
-    regrets, best_actions, was_optimal = judge.judge(observations, np.where(unreadable, 0, actions))
+    states = moves.observations if moves.states is None else moves.states
+    if moves.replies is None:
+        return judge.judge(states, moves.actions)
+    unreadable, rewards = moves.actions == UNREADABLE, moves.rewards
+    regrets, best_actions, was_optimal = judge.judge(states, np.where(unreadable, 0, moves.actions))
     return Verdicts(np.where(unreadable, 0.0 - rewards, regrets), best_actions, was_optimal & ~unreadable)
 
 

@@ -34,21 +34,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from pargym.envs.sources.source import is_foreign, make_source
     from pargym.evaluation.comparing import compare
     from pargym.evaluation.comparing.lineup import line_up
     from pargym.evaluation.comparing.playing import schedule
     from pargym.literals import parse_settings
-    from pargym.rollouts.arena import is_foreign, make_arena
 
-    arena = make_arena(
+    source = make_source(
         args.env, parse_settings(args.set) if is_foreign(args.env) else arguments.env_kwargs(args)
     )
     files = [target(path, ends) for flag, ends in _FILES.items() if (path := vars(args)[flag]) is not None]
     positions = None if args.positions is None else arguments.read_json(args.positions)
-    plan = schedule(arena, args.episodes, args.seed, positions)
-    lineup = line_up(arena, args.policies, args.par, [] if args.against is None else [args.against])
+    plan = schedule(source, args.episodes, args.seed, positions)
+    lineup = line_up(source, args.policies, args.par, [] if args.against is None else [args.against])
 
-    comparison = compare.run(arena, lineup, plan, jobs=args.jobs, ray=args.ray, trace=args.trace)
+    comparison = compare.run(source, lineup, plan, jobs=args.jobs, ray=args.ray, trace=args.trace)
     try:
         print(comparison.table(against=args.against))
     finally:  # a closed pipe must not cost the files

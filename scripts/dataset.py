@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.evaluation.datasets import write_dataset
+    from pargym.agents.datasets import write_dataset
 
     dataset = write_dataset(
         args.env,

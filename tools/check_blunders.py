@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.slide2048.game import Slide2048
-from pargym.evaluation.policies import resolve
-from pargym.rollouts.rollout import Rollout
+from pargym.rollouts.episodes import play
 from pargym.solvers.slide2048 import playouts
 from pargym.solvers.slide2048.learned import Learned
 from pargym.solvers.slide2048.playouts import standard_error
@@ -38,12 +38,9 @@ class Mark(NamedTuple):
 def marks_by_game(policy: str, judge: Learned, first_seed: int) -> Iterator[list[Mark]]:
     player = resolve(policy, GAME)
     for seed in count(first_seed):
-        rollout, boards, actions = Rollout(GAME, player, [seed]), [], []
-        while len(rollout.live):
-            boards.append(rollout.outputs.compact[0].copy())
-            actions.append((action := rollout.decide()).item())
-            rollout.apply(action)
-        losses, advice, is_fine = judge.judge(np.array(boards), np.array(actions))
+        moves = play(GAME, player, [seed], trace=True).trace
+        boards, actions = moves["observations"], moves["actions"]
+        losses, advice, is_fine = judge.judge(boards, actions)
         yield [Mark(boards[k], actions[k], advice[k], losses[k]) for k in np.flatnonzero(~is_fine)]
 
 

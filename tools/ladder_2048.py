@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.lookup import make_game
-from pargym.evaluation.policies import resolve
 from pargym.evaluation.statistics import Interval, ReturnSample, mean_interval
 from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import consecutive_seeds
-from pargym.rollouts.rollout import Rollout
+from pargym.rollouts.batch_rollout import BatchRollout
 
 TILES = (2048, 4096, 8192, 16384, 32768)
 IN_THE_TABLE_OF_PARS = ("random", "root-focused", "expectimax")
@@ -33,14 +33,12 @@ class Rung(NamedTuple):
 def climb(name: str, policy: str, games: int) -> Rung:
     """The episodes that `compare` plays, with the last tiles and the time that it does not keep."""
     game = make_game("Slide2048-v0")
-    rollout = Rollout(game, resolve(policy, game), consecutive_seeds(DEFAULT_SEED, games))
-    rollout.decide()  # compiles
-    thinking = 0.0
+    rollout = BatchRollout(game, resolve(policy, game), consecutive_seeds(DEFAULT_SEED, games))
+    rollout.advance()  # compiles
+    start = time.process_time()
     while len(rollout.live):
-        start = time.process_time()
-        actions = rollout.decide()
-        thinking += time.process_time() - start
-        rollout.apply(actions)
+        rollout.advance()
+    thinking = time.process_time() - start
     info = rollout.batch.infos(rollout.outputs)
     interval = mean_interval(ReturnSample(info["score"].astype(float), game.return_bounds()))
     assert interval is not None

@@ -9,11 +9,11 @@ from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
+from pargym.agents.policy_lookup import resolve
 from pargym.agents.training.validation import Validator
 from pargym.envs.lookup import make_game
 from pargym.evaluation.benchmarking.suites import SUITES_FILE, MeasuredTask, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import CURVE_EPISODES
-from pargym.evaluation.policies import resolve
 from pargym.rollouts.episodes import play
 from pargym.solvers import par_name
 

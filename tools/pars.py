@@ -20,7 +20,7 @@ GAMES: list[tuple[str, dict[str, Any], int | None]] = [
     ("Slide2048-v0", {}, 1000),
 ]
 
-Row = tuple[str, str, str, float]  # the solver, its mean, its interval, and its rate of success
+Row = tuple[str, str, str, Any]  # the solver, its mean, its interval, and its rate of success
 
 
 def tabulated(game: Game) -> Iterator[Row]:

@@ -90,7 +90,11 @@ class Explainer:
 
 def _ratings(player: Player, turn: Turn) -> Ratings | None:
     policy, compact = player.policy, turn.snapshot.compact
-    if (answer := preferences(turn.snapshot.game, player, compact)) is not None:
+    if (
+        answer := preferences(
+            turn.snapshot.game, player, compact[None], turn.snapshot.info["action_mask"][None]
+        )
+    ) is not None:
         return _checked(answer, player, turn.snapshot.game)
     if hasattr(policy, "action_values"):
         return Ratings("Best return after each move", policy.action_values(compact))

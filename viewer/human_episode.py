@@ -8,7 +8,7 @@ from dataclasses import replace
 from pargym.envs.batch import Batch
 from pargym.envs.game import Game, Position
 from pargym.policies.player import Player
-from pargym.rollouts.rollout import Rollout
+from pargym.rollouts.batch_rollout import BatchRollout
 from pargym.viewer.replay import Turn, steps_kept
 from pargym.viewer.worker import Worker
 
@@ -47,7 +47,7 @@ class Par:
 
     def __init__(self, game: Game, player: Player, seed: int, worker: Worker) -> None:
         self.name, self._policy, self._worker = player.name, player.policy, worker
-        self._rollout, self._earned = Rollout(game, player, [seed]), 0.0
+        self._rollout, self._earned = BatchRollout(game, player, [seed]), 0.0
         self._playing = worker.submit(self._play_on)
 
     def hint(self, turn: Turn) -> Future[int]:
@@ -64,5 +64,5 @@ class Par:
     def _play_on(self) -> bool:
         rollout, deadline = self._rollout, time.monotonic() + _SLICE
         while len(rollout.live) and time.monotonic() < deadline:
-            self._earned += rollout.apply(rollout.decide()).rewards.item()
+            self._earned += rollout.advance().rewards.item()
         return not len(rollout.live)

@@ -5,13 +5,13 @@ from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
 
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.drawing import Canvas, Drag, Point, Window, has_display, view_of
 from pargym.envs.drawing.colours import INK, NOTICE
 from pargym.envs.drawing.layout import GAP
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
-from pargym.evaluation.policies import resolve
 from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import SEED_LIMIT, check_seed
 from pargym.solvers import par_name

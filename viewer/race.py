@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
+from pargym.agents.policy_lookup import resolve_all
 from pargym.envs.drawing import view_of
 from pargym.envs.game import Game, Position
 from pargym.errors import UsageError
-from pargym.evaluation.policies import resolve_all
 from pargym.policies.player import Player
 from pargym.policies.text.policy import remembering
 from pargym.randomness.streams import SEED_LIMIT
@@ -41,7 +41,7 @@ def _replayable(player: Player) -> Player:
     """Stepping far back plays the episode again, for which a language model must not be paid twice."""
     if not player.talks:
         return player
-    return replace(player, policy=replace(player.policy, policy=remembering(player.policy.policy)))
+    return replace(player, policy=remembering(player.policy))
 
 
 class Shot(NamedTuple):

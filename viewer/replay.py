@@ -7,10 +7,10 @@ from itertools import islice
 
 from pargym.envs.batch import bytes_for_each_env
 from pargym.envs.game import Game, Position, Snapshot
-from pargym.policies.player import Player
-from pargym.policies.text.conversations import UNREADABLE
+from pargym.envs.sources.source import EnvSource
+from pargym.policies.player import UNREADABLE, Player
+from pargym.rollouts.episodes import rollouts
 from pargym.rollouts.failures import Loop, LoopDetector, fingerprints
-from pargym.rollouts.rollout import Rollout
 
 INFOS_KEPT = 200
 
@@ -68,23 +68,28 @@ class EpisodeReplay:
         return self._turns[-1]
 
     def _restart(self) -> None:
-        self._rollout = Rollout(self._game, self.player, [self._seed], self._start and [self._start])
+        _, self._rollout = next(
+            rollouts(EnvSource.of(self._game), self.player, [self._seed], self._start and [self._start])
+        )
         self._reply: str | None = None
-        self._trail = LoopDetector()
+        self._positions = LoopDetector()
         self._loop()
-        self._turns = deque([Turn(self._rollout.batch.snapshot(0))], steps_kept(self._game))
+        self._turns = deque([Turn(self._rollout.snapshot(0))], steps_kept(self._game))
 
     def _move(self) -> None:
-        actions = self._rollout.decide()
-        moved = self._rollout.move(actions)
+        moved = self._rollout.advance()
         if moved.replies is not None and moved.replies[0] is not None:
             self._reply = moved.replies[0]
-        after = self._rollout.batch.snapshot(0)
+        after = self._rollout.snapshot(0)
         self._turns[-1] = made = replace(
-            self.latest, action=actions.item(), reward=moved.rewards.item(), after=after, reply=self._reply
+            self.latest,
+            action=moved.actions.item(),
+            reward=moved.rewards.item(),
+            after=after,
+            reply=self._reply,
         )
         self._turns.append(replace(made.following(), loop=self._loop()))
 
     def _loop(self) -> Loop | None:
         """Note the position now, and give the cycle that it is part of."""
-        return self._trail.extend(fingerprints(self._rollout.batch.cells)).loop()
+        return self._positions.extend(fingerprints(self._rollout.snapshot(0).cells[None])).loop()

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from pargym.envs.drawing import has_display
-from pargym.envs.lookup import make_game
+from pargym.envs.sources.positions import parse_positions
+from pargym.envs.sources.source import EnvSource, plain_game
 from pargym.errors import UsageError, integer
 from pargym.files import PathLike, target
-from pargym.policies.text.conversations import announce_calls
+from pargym.policies.text.player import announce_calls
 from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import check_seed
-from pargym.rollouts.arena import parse_position
-from pargym.rollouts.given_env import check_given_env
 from pargym.viewer import race_window, recording
 from pargym.viewer.inline import RecordingPath
 from pargym.viewer.race import Race, line_up
@@ -53,8 +52,7 @@ def watch(
     Example:
         >>> pargym.watch("Hanoi-v0", ["recursive", "pretrained"], explain=True, record="race.gif")
     """
-    check_given_env(env)
-    game = make_game(env, env_kwargs)
+    game = plain_game(env, env_kwargs, "give its id and options")
     episodes, seed, step = integer("episodes", episodes, 1), check_seed(seed), integer("step", step, 0)
     if record is None and not has_display():
         raise UsageError(
@@ -66,7 +64,7 @@ def watch(
         raise UsageError(
             "a .png holds one frame of one episode; choose it with --seed and --step, or write a .gif"
         )
-    start = None if position is None else parse_position(game, position)
+    start = None if position is None else parse_positions(EnvSource.of(game), {"position": position})[0]
     players = line_up(policies, game)
     announce_calls(players.values(), episodes, varied=start is not None)
     race = Race(game, players, seed, start)

@@ -26,7 +26,7 @@ def load_agent(source: PathLike, *, env: Any = None, seed: int | None = None, **
         env: The game to play: an id, or an env. All but a run folder of pargym's need it.
         seed: Seeds the agent's sampling. Without it, the agent draws from NumPy's global generator.
         **settings: `env_kwargs` for an id's options, `depth` for an n-tuple agent, and for a `.zip`,
-            `normalize`: the `VecNormalize` that it trained behind, or its saved file.
+            `normalize`: the `VecNormalize` that it trained behind, its saved file, or False for none.
 
     Returns:
         The agent.

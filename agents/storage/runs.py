@@ -4,24 +4,21 @@
 counts once `run.json`, replaced atomically, names it. So a crash at any moment leaves a whole run.
 """
 
-import json
 import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from types import UnionType
-from typing import Any, Self, TypeVar, get_origin, get_type_hints
+from typing import Any, Self
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
-from pargym.errors import MissingExtraError, UsageError, check_format, integer
-from pargym.files import PATIENCE, PathLike, atomic
+from pargym.errors import MissingExtraError, UsageError, integer
+from pargym.files import PATIENCE, PathLike
+from pargym.records import blaming, read_record, write_record
 from pargym.registry import GAMES, is_id
-
-T = TypeVar("T")
 
 FORMAT = 2  # 1 had no `budget` or `estimated`, and no curve in its checkpoints
 RECORD = "run.json"
@@ -103,34 +100,16 @@ class Run:
             raise UsageError(f"{folder} is a folder of runs; name one of them, such as {runs[0]}")
         if not is_run(folder):
             raise UsageError(f"{folder} is not a run folder: it has no {RECORD}")
-        fault = f"has a damaged {RECORD}"
-        with reading(folder, fault, errors=(OSError, ValueError, TypeError, KeyError)):
-            record = dict(json.loads((folder / RECORD).read_bytes()))
-            check_format(folder, record.pop("format"), FORMAT)
-            for name in ("last", "best"):
-                record[name] = record[name] and _typed(Checkpoint(**record[name]))
-            run = _typed(cls(**record))
+        run = read_record(folder / RECORD, cls, FORMAT, "a run's record")
         if run.env not in GAMES and is_id(run.env):
             raise UsageError(f"{folder} is a run of {run.env}, which is not installed; install its package")
-        try:
+        with blaming(folder / RECORD, "a run's record"):
             make_game(run.env, run.env_kwargs)
             integer("steps", run.steps, 0)
-        except UsageError as error:
-            raise _damaged(folder, fault, str(error)) from error  # the file's fault, not the caller's
         return run
 
     def write(self, folder: Path, *, patience: float = PATIENCE) -> None:
-        with atomic(folder / RECORD, patience=patience) as partial:
-            partial.write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n")
-
-
-def _typed(record: T) -> T:
-    """Refuse a record unless each of its fields has the type that it declares."""
-    for name, hint in get_type_hints(type(record)).items():
-        kind: Any = hint if isinstance(hint, UnionType) else get_origin(hint) or hint
-        if not isinstance(value := getattr(record, name), kind | int if isinstance(0.0, kind) else kind):
-            raise ValueError(f"{name} cannot be {value!r}")
-    return record
+        write_record(folder / RECORD, self, FORMAT, indent=2, patience=patience)
 
 
 def is_run(folder: Path) -> bool:

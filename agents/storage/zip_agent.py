@@ -1,7 +1,7 @@
 """A Stable-Baselines3 `.zip`, with what the RL Zoo recorded beside it, and as an agent."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,23 +11,15 @@ from pargym.agents.storage.runs import reading
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.policies.sb3 import introspection
-from pargym.policies.sb3.normalization import Normalized, read_statistics, saw_normalized
+from pargym.policies.sb3.normalization import read_statistics, require_plain_inputs, saw_normalized
 from pargym.policies.sb3.zip_model import UnloadableError, ZipModel
 from pargym.types import Array
 
 
-class SavedModel(NamedTuple):
-    """`statistics` are those that the model trained under, and `trained_on` its game, where known."""
-
-    policy: ZipModel
-    statistics: Any
-    trained_on: Game | None
-
-
-def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) -> SavedModel:
+def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) -> ZipModel:
     """The model in a file, to play `env_id`, which is `game` if it is one of ours."""
     with reading(path.parent, "has a damaged args.yml or config.yml"):
-        trained_on = zoo_runs.trained_on(path.parent)
+        trained_on, wrapped = zoo_runs.trained_on(path.parent)
     try:
         with reading(path, "is not a Stable-Baselines3 model"):
             policy = ZipModel(path.read_bytes())
@@ -35,21 +27,23 @@ def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) 
         raise UnloadableError(f"cannot load {path}: {error}") from error
     beside = zoo_runs.statistics_path(path.parent, trained_on.id if trained_on else env_id)
     # Statistics in the same folder may be another model's.
-    if normalize is None and beside.is_file() and saw_normalized(policy.model, game) is not Normalized.NO:
+    if normalize is None and beside.is_file() and saw_normalized(policy.model, game) is not False:
         normalize = beside
-    return SavedModel(policy, None if normalize is None else read_statistics(normalize), trained_on)
+    policy.game, policy.trained_in_wrappers = trained_on, wrapped
+    policy.normalize = normalize if normalize is None or normalize is False else read_statistics(normalize)
+    return policy
 
 
 class ZipAgent(Agent):
     """A saved model that plays `game` with masks."""
 
-    def __init__(self, saved: SavedModel, game: Game) -> None:
-        super().__init__(game := saved.trained_on or game)
-        self.saved, self.game = saved, saved.trained_on
+    def __init__(self, saved: ZipModel, game: Game) -> None:
+        super().__init__(game := saved.game or game)
+        self.saved, self.game = saved, saved.game
         self.kind = "values" if introspection.learnt_values(self.model) else "probabilities"
         seen, actions = self.model.observation_space, self.model.action_space
         encoding = game.encoding_of(seen)
-        if encoding is None or actions != self.action_space:
+        if encoding is None or saved.trained_in_wrappers or actions != self.action_space:
             cause = "" if self.game else "for another game or size, or "
             remedy = "" if self.game else "use the options it trained with, or "
             raise UsageError(
@@ -59,15 +53,12 @@ class ZipAgent(Agent):
                 "Policy(path, frame_stack=) or Policy(path, wrappers=)"
             )
         self._encoding = encoding
-        if saved.statistics is None and saw_normalized(self.model, game) is Normalized.YES:
-            raise UsageError(
-                "the model trained on normalised observations, and their statistics are missing; give its "
-                "saved VecNormalize, as load_agent(path, normalize=) or Policy(normalize=)"
-            )
+        if saved.normalize is None:
+            require_plain_inputs("the model", self.model, game)
 
     @property
     def model(self) -> Any:
-        return self.saved.policy.model
+        return self.saved.model
 
     def scores(self, compact: Array) -> Array:
         return self._scores_and_state(compact, None, None)[0]
@@ -79,7 +70,7 @@ class ZipAgent(Agent):
 
     def _scores_and_state(self, compact: Array, state: Any, episode_start: Any) -> tuple[Array, Any]:
         seen = self._playing.encode(compact, self._encoding)
-        if self.saved.statistics is not None:
-            seen = self.saved.statistics.normalize_obs(seen)
+        if self.saved.normalize:
+            seen = self.saved.normalize.normalize_obs(seen)
         starts = None if episode_start is None else np.asarray(episode_start)
         return introspection.action_scores(self.model, seen, state, starts)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pargym.agents.training.points import Point
-from pargym.agents.training.validation import score_range
+from pargym.rollouts.scale import Scale
 
 _LEGEND_WIDTH = 46  # in characters
 
@@ -34,10 +34,8 @@ def plot_curve(
     draw_curve(axes, points, "mean", label="the policy, on the validation seeds", **dots)
     draw_baselines(axes, baselines, notes)
     axes.set_title("Validation", fontsize="medium")
-    if ends := score_range(baselines):
-        low, span = ends[0], ends[1] - ends[0]
-        scale = (lambda mean: (mean - low) / span, lambda score: low + score * span)
-        axes.secondary_yaxis("right", functions=scale).set_ylabel("score")
+    if scale := Scale.of(baselines):
+        axes.secondary_yaxis("right", functions=(scale.score, scale.mean)).set_ylabel("score")
     if axes := panels.get("regret"):
         draw_curve(axes, points, "regret", label="what its moves lost; 0 is perfect play", color="C3", **dots)
         axes.set_title("Regret", fontsize="medium")

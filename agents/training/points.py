@@ -1,13 +1,10 @@
 """A point of a learning curve, and the CSV file of them."""
 
 import csv
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import charset_normalizer
 
 from pargym.agents.storage.runs import CURVE, Run
 
@@ -23,7 +20,6 @@ _COLUMNS = {
     "score": "validation_score",
     "regret": "validation_regret",
 }
-_HEADER = re.compile(r"^(?=.*steps)(?=.*validation_return).*?([,;\t])", re.IGNORECASE | re.MULTILINE)
 
 
 class Point(NamedTuple):
@@ -61,15 +57,15 @@ def read_curve(folder: Path, run: Run) -> list[Point]:
     A run of format 1 has only the file that users open. If that cannot be read it is set aside.
     """
     if run.last and CURVE in run.last.files:
-        return _parsed((folder / run.last.path / CURVE).read_text("utf-8"))
+        return _read_points(folder / run.last.path / CURVE)
     if not run.last or not (folder / CURVE).is_file():
         return []
-    saved = (folder / CURVE).read_bytes()
     try:
-        text = charset_normalizer.from_bytes(saved, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        return [point for point in _parsed(str(text)) if point.step <= run.steps]  # a crash leaves later ones
+        return [
+            point for point in _read_points(folder / CURVE) if point.step <= run.steps
+        ]  # a crash leaves more
     except (ValueError, csv.Error) as error:
-        (folder / UNREAD_CURVE).write_bytes(saved)
+        (folder / UNREAD_CURVE).write_bytes((folder / CURVE).read_bytes())
         warnings.warn(
             f"cannot read {folder / CURVE} ({error}), so the curve starts again at step {run.steps:,}; "
             f"the file is kept as {UNREAD_CURVE}",
@@ -78,23 +74,13 @@ def read_curve(folder: Path, run: Run) -> list[Point]:
         return []
 
 
-def _parsed(text: str) -> list[Point]:
-    """Also as a spreadsheet saves it: with another delimiter, a title, empty rows, or sorted."""
-    text = "\n".join(text.splitlines())
-    if not (header := _HEADER.search(text)):
-        raise ValueError("it has no row of column names")
-    names, *rows = csv.reader(text[header.start() :].splitlines(), delimiter=header[1])
-    names = [name.strip().lower() for name in names]
-    points = []
-    for row in rows:
-        cells = {name: cell.strip() for name, cell in zip(names, row, strict=False)}
-        values: dict[str, Any] = {
-            field: float(cells[name].replace(",", ".") if header[1] == ";" else cells[name])
-            for field, name in _COLUMNS.items()
-            if cells.get(name)
-        }
-        if values:
-            if not values.get("step", 0.5).is_integer():
-                raise ValueError(f"{cells.get('steps')!r} is no count of steps")
-            points.append(Point(**values | {"step": int(values["step"])}))
+def _read_points(path: Path) -> list[Point]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        rows = list(reader := csv.DictReader(file))
+        if "steps" not in (reader.fieldnames or ()):
+            raise ValueError("it has no column named steps")
+    cells: list[Any] = [
+        {key: float(row[name]) for key, name in _COLUMNS.items() if row.get(name)} for row in rows
+    ]
+    points = [Point(**each | {"step": int(each["step"])}) for each in cells if "step" in each]
     return sorted(points, key=lambda point: point.step)

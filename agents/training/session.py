@@ -17,7 +17,7 @@ from pargym.agents.training.learners import Learner, algorithm
 from pargym.agents.training.points import Point, read_curve, write_points
 from pargym.agents.training.validation import Validator
 from pargym.files import locked
-from pargym.policies.player import Player
+from pargym.policies.model import ModelPlayer
 from pargym.progress import Bar, progress
 
 POINTS = 200  # on the curve, over the budget
@@ -51,8 +51,8 @@ class _Session:
     def __init__(self, job: Job, run: Run, learner: Learner, bar: Bar) -> None:
         self.job, self.run, self.learner, self.bar = job, run, learner, bar
         self.folder = job.folder
-        game, episodes = job.setup.game_for("validation"), run.hyperparams["validation_episodes"]
-        self.validator = Validator(game, episodes, known=run.baselines, estimated=run.estimated)
+        self.game, episodes = job.setup.game_for("validation"), run.hyperparams["validation_episodes"]
+        self.validator = Validator(self.game, episodes, known=run.baselines, estimated=run.estimated)
         self.returns: list[float] = []  # since the last point
         self.recent: deque[float] = deque(maxlen=RECENT)
         self.began, self.cpu_began = time.monotonic(), time.process_time()
@@ -126,8 +126,8 @@ class _Session:
         point = Point(self.run.steps)
         if validating:
             self.bar.update(note="validating")
-            agent = self.learner.agent().for_game(self.validator.game)
-            point = self.validator.measure(Player("the agent", agent, "compact"), self.run.steps)
+            agent = self.learner.agent().for_game(self.game)
+            point = self.validator.measure(ModelPlayer("the agent", agent), self.run.steps)
         point = point._replace(seconds=self.seconds(), training_return=fmean(returns) if returns else None)
         self.curve.add(point, metrics)
         return point

@@ -21,11 +21,11 @@ from pargym.agents.training.running import run_all
 from pargym.envs.encoding import PICTURES
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
+from pargym.envs.sources.source import plain_game
 from pargym.errors import UsageError, integer, invalid, one_of
 from pargym.files import PathLike
 from pargym.randomness.streams import check_seed
 from pargym.registry import registration
-from pargym.rollouts.given_env import check_given_env
 
 
 class _Settings(TypedDict, total=False):
@@ -93,7 +93,8 @@ def train(
         UsageError: An argument is wrong, `out` holds another run or is in use, or training diverged.
         OSError: A checkpoint could not be written, or a worker process was killed.
     """
-    check_given_env(env)
+    if not isinstance(env, str):
+        plain_game(env, env_kwargs, "give its id and options, such as max_steps, or train in your own loop")
     if resume and out is None:
         raise UsageError("resume needs the run's folder as out")
     if out is not None and not isinstance(out, str | os.PathLike):

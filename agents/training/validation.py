@@ -3,21 +3,24 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource
 from pargym.policies.player import Player
+from pargym.policies.solver import SolverPlayer
 from pargym.progress import progress
 from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.episodes import play
-from pargym.rollouts.rollout import Rollout, side_by_side
-from pargym.solvers import exact_name, is_quick, make_solver, par_name
-from pargym.solvers.base import Random, Solver
+from pargym.rollouts.scale import Scale, figures_of, why_no_judge
+from pargym.solvers.base import Random
+from pargym.solvers.references import references_of
 from pargym.types import Array
 
 BASELINE_SECONDS = 10  # of processor time, for each estimate
@@ -34,47 +37,49 @@ class Validator:
     """
 
     def __init__(
-        self, game: Game, episodes: int, *, known: Mapping[str, float] = {}, estimated: Mapping[str, int] = {}
+        self,
+        where: Game | EnvSource,
+        episodes: int,
+        *,
+        known: Mapping[str, float] = {},
+        estimated: Mapping[str, int] = {},
     ) -> None:
-        self.game, self.episodes = game, episodes
+        self.source, self.episodes = EnvSource.of(where), episodes
         self.baselines, self.estimated = dict(known), dict(estimated)
+        self._references = references_of(self.source)
 
     def measure(self, player: Player, step: int) -> Point:
         """Play the seeds. The point has a score only if the baselines are known by now."""
-        played = play(self.game, player, _seeds(self.episodes), self._judge)
-        regret = fmean(played.regrets) if self._judge and not played.stalled(self.game) else None
-        return self.scored(Point(step, fmean(played.returns), success=fmean(played.successes), regret=regret))
+        played = play(self.source, player, self._seeds(self.episodes), self._judge)
+        mean, success, regret, unscored = figures_of(self.source.game, played)
+        point = Point(step, mean, success=success, regret=regret)
+        return point if unscored else self.scored(point)
 
     def scored(self, point: Point) -> Point:
         """The point, with the score that the baselines give it now."""
-        ends = score_range(dict(self.baselines))
-        if point.mean is None or ends is None:
-            return point._replace(score=None)
-        return point._replace(score=(point.mean - ends[0]) / (ends[1] - ends[0]))
+        scale = Scale.of(self.baselines)
+        return point._replace(score=scale.score(point.mean) if scale and point.mean is not None else None)
 
     def play_baselines(self) -> None:
         """Play `random` and par on all their seeds, unless that is done, or would take minutes."""
+        source = self.source
         for name, count in self._wanted():
             if name not in self.baselines or name in self.estimated:
-                self.baselines[name] = _mean_return(type(make_solver(name, self.game)), self.game, count)
+                if source.game and source.is_native:
+                    kind: Any = type(self._references.make(name))
+                    self.baselines[name] = _mean_in_game(source.game, kind, count)
+                else:
+                    self.baselines[name] = _mean_return(
+                        source, self._references.make(name), self._seeds(count)
+                    )
                 self.estimated.pop(name, None)
 
     @contextmanager
     def estimating_baselines(self, *, wait: bool = False) -> Iterator[None]:
         """Play them in a thread while the block runs, each for a limited time. With `wait`, before it."""
         over = threading.Event()
-
-        def estimate() -> None:
-            for name, count in self._wanted():
-                if name in self.baselines:
-                    continue
-                for mean, done in _estimates(make_solver(name, self.game), _seeds(count), over):
-                    self.estimated = {**self.estimated, name: done}
-                    self.baselines = {**self.baselines, name: mean}
-                    if done == count:
-                        self.estimated = {key: n for key, n in self.estimated.items() if key != name}
-
-        thread = threading.Thread(target=estimate, name="baselines")
+        missing = [(name, count) for name, count in self._wanted() if name not in self.baselines]
+        thread = threading.Thread(target=self._estimate, args=(missing, over), name="baselines")
         thread.start()
         try:
             if wait:
@@ -83,48 +88,49 @@ class Validator:
         finally:
             over.set()
 
+    def _estimate(self, missing: list[tuple[str, int]], over: threading.Event) -> None:
+        """Each mean is over ever more of its seeds, so that a slow solver gives one in time."""
+
+        def go_on(_episodes: float) -> None:
+            if over.is_set() or time.thread_time() > deadline:
+                raise CancelledError
+
+        for name, count in missing:
+            player, returns = SolverPlayer.of(self._references.make(name)), list[float]()
+            deadline = time.thread_time() + BASELINE_SECONDS
+            with suppress(CancelledError):
+                while (done := len(returns)) < count:
+                    seeds = self._seeds(count)[done : done + max(done, FIRST_BATCH)]
+                    returns += play(self.source, player, seeds, on_progress=go_on).returns.tolist()
+                    # Replaced whole, since the training thread reads them.
+                    self.estimated = {**self.estimated, name: len(returns)}
+                    self.baselines = {**self.baselines, name: fmean(returns)}
+                self.estimated = {key: n for key, n in self.estimated.items() if key != name}
+
     def _wanted(self) -> Iterator[tuple[str, int]]:
-        counts = {Random.name: max(self.episodes, RANDOM_EPISODES), par_name(self.game): self.episodes}
-        return ((name, count) for name, count in counts.items() if name and is_quick(name, self.game))
+        counts = {Random.name: max(self.episodes, RANDOM_EPISODES), self._references.par: self.episodes}
+        return ((name, count) for name, count in counts.items() if name and self._references.is_quick(name))
+
+    def _seeds(self, count: int) -> Array:
+        return consecutive_seeds(VALIDATION_SEED, count)
 
     @cached_property
     def _judge(self) -> Any:
-        return quick_judge(self.game)
+        return quick_judge(self.source, self._seeds(self.episodes))
 
 
-def quick_judge(game: Game) -> Any:
-    """The game's exact solver, unless it has none, or one that would take minutes."""
-    name = exact_name(game)
-    return make_solver(name, game) if name and is_quick(name, game) else None
-
-
-def score_range(baselines: Mapping[str, float]) -> tuple[float, float] | None:
-    """The mean returns that score 0 and 1. There is no scale unless par's is above `random`'s."""
-    low = baselines.get(Random.name)
-    high = next((mean for name, mean in baselines.items() if name != Random.name), None)
-    return None if low is None or high is None or high <= low else (low, high)
-
-
-def _seeds(episodes: int) -> Array:
-    return consecutive_seeds(VALIDATION_SEED, episodes)
+def quick_judge(where: Game | EnvSource, seeds: Array) -> Any:
+    """The env's exact solver, unless it has none, it would take minutes, or the step limit cuts it short."""
+    references = references_of(source := EnvSource.of(where))
+    judge = references.make(name) if (name := references.exact) and references.is_quick(name) else None
+    return None if judge is None or why_no_judge(source, judge, seeds) else judge
 
 
 @lru_cache(maxsize=256)  # a tuner trains again and again on one game
-def _mean_return(solver: type[Solver[Any]], game: Game, episodes: int) -> float:
-    with progress(f"Playing {solver.name}", episodes) as bar:
-        player = Player(solver.name, solver(game, None), "compact")
-        return fmean(play(game, player, _seeds(episodes), on_ended=bar.advance).returns)
+def _mean_in_game(game: Game, solver: Any, episodes: int) -> float:
+    return _mean_return(game, solver(game, None), consecutive_seeds(VALIDATION_SEED, episodes))
 
 
-def _estimates(solver: Solver[Any], seeds: Array, over: threading.Event) -> Iterator[tuple[float, int]]:
-    """The mean over ever more of the seeds, and their count, so that a slow solver gives one in time."""
-    total, done, deadline = 0.0, 0, time.thread_time() + BASELINE_SECONDS
-    while done < len(seeds) and not over.is_set():
-        count = min(max(done, FIRST_BATCH), side_by_side(solver.game))
-        rollout = Rollout(solver.game, Player(solver.name, solver, "compact"), seeds[done : done + count])
-        while len(live := rollout.live):
-            if over.is_set() or time.thread_time() > deadline:
-                return
-            total += rollout.apply(rollout.decide()).rewards[live].sum()
-        done += len(rollout.seeds)
-        yield float(total / done), done
+def _mean_return(where: Game | EnvSource, solver: Any, seeds: Array) -> float:
+    with progress(f"Playing {solver.name}", len(seeds)) as bar:
+        return fmean(play(where, SolverPlayer.of(solver), seeds, on_progress=bar.advance).returns)

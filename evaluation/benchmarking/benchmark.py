@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pargym.agents.policy_lookup import IMPORT_PATH, imported, unused_name
 from pargym.errors import ArgumentError, UsageError, integer, invalid, require
 from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
@@ -13,7 +14,6 @@ from pargym.evaluation.benchmarking.grading import Learn, grade
 from pargym.evaluation.benchmarking.report import Report
 from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun
 from pargym.evaluation.benchmarking.suites import suite_tasks
-from pargym.evaluation.policies import IMPORT_PATH, imported, unused_name
 from pargym.files import PathLike
 from pargym.imports import ModuleLocation
 from pargym.jobs.runner import MAX_JOBS, run_jobs

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from pargym.agents.policy_lookup import unused_name
 from pargym.errors import NewerFormatError, UsageError
 from pargym.evaluation.benchmarking import summary
 from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.runs import Method
 from pargym.evaluation.benchmarking.suites import DATA, MeasuredTask, suite_names, suite_tasks
-from pargym.evaluation.policies import unused_name
 from pargym.evaluation.reports.documents import write_csv
 from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.records import blaming, read_record, write_record

@@ -10,9 +10,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple
 
+from pargym.agents.policy_lookup import resolve
 from pargym.agents.training.validation import quick_judge
 from pargym.envs.game import Game
 from pargym.errors import UsageError
@@ -20,13 +20,13 @@ from pargym.evaluation.benchmarking.budget import Budget
 from pargym.evaluation.benchmarking.runs import TaskRun
 from pargym.evaluation.benchmarking.suites import MeasuredTask, final_game, final_seeds
 from pargym.evaluation.benchmarking.task import Task
-from pargym.evaluation.policies import resolve
 from pargym.imports import ModuleLocation, on_path
 from pargym.jobs.threads import usable_cores
 from pargym.policies.player import Player
 from pargym.randomness.global_rng import preserved_global_rng, seed_global_rng
 from pargym.randomness.streams import hashed
 from pargym.rollouts.episodes import play
+from pargym.rollouts.scale import figures_of
 
 Learn = Callable[[Task, int], Any]
 
@@ -75,12 +75,15 @@ def grade(home: ModuleLocation | None, learn: Learn, spec: MeasuredTask, seed: i
 
 def final_figures(spec: MeasuredTask, game: Game, player: Player) -> dict[str, Any]:
     """Play the task's episodes. These are the fields of a `TaskRun` that tell how that went."""
-    seeds, judge = final_seeds(spec), quick_judge(game)
-    played = play(game, player, seeds, judge)
+    seeds = final_seeds(spec)
+    played = play(game, player, seeds, quick_judge(game, seeds))
+    mean, success, regret, unscored = figures_of(game, played)
+    if unscored:
+        raise UsageError(unscored)
     return {
-        "mean": fmean(played.returns),
-        "success": fmean(played.successes),
-        "regret": fmean(played.regrets) if judge and not played.stalled(game) else None,
+        "mean": mean,
+        "success": success,
+        "regret": regret,
         "worst_seed": int(seeds[played.returns.argmin()]),
     }
 
@@ -89,8 +92,8 @@ def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:
     """How `watch` can get the policy again: by its name, or from a saved Stable-Baselines3 model."""
     if player.solver:
         return player.solver.label, None
-    if player.source:
-        return player.source, None
+    if player.command_name:
+        return player.command_name, None
     models = sys.modules.get("stable_baselines3.common.base_class")
     if not keep or models is None or not isinstance(player.policy, models.BaseAlgorithm):
         return None, None

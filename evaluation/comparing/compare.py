@@ -4,19 +4,18 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pargym.envs.sources.source import EnvSource, make_source
+from pargym.envs.sources.wrappers import Wrapper
 from pargym.errors import integer
 from pargym.evaluation.comparing.comparison import Comparison
-from pargym.evaluation.comparing.lineup import Lineup, line_up
+from pargym.evaluation.comparing.lineup import Lineup, line_up, with_fair_judge
 from pargym.evaluation.comparing.playing import DEFAULT_EPISODES, Schedule, play_all, schedule
 from pargym.evaluation.comparing.summary import sum_up
 from pargym.evaluation.comparing.trace import tracing
 from pargym.files import PathLike
 from pargym.jobs.runner import MAX_JOBS
-from pargym.policies.settings import Wrapper
-from pargym.policies.text.conversations import announce_calls
+from pargym.policies.text.player import announce_calls
 from pargym.randomness.seeds import DEFAULT_SEED
-from pargym.rollouts.arena import Arena, is_foreign, make_arena
-from pargym.rollouts.given_env import check_given_env
 from pargym.version import VERSION
 
 
@@ -37,7 +36,8 @@ def compare(
     """Play every policy on the seeds `seed`, `seed + 1`, ..., each episode to its end.
 
     Args:
-        env: The id of one of our games or of any Gymnasium env, or a function that makes an env.
+        env: The id of one of our games or of any Gymnasium env, an env, or a function that makes one.
+            An env is copied, with its wrappers, step limit and starts.
         policies: A list, or a dict that names them. In a dict, a list is a group: one method trained with
             several seeds. Where no policy is a solver, the game's solvers are added.
         episodes: How many each policy plays, up to a million. `"all"` plays every possible start once, in
@@ -64,39 +64,38 @@ def compare(
         >>> round(result["pretrained"].mean, 2)
         20.01
     """
-    notes = [] if is_foreign(env) else check_given_env(env)
-    arena = make_arena(env, env_kwargs, wrappers)
-    plan = schedule(arena, episodes, seed, positions)
-    return run(arena, line_up(arena, policies, par), plan, jobs=jobs, ray=ray, trace=trace, notes=notes)
+    source = make_source(env, env_kwargs, wrappers)
+    plan = schedule(source, episodes, seed, positions)
+    return run(source, line_up(source, policies, par), plan, jobs=jobs, ray=ray, trace=trace)
 
 
 def run(
-    arena: Arena,
+    source: EnvSource,
     lineup: Lineup,
     plan: Schedule,
     *,
     jobs: int,
     ray: str | None,
     trace: PathLike | None,
-    notes: Sequence[str] = (),
 ) -> Comparison:
     jobs = integer("jobs", jobs, 1, MAX_JOBS)
     for warning in lineup.warnings:
         warnings.warn(warning, stacklevel=3)
+    lineup = with_fair_judge(source, lineup, plan.seeds, plan.positions)
     with tracing(trace) as write_moves:
         announce_calls(lineup.everyone, len(plan.seeds), varied=plan.positions is not None)
-        played = play_all(arena, lineup, plan, jobs, ray, write_moves)
-    results, remarks = sum_up(arena, lineup, played)
+        played = play_all(source, lineup, plan, jobs, ray, write_moves)
+    results, remarks = sum_up(source, lineup, played)
     return Comparison(
-        arena.id,
-        arena.game.options() if arena.game else dict(arena.env_kwargs),
+        source.id,
+        source.game.options() if source.game else dict(source.env_kwargs),
         plan.seeds.tolist(),
         results,
         lineup.par,
-        [*notes, *lineup.warnings, *lineup.notes, *remarks],
+        [*lineup.warnings, *lineup.notes, *remarks],
         VERSION,
-        is_game=arena.game is not None,
+        is_game=source.game is not None,
         all_starts=plan.all_starts,
         positions=plan.given,
-        wrappers=arena.wrapper_names(),
+        wrappers=source.wrapper_names(),
     )

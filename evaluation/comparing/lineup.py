@@ -1,15 +1,16 @@
 """Who plays in a comparison, who scores 0 and 1, and who judges the moves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from pargym.agents.policy_lookup import resolve, resolve_all, unused_name
+from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
-from pargym.evaluation.policies import resolve, resolve_all, unused_name
-from pargym.evaluation.references import references_of
 from pargym.policies.player import Player
-from pargym.rollouts.arena import Arena
+from pargym.rollouts.scale import why_no_judge
 from pargym.solvers.base import Random
+from pargym.solvers.references import references_of
 
 Players = dict[str, list[Player]]
 
@@ -30,15 +31,15 @@ class Lineup:
         return [player for group in self.players.values() for player in group]
 
 
-def line_up(arena: Arena, policies: Any, par: str | None = None, also: Sequence[str] = ()) -> Lineup:
+def line_up(source: EnvSource, policies: Any, par: str | None = None, also: Sequence[str] = ()) -> Lineup:
     """Where no policy is a solver, the quick ones are added. So are `par` and `also`, unless they play."""
-    references, players = references_of(arena), resolve_all([] if policies is None else policies, arena)
+    references, players = references_of(source), resolve_all([] if policies is None else policies, source)
     slow = []
     if not any(player.solver for group in players.values() for player in group):
         slow = [name for name in references.names if not references.is_quick(name)]
         for name in references.names:
             if name not in slow:
-                players[unused_name(name, players)] = [resolve(name, arena)]
+                players[unused_name(name, players)] = [resolve(name, source)]
     if (
         par is not None
         and par not in players
@@ -47,9 +48,9 @@ def line_up(arena: Arena, policies: Any, par: str | None = None, also: Sequence[
         raise invalid("par", par, f"the name of a solver or of a compared policy ({', '.join(players)})")
     for name in [*also] if par is None else [par, *also]:
         if name not in players:
-            players[name] = resolve_all({name: name}, arena)[name]
+            players[name] = resolve_all({name: name}, source)[name]
     if par is not None and not _played_as(players, Random.name):
-        players[unused_name(Random.name, players)] = [resolve(Random.name, arena)]
+        players[unused_name(Random.name, players)] = [resolve(Random.name, source)]
     if not players:
         raise UsageError(f"every solver takes minutes at this size; name those you want: {', '.join(slow)}")
 
@@ -68,8 +69,18 @@ def line_up(arena: Arena, policies: Any, par: str | None = None, also: Sequence[
         par,
         _played_as(players, Random.name),
         judge,
-        _leaks(arena, players),
+        _leaks(source, players),
         [*notes, *references.notes],
+    )
+
+
+def with_fair_judge(source: EnvSource, lineup: Lineup, seeds: Any, positions: Any) -> Lineup:
+    """The same lineup, with no judge if its values do not hold in these episodes."""
+    why = lineup.judge and why_no_judge(source, references_of(source).make(lineup.judge), seeds, positions)
+    if not why:
+        return lineup
+    return replace(
+        lineup, judge=None, notes=[*lineup.notes, f"No regrets, and no moves called optimal: {why}."]
     )
 
 
@@ -83,11 +94,11 @@ def _played_as(players: Players, solver: str | None) -> str | None:
     return next((name for name, group in players.items() if solver and solver_label(group) == solver), None)
 
 
-def _leaks(arena: Arena, players: Players) -> list[str]:
+def _leaks(source: EnvSource, players: Players) -> list[str]:
     leaks = {
         name: f"Warning: {name} {leak}."
         for name, group in players.items()
         for player in group
-        if arena.game and player.trained_on and (leak := arena.game.leak_from(player.trained_on))
+        if source.game and player.trained_on and (leak := source.game.leak_from(player.trained_on))
     }
     return list(leaks.values())

@@ -22,7 +22,8 @@ EPISODE_FIELDS = {
 }
 
 
-class Mistake(NamedTuple):
+@dataclass(frozen=True)
+class Mistake:
     """A move that lost `regret`. `step` counts the moves before it, as `watch` does."""
 
     regret: float

@@ -1,81 +1,89 @@
 """From episodes to figures. A figure that would mislead is withheld, with a note that says why."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from pargym.envs.sources.source import EnvSource
 from pargym.evaluation import statistics
 from pargym.evaluation.comparing.lineup import Lineup, solver_label
 from pargym.evaluation.comparing.playing import Played
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
 from pargym.evaluation.statistics import Bounds
-from pargym.policies.player import Player
-from pargym.policies.text.conversations import UNREADABLE
-from pargym.rollouts.arena import Arena
+from pargym.policies.player import UNREADABLE, Player
 from pargym.rollouts.failures import KINDS, Failure
 from pargym.rollouts.recording import Episodes
+from pargym.rollouts.scale import Scale, why_no_regret, why_no_score
 from pargym.solvers.base import ExactSolver
 
 MISTAKES_KEPT = 5
 
 
 def sum_up(
-    arena: Arena, lineup: Lineup, played: dict[str, list[Played]]
+    source: EnvSource, lineup: Lineup, played: dict[str, list[Played]]
 ) -> tuple[list[PolicyResult], list[str]]:
     """Each policy's result, and the notes."""
     returns = [run.episodes.returns for runs in played.values() for run in runs]
     seen = float(min(each.min() for each in returns)), float(max(each.max() for each in returns))
     results = [
-        _result(arena, lineup.players[name], runs, lineup.judge, seen) for name, runs in played.items()
+        _result(source, lineup.players[name], runs, lineup.judge, seen) for name, runs in played.items()
     ]
-    notes = []
-    if stalled := [result.name for result in results if lineup.judge and result.regrets is None]:
-        notes.append(
-            f"No regret for {', '.join(stalled)}: episodes were cut short with illegal moves, "
-            "which have no regret, so the figure would hide all the play that was given up."
-        )
+    unscored = _withheld(played, why_no_score)
+    notes = _notes("score", unscored)
+    if lineup.judge:
+        flattered = _withheld(played, partial(why_no_regret, source.game))
+        notes += _notes("regret", {name: why for name, why in flattered.items() if name not in unscored})
     if flat := [r.name for r in results if r.interval is None and not r.deterministic and r.returns.size > 1]:
         notes.append(f"No interval for {', '.join(flat)}: these episodes show nothing of how returns vary.")
-    if quitters := [name for name, runs in played.items() if any(run.episodes.gave_up.any() for run in runs)]:
-        notes.append(
-            f"No score for {', '.join(quitters)}: a plan that runs out ends its episode, which saves the "
-            "cost of the steps to come and so flatters its return. Judge it by success."
-        )
-    if lineup.par is None or lineup.random is None or lineup.par in quitters:
+    if lineup.par is None or lineup.random is None or lineup.par in unscored:
         return results, notes
     named = {result.name: result for result in results}
     random, par = named[lineup.random], named[lineup.par]
-    if par.mean <= random.mean:
+    if (scale := Scale.between(random.mean, par.mean)) is None:
         notes.append(f"No scores: {par.name} did no better than {random.name} here, so there is no scale.")
         return results, notes
     if not statistics.are_apart(sample_of(random), sample_of(par)):
         notes.append(
             f"The scores mean little: {par.name} is not clearly above {random.name} on these episodes."
         )
-    return [each if each.name in quitters else _scored(each, random, par) for each in results], notes
+    return [each if each.name in unscored else _scored(each, scale, random, par) for each in results], notes
+
+
+def _withheld(played: dict[str, list[Played]], why_not: Callable[[Episodes], str | None]) -> dict[str, str]:
+    return {name: why for name, runs in played.items() for run in runs if (why := why_not(run.episodes))}
+
+
+def _notes(figure: str, reasons: dict[str, str]) -> list[str]:
+    return [
+        f"No {figure} for {', '.join(name for name in reasons if reasons[name] == why)}: {why}."
+        for why in dict.fromkeys(reasons.values())
+    ]
 
 
 def _result(
-    arena: Arena, group: list[Player], played: list[Played], judge: str | None, seen: tuple[float, float]
+    source: EnvSource, group: list[Player], played: list[Played], judge: str | None, seen: tuple[float, float]
 ) -> PolicyResult:
-    game, runs, label = arena.game, [run.episodes for run in played], solver_label(group)
+    game, runs, label = source.game, [run.episodes for run in played], solver_label(group)
 
     def gathered(field: str) -> Any:
         rows = [getattr(run, field) for run in runs]
         return np.array(rows if group[0].in_group else rows[0])
 
     arrays = {field: gathered(field) for field in EPISODE_FIELDS}
-    judged = judge is not None and not any(run.stalled(game) for run in runs)
+    fair = judge is not None and not any(why_no_regret(game, run) for run in runs)
+    judged = fair or (judge is not None and gathered("gave_up").any())  # a short plan's moves still count
     steps = max(1, arrays["lengths"].sum())
     applies = {
-        "regrets": judged,
+        "regrets": fair,
         "successes": gathered("told_success").any(),
         "illegal_moves": gathered("had_masks").any(),
     }
     exact = all(run.exact for run in played)
-    is_perfect = label is not None and (label == judge or isinstance(group[0].solver, ExactSolver))
-    bounds = _bounds(arena, arrays["returns"], seen, is_perfect=is_perfect)
+    is_perfect = label is not None and judge is not None and isinstance(group[0].solver, ExactSolver)
+    bounds = _bounds(source, arrays["returns"], seen, is_perfect=is_perfect)
     interval = statistics.mean_interval(statistics.ReturnSample(arrays["returns"], bounds, exact))
     kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
     return PolicyResult(
@@ -93,15 +101,15 @@ def _result(
         else None,
         exact_runs=exact,
         bounds=bounds,
-        sources=[player.source or (player.solver and player.solver.label) or None for player in group],
+        sources=[player.command_name for player in group],
     )
 
 
-def _bounds(arena: Arena, returns: Any, seen: tuple[float, float], *, is_perfect: bool) -> Bounds:
+def _bounds(source: EnvSource, returns: Any, seen: tuple[float, float], *, is_perfect: bool) -> Bounds:
     """Where the game does not say how bad an episode can be, the worst in the comparison stands in."""
-    if is_perfect and not arena.wrappers:  # it has no rare failure to miss
+    if is_perfect and source.is_native:  # it has no rare failure to miss
         return None, None
-    low, high = arena.game.return_bounds() if arena.game else (None, None)
+    low, high = source.game.return_bounds() if source.game else (None, None)
     if high is None and np.ptp(returns) == 0:
         high = seen[1]
     if low is None and seen[0] < returns.min():
@@ -112,10 +120,8 @@ def _bounds(arena: Arena, returns: Any, seen: tuple[float, float], *, is_perfect
     )
 
 
-def _scored(result: PolicyResult, random: PolicyResult, par: PolicyResult) -> PolicyResult:
-    def score(mean: Any) -> Any:
-        return (mean - random.mean) / (par.mean - random.mean)
-
+def _scored(result: PolicyResult, scale: Scale, random: PolicyResult, par: PolicyResult) -> PolicyResult:
+    score = scale.score
     interval: statistics.Interval | None = score(result.mean), score(result.mean)  # the ends of the scale
     if result is not random and result is not par:
         interval = statistics.score_interval(*map(sample_of, (result, random, par)))

@@ -7,10 +7,10 @@ from typing import Any
 
 from pargym.files import PathLike, atomic
 from pargym.literals import jsonable
-from pargym.policies.text.conversations import UNREADABLE
+from pargym.policies.player import UNREADABLE
 from pargym.types import Array
 
-WriteMoves = Callable[[str, int, list[dict[str, Array]]], None]  # a policy's name, its run, and its moves
+WriteMoves = Callable[[str, int, dict[str, Array]], None]  # a policy's name, its run, and its moves
 
 _KEYS = {
     "seeds": "seed",
@@ -33,17 +33,12 @@ def tracing(path: PathLike | None) -> Iterator[WriteMoves | None]:
         return
     with atomic(path) as partial, partial.open("w", encoding="utf-8") as file:
 
-        def write(policy: str, run: int, parts: list[dict[str, Array]]) -> None:
-            for part in parts:
-                columns = {key: part[name].tolist() for name, key in _KEYS.items() if name in part}
-                for row in zip(*columns.values(), strict=True):
-                    move: dict[str, Any] = {
-                        "policy": policy,
-                        "run": run,
-                        **dict(zip(columns, row, strict=True)),
-                    }
-                    if "reply" in move and move["action"] == UNREADABLE:
-                        move["action"] = None
-                    file.write(json.dumps(move, default=jsonable) + "\n")
+        def write(policy: str, run: int, moves: dict[str, Array]) -> None:
+            columns = {key: moves[name].tolist() for name, key in _KEYS.items() if name in moves}
+            for row in zip(*columns.values(), strict=True):
+                move: dict[str, Any] = {"policy": policy, "run": run, **dict(zip(columns, row, strict=True))}
+                if "reply" in move and move["action"] == UNREADABLE:
+                    move["action"] = None
+                file.write(json.dumps(move, default=jsonable) + "\n")
 
         yield write

@@ -1,6 +1,6 @@
 """Judging the moves of a running batch. The wrappers of all three interfaces share this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -10,6 +10,7 @@ from pargym.compiling.decorators import kernel
 from pargym.envs.batch import Batch
 from pargym.envs.engine import LOOK
 from pargym.envs.lookup import make_game
+from pargym.envs.sources.wrappers import layers
 from pargym.errors import UsageError
 from pargym.solvers.base import ExactSolver, best_action, checked_values, highest, regret_of
 from pargym.solvers.catalog import ladder, list_solvers, make_solver
@@ -36,7 +37,7 @@ class RegretTracker:
                 f"record_regret needs an exact solver, and {game.id} has none with these options; "
                 "`pargym list` shows the solvers"
             )
-        for layer in _layers(env):
+        for layer in layers(env):
             if isinstance(layer, gym.ActionWrapper | gym.vector.VectorActionWrapper):
                 raise UsageError(f"{type(layer).__name__} changes the actions; {_REMEDY}")
         solver = make_solver(exact[-1], game)  # a table is slower to build than a rule, but quicker to ask
@@ -122,11 +123,3 @@ def _charge(
         regrets[i] = regret_of(values[i, actions[i]], tops[i]) if moved else 0.0
         totals[i] = regrets[i] + (totals[i] if steps[i] else 0.0)
     return True
-
-
-def _layers(env: Any) -> Iterator[Any]:
-    yield env
-    held = vars(env)  # not getattr, which some wrappers pass on to what they wrap
-    for inner in (held.get("env"), held.get("venv"), *held.get("envs", ())):
-        if inner is not None:
-            yield from _layers(inner)

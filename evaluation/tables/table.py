@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.encoding import PICTURES, is_single
+from pargym.envs.sources.source import EnvSource, make_source
 from pargym.errors import UsageError, fraction, invalid
-from pargym.evaluation.policies import resolve
-from pargym.evaluation.toy_text import read_toy_text
 from pargym.policies.player import Player
 from pargym.policies.sb3 import introspection
 from pargym.progress import progress
-from pargym.rollouts.arena import Arena, make_arena
-from pargym.rollouts.given_env import check_given_env
 from pargym.rollouts.queries import action_probabilities
+from pargym.solvers.env_solvers import read_toy_text
 from pargym.solvers.tabular.chains import chain_values
 from pargym.solvers.tabular.listing import list_positions
 from pargym.solvers.tabular.mdp import Matrix, Mdp, normalized
@@ -49,12 +48,13 @@ def tabulate(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> "Table
         >>> len(table), round(table.evaluate("random").mean, 2)
         (81, -125.73)
     """
-    arena = make_arena(env, env_kwargs)
-    if arena.game is None:
-        toy_text = read_toy_text(arena)
-        return Table(arena, toy_text.mdp, toy_text)
-    check_given_env(arena.sample if arena.maker else env)
-    return Table(Arena.of(arena.game), *list_positions(arena.game))
+    source = make_source(env, env_kwargs)
+    if source.game is None:
+        toy_text = read_toy_text(source)
+        return Table(source, toy_text.mdp, toy_text)
+    if changes := source.wrapper_names():
+        raise UsageError(f"a table of {source.id} would be without its {', '.join(changes)}; use compare")
+    return Table(EnvSource.of(source.game), *list_positions(source.game))
 
 
 class Table:
@@ -72,15 +72,15 @@ class Table:
         rewards: (S, A): each move's expected reward. It is 0 in a final position.
     """
 
-    def __init__(self, arena: Arena, mdp: Mdp, positions: Numbering | ToyText) -> None:
-        self._arena, self._mdp, self._positions = arena, mdp, positions
+    def __init__(self, source: EnvSource, mdp: Mdp, positions: Numbering | ToyText) -> None:
+        self._source, self._mdp, self._positions = source, mdp, positions
         self.terminal, self.legal, self.rewards = map(_read_only, (mdp.terminal, mdp.legal, mdp.rewards))
 
     def __len__(self) -> int:
         return len(self.terminal)
 
     def __repr__(self) -> str:
-        return f"<table of {self._arena.id}: {len(self):,} positions, {self.legal.shape[1]} actions>"
+        return f"<table of {self._source.id}: {len(self):,} positions, {self.legal.shape[1]} actions>"
 
     @cached_property
     def observations(self) -> Array:
@@ -114,8 +114,8 @@ class Table:
         Raises:
             UsageError: Play cannot reach the position.
         """
-        if self._arena.game:
-            given, single = self._arena.game.compact(observation), is_single(observation)
+        if self._source.game:
+            given, single = self._source.game.compact(observation), is_single(observation)
         else:
             given, single = np.atleast_1d(observation), np.ndim(observation) == 0
             if given.ndim != 1 or (given.dtype.kind not in "iu" and len(given)):
@@ -125,7 +125,7 @@ class Table:
         if len(missing := given[rows == MISSING]):
             raise UsageError(
                 f"play cannot reach the observation {missing[0].tolist()} from the starts of this "
-                f"{self._arena.id}, so its table has no row for it"
+                f"{self._source.id}, so its table has no row for it"
             )
         return rows.item() if single else rows
 
@@ -185,7 +185,7 @@ class Table:
     def _require_starts(self) -> None:
         if isinstance(self._positions, ToyText) and not self._positions.knows_starts:
             raise UsageError(
-                f"{self._arena.id} starts in several states, and does not say how likely each is; "
+                f"{self._source.id} starts in several states, and does not say how likely each is; "
                 "give it an initial_state_distrib, as Gymnasium's toy-text envs have"
             )
 
@@ -197,7 +197,7 @@ class Table:
         """A function from rows to the policy's probabilities in them."""
         if isinstance(policy, list | tuple) or hasattr(policy, "__array__"):
             return self._checked_array(policy).__getitem__
-        player = resolve(policy, self._arena)
+        player = resolve(policy, self._source)
         size = _PICTURES_AT_ONCE if player.encoding.startswith(PICTURES) else _ROWS_AT_ONCE
         may_vary = player.is_users_own and not introspection.is_stock_model(player.policy)
 
@@ -214,7 +214,7 @@ class Table:
         return ask
 
     def _answers(self, player: Player, rows: Array) -> Array:
-        return action_probabilities(self._arena, player, self._observations(rows), self.legal[rows])
+        return action_probabilities(self._source, player, self._observations(rows), self.legal[rows])
 
     def _require_repeatable(self, player: Player, rows: Array, chances: Array) -> None:
         """A function that draws its actions would otherwise pass for one that always makes its first draw."""

@@ -37,9 +37,9 @@ class TrackerCallback(BaseCallback):
 
     def _measure(self) -> None:
         """The model is shown its observations as in training: normalised and stacked, if they were."""
-        self._last, seen = self.model.num_timesteps, dict[str, Any]()
+        self._last, seen = self.model.num_timesteps, dict[str, Any](normalize=None)
         if (normalizer := self.model.get_vec_normalize_env()) and normalizer.norm_obs:
             seen["normalize"] = normalizer
         if stacker := unwrap_vec_wrapper(self.training_env, VecFrameStack):
             seen["frame_stack"] = stacker.stacked_obs.n_stack
-        self._record(Policy(self.model, **seen) if seen else self.model, self._last)
+        self._record(Policy(self.model, **seen), self._last)

@@ -7,16 +7,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pargym.agents.policy_lookup import resolve
 from pargym.agents.storage.runs import CURVE
 from pargym.agents.training.curve import Curve
 from pargym.agents.training.points import Point
 from pargym.agents.training.validation import Validator
-from pargym.envs.lookup import make_game
+from pargym.envs.sources.source import make_source
 from pargym.errors import UsageError, integer
-from pargym.evaluation.policies import resolve
 from pargym.files import PathLike, writable
 from pargym.randomness.global_rng import preserved_global_rng
-from pargym.rollouts.given_env import check_given_env
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
@@ -31,10 +30,10 @@ class Tracker:
     choosing a checkpoint or a hyperparameter by these points does not flatter the final figure.
 
     Args:
-        env: A game's id, or an env of it. The tracker plays in envs of its own, with the same options.
+        env: Anything that `compare` takes as its env. The tracker plays in copies, with the same wrappers.
         out: A folder in which to keep the curve: `curve.csv`, `curve.png` and TensorBoard's log.
         episodes: How many episodes give each point.
-        env_kwargs: The game's options, if `env` is an id.
+        env_kwargs: The env's options, if `env` is an id.
 
     Attributes:
         points: Every point so far, in the order of recording.
@@ -56,15 +55,14 @@ class Tracker:
         episodes: int = 100,
         env_kwargs: Mapping[str, Any] | None = None,
     ) -> None:
-        check_given_env(env)
-        game = make_game(env, env_kwargs)
-        self._validator = Validator(game, integer("episodes", episodes, 1, MAX_EPISODES))
+        source = make_source(env, env_kwargs)
+        self._validator = Validator(source, integer("episodes", episodes, 1, MAX_EPISODES))
         self._curve = None
         if out is not None:
             folder = Path(out).expanduser().absolute()
             if writable(folder / CURVE).exists():
                 raise UsageError(f"{out} already holds a {CURVE}; give each run a folder of its own")
-            self._curve = Curve(folder, game.id)
+            self._curve = Curve(folder, " in ".join([source.id, *source.wrapper_names()[::-1]]))
         self.points: list[Point] = []
         self._seconds, self._resumed = 0.0, time.monotonic()
 
@@ -80,7 +78,8 @@ class Tracker:
 
         Returns:
             The point, with `step`, `mean`, `score`, `success` and `regret`. The score is None where the
-            game has no par, and the regret where it has no exact solver.
+            env has no par, and the regret where it has no exact solver. Either is also None where
+            `compare` would withhold it.
 
         Raises:
             UsageError: The policy does not fit the game, raises, or returns something that is no action.
@@ -116,6 +115,6 @@ class Tracker:
 def measured(validator: Validator, policy: Any, step: int) -> Point:
     """A point for any policy that `compare` takes, with the global random generators left as they were."""
     with preserved_global_rng():
-        player = resolve(policy, validator.game)
+        player = resolve(policy, validator.source)
         validator.play_baselines()
         return validator.measure(player, step)

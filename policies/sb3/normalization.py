@@ -1,7 +1,6 @@
 """Whether a Stable-Baselines3 model trained behind `VecNormalize`, and that wrapper's statistics."""
 
 import copy
-import enum
 import os
 import pickle
 from pathlib import Path
@@ -14,33 +13,34 @@ from pargym.envs.game import Game
 from pargym.errors import UsageError, invalid, require
 
 
-class Normalized(enum.Enum):
-    """What a model's records say of its observations in training."""
-
-    YES = enum.auto()
-    LIKELY = enum.auto()  # it had a VecNormalize, which may have been for the rewards alone
-    UNKNOWN = enum.auto()
-    NO = enum.auto()
-
-
-def saw_normalized(model: Any, game: Game | None) -> Normalized:
-    """A model keeps its last observation, and behind a `VecNormalize` an original one too."""
-    if (live := getattr(model, "_vec_normalize_env", None)) is not None:
-        return Normalized.YES if live.norm_obs else Normalized.NO
+def saw_normalized(model: Any, game: Game | None) -> bool | None:
+    """None where its records cannot tell. They hold its last observation, and often an original one."""
+    if (live := getattr(model, "_vec_normalize_env", None)) is not None and live.norm_obs:
+        return True
     last, original = getattr(model, "_last_obs", None), getattr(model, "_last_original_obs", None)
-    if original is None:
-        return Normalized.NO
+    space = model.observation_space
+    if live is not None or original is None or not isinstance(space, spaces.Box | spaces.Dict):
+        return False
     if isinstance(last, np.ndarray):
-        if not all(map(model.observation_space.contains, last)):
-            return Normalized.YES
-        if game and isinstance(space := model.observation_space, spaces.Box) and (space.high == 1).all():
-            return Normalized.NO if np.isin(last, (0, 1)).all() else Normalized.YES
+        if not all(map(space.contains, last)):
+            return True
+        if game and isinstance(space, spaces.Box) and (space.high == 1).all():
+            return not np.isin(last, (0, 1)).all()
     if last is not None and np.array_equal(last, original):
-        return Normalized.NO
-    if not hasattr(model, "replay_buffer"):
-        return Normalized.LIKELY
-    # An off-policy model always keeps an original. Loading onto an env drops the last observation.
-    return Normalized.UNKNOWN if last is None else Normalized.NO
+        return False
+    # An off-policy model always keeps an original, and its last observation tells, unless loading onto an
+    # env has dropped that. An on-policy one has an original only behind a VecNormalize.
+    return False if hasattr(model, "replay_buffer") and last is not None else None
+
+
+def require_plain_inputs(name: str, model: Any, game: Game | None) -> None:
+    """Refuse a model that has no statistics here, unless it is known to need none."""
+    if (seen := saw_normalized(model, game)) is not False:
+        raise UsageError(
+            f"{name} {'trained' if seen else 'may have trained'} on normalised observations, and would get "
+            "plain ones here; give its VecNormalize, or the saved file, as Policy(normalize=), or as "
+            f",normalize=FILE after a path{'' if seen else '. If it did not, say so with normalize=False'}"
+        )
 
 
 def read_statistics(given: Any) -> Any:

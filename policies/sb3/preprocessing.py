@@ -6,15 +6,14 @@ import numpy as np
 from gymnasium import spaces
 
 from pargym.errors import UsageError
-from pargym.policies.player import Player
 from pargym.types import Array
 
 
 class Preprocessor:
     """Call it once at each step of `count` episodes."""
 
-    def __init__(self, player: Player, count: int) -> None:
-        self._statistics, self._frames, self._count = player.normalize, player.frame_stack or 1, count
+    def __init__(self, statistics: Any, frames: int, count: int) -> None:
+        self._statistics, self._frames, self._count = statistics, frames, count
         self._stacks: Array | None = None
 
     def __call__(self, rows: Array, observations: Any) -> Any:

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from pargym.envs.game import Game
 from pargym.errors import UsageError, require
 from pargym.imports import on_path
-from pargym.policies.player import StochasticPolicy
+from pargym.policies.model import StochasticPolicy
 from pargym.policies.sb3 import introspection
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.types import Array
@@ -37,15 +38,21 @@ class UnloadableError(UsageError):
 
 
 class ZipModel(StochasticPolicy):
-    """The model in a `.zip`, which takes masks whatever its algorithm. It pickles as the file's bytes."""
+    """The model in a `.zip`, which takes masks whatever its algorithm. It pickles as the file's bytes.
+
+    Attributes:
+        game: The game that it trained on, where that is known.
+        normalize: The statistics that it trained under, or False if the user says that there were none.
+        trained_in_wrappers: Whether the RL Zoo's records say that it did.
+    """
+
+    game: Game | None = None
+    normalize: Any = None
+    trained_in_wrappers = False
 
     def __init__(self, archive: bytes) -> None:
         self._archive, self._folder = archive, str(Path.cwd())
-        self.observation_space, self._action_space = self.model.observation_space, self.model.action_space
-
-    @property
-    def action_space(self) -> Any:
-        return self._action_space
+        self.observation_space, self.action_space = self.model.observation_space, self.model.action_space
 
     @cached_property
     def model(self) -> Any:

@@ -4,8 +4,8 @@ import pytest
 from playing import make
 
 from pargym import compare, load_agent
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.lookup import make_game
-from pargym.evaluation.policies import resolve
 from pargym.solvers import make_solver
 
 SEED = 1_000_000_000

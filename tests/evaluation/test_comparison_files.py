@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from pargym import Comparison, compare
-from pargym.evaluation.comparing import formats
 
 NAMES = ["=1+1", "<b>[red]x[/red]</b>", r"$\broken{$", "3e-4", "größe,\n\x1b[2J", "long/" * 30]
 
@@ -108,12 +107,11 @@ def test_the_plot_is_drawn_whatever_the_names(result, tmp_path):
 
 
 def test_an_interrupted_save_leaves_the_old_file(result, tmp_path, monkeypatch):
-    def interrupted(comparison, path):
-        path.write_text("half")
+    def interrupted(descriptor):
         raise KeyboardInterrupt
 
     (tmp_path / "c.json").write_text("old")
-    monkeypatch.setattr(formats, "_write_json", interrupted)
+    monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         result.save(tmp_path / "c.json")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("c.json", "old")]
@@ -121,7 +119,7 @@ def test_an_interrupted_save_leaves_the_old_file(result, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "damaged"), ("[1]", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 3}', "upgrade")],
+    [("", "damaged"), ("[1]", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 99}', "upgrade")],
 )
 def test_a_bad_file_is_refused(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text)

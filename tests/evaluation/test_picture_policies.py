@@ -94,10 +94,3 @@ def test_train_says_what_to_use_instead(form, tmp_path):
     with pytest.raises(pargym.UsageError, match="make_vec_env"):
         pargym.train("Hanoi-v0", env_kwargs={"observation": form}, steps=1, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-def test_an_envs_own_starts_are_named_as_left_out():
-    env = gym.make("Hanoi-v0", **OPTIONS)
-    env.unwrapped.set_starts([{"pegs": [1, 1]}])
-    with pytest.warns(UserWarning, match="without its set_starts"):
-        pargym.compare(env, ["optimal"], episodes=2)

@@ -246,7 +246,7 @@ def test_random_obeys_another_envs_mask():
 
 
 def test_an_episode_without_end_names_the_remedy(monkeypatch):
-    monkeypatch.setattr("pargym.rollouts.rollout.MAX_FOREIGN_STEPS", 50)
+    monkeypatch.setattr("pargym.rollouts.env_rollout.MAX_FOREIGN_STEPS", 50)
     with pytest.raises(UsageError, match="max_episode_steps"):
         compare("CliffWalking-v1", {"up": lambda _: 0})
 

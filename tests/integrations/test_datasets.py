@@ -2,6 +2,7 @@ import resource
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
@@ -10,8 +11,8 @@ import numpy as np
 import pytest
 
 from pargym import UsageError, compare
-from pargym.evaluation import dataset_storage, datasets
-from pargym.evaluation.datasets import write_dataset
+from pargym.agents import dataset_storage, datasets
+from pargym.agents.datasets import write_dataset
 from pargym.scripts.main import main
 from pargym.solvers import make_solver
 
@@ -57,7 +58,38 @@ def test_the_env_of_a_format_1_dataset_is_recovered():
     spec = gym.envs.registration.EnvSpec.from_json(stored)
     assert gym.make(spec).reset()[0].tolist() == [0, 0, 0]
     assert gym.make_vec(spec, num_envs=2).reset()[0].shape == (2, 3)
-    assert write_dataset(gym.make(spec), "random", "new-v0", episodes=1).env_spec == spec
+    written = write_dataset(gym.make(spec), "random", "new-v0", episodes=1)
+    assert written.env_spec == replace(spec, max_episode_steps=100)
+
+
+@pytest.mark.parametrize("game", ["Hanoi-v0", "Slide2048-v0"])
+def test_another_library_can_put_the_specs_limit_around_the_env(game):
+    env = write_dataset(game, "random", "a-v0", episodes=1, reference_scores=False).recover_environment()
+    limited = gym.wrappers.TimeLimit(env, env.spec.max_episode_steps)  # as d3rlpy does
+    assert compare(limited, ["random"], episodes=1).wrappers == []
+
+
+def test_all_datasets_of_a_game_share_one_scale():
+    options = {"disks": 3, "start": "random"}
+    datasets = [
+        write_dataset("Hanoi-v0", "optimal", f"s{seed}-v0", episodes=1, seed=seed, env_kwargs=options)
+        for seed in (7, 2_000_000_000)
+    ]
+    assert len({minari.get_normalized_score(each, np.array([-50.0]))[0] for each in datasets}) == 1
+
+
+@pytest.mark.parametrize("epsilon", [0, 1e-12])
+def test_a_function_that_remembers_plays_one_episode_at_a_time(epsilon):
+    def scripted(observation, info):
+        if info["step"] == 0:
+            plan[:] = [0, 1, 3]
+        return plan.pop(0)
+
+    plan = []
+    dataset = write_dataset(
+        "Hanoi-v0", scripted, "a-v0", episodes=3, epsilon=epsilon, env_kwargs={"disks": 2}
+    )
+    assert [episode.actions.tolist() for episode in dataset] == [[0, 1, 3]] * 3
 
 
 def test_the_command_writes_compares_episodes_and_scores(capsys):
@@ -154,7 +186,7 @@ def test_interrupting_the_reference_scores_keeps_the_episodes(monkeypatch):
     def impatient(*arguments, **more):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(datasets, "play", impatient)
+    monkeypatch.setattr(type(make_solver("random", "Hanoi-v0")), "choose", impatient)
     with pytest.warns(UserWarning, match="is stored"), pytest.raises(KeyboardInterrupt):
         write_dataset("Hanoi-v0", "recursive", "kept-v0", episodes=2)
     assert minari.load_dataset("kept-v0").total_steps == 30

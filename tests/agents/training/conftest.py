@@ -1,13 +1,13 @@
 import pytest
 
-from pargym.agents.training import validation
 from pargym.agents.training.curve import Curve
+from pargym.solvers import catalog
 
 
 @pytest.fixture
 def only_hanoi_has_baselines(monkeypatch):
     """The other games' solvers would be compiled for runs that end before they are ready."""
-    monkeypatch.setattr(validation, "is_quick", lambda name, game: game.id == "Hanoi-v0")
+    monkeypatch.setattr(catalog, "is_quick", lambda name, game: game.id == "Hanoi-v0")
 
 
 @pytest.fixture(autouse=True)

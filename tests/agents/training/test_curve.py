@@ -1,6 +1,7 @@
 """The learning curve, and `on_validation`."""
 
 import shutil
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,14 @@ import pytest
 from run_folders import curve, quick, record
 
 import pargym
+from pargym.agents.policy_lookup import resolve
 from pargym.agents.storage.runs import Run
 from pargym.agents.training import validation
 from pargym.agents.training.curve import Curve
 from pargym.agents.training.curve_plot import plot_curve
 from pargym.agents.training.points import Point, read_curve
 from pargym.envs.lookup import make_game
-from pargym.evaluation.policies import resolve
+from pargym.rollouts.episodes import play
 
 RANDOM_START = {"disks": 3, "start": "random"}
 
@@ -97,7 +99,12 @@ def test_the_picture_keeps_easier_training_episodes_away_from_par(monkeypatch):
 
 
 def test_a_par_that_ran_out_of_time_says_how_far_it_came(monkeypatch):
-    monkeypatch.setattr(validation, "_estimates", lambda solver, seeds, over: [(-1.0, 10)])
+    def one_batch_only(source, player, seeds, **more):
+        if seeds[0] != 2**62:
+            raise CancelledError
+        return play(source, player, seeds, **more)
+
+    monkeypatch.setattr(validation, "play", one_batch_only)
     validator = validation.Validator(make_game("Hanoi", RANDOM_START), 10)
     with validator.estimating_baselines(wait=True):
         assert validator.estimated == {"random": 10}
@@ -131,9 +138,6 @@ def upside_down(text):
     [
         lambda text: text.replace("\n", "\n\n").encode(),
         lambda text: (text + ",,,,\n").replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda text: text.replace(",", ";").replace(".", ",").encode(),
-        lambda text: text.replace(",", "\t").encode("utf-16"),
-        lambda text: ("Mon résumé,,,,\n\n" + text).encode("cp1252"),
         lambda text: upside_down(text).encode(),
     ],
 )
@@ -145,10 +149,11 @@ def test_an_old_runs_curve_is_read_as_a_spreadsheet_saves_it(old_run, saved):
     assert read_curve(old_run, run) == clean
 
 
-def test_an_old_runs_unreadable_curve_is_set_aside(old_run):
-    (old_run / "curve.csv").write_text("steps,validation_return\nmany,1\n")
+@pytest.mark.parametrize("text", ["steps,validation_return\nmany,1\n", "steps;validation_return\n1;0,5\n"])
+def test_an_old_runs_unreadable_curve_is_set_aside(old_run, text):
+    (old_run / "curve.csv").write_text(text)
     steps = record(old_run)["steps"] + 100
-    with pytest.warns(UserWarning, match=r"'many'.*curve-unread\.csv"):
+    with pytest.warns(UserWarning, match=r"cannot read.*curve-unread\.csv"):
         pargym.train("Hanoi", out=old_run, steps=steps, resume=True)
-    assert "many" in (old_run / "curve-unread.csv").read_text()
+    assert (old_run / "curve-unread.csv").read_text() == text
     assert record(old_run)["steps"] >= steps

@@ -17,6 +17,7 @@ from pargym.envs.batch import Batch
 from pargym.envs.lookup import make_game
 from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.registry import GAMES
+from pargym.solvers.base import Random
 
 MODELS = {"maskable-ppo": MaskablePPO, "ppo": PPO, "dqn": DQN}
 
@@ -173,7 +174,7 @@ def test_baselines_are_random_and_par_whether_estimated_or_played_in_full():
 
 def test_training_does_not_wait_for_par(monkeypatch, tmp_path):
     released = threading.Event()
-    monkeypatch.setattr(validation, "_estimates", lambda *arguments: released.wait() * [])
+    monkeypatch.setattr(Random, "choose", lambda _, compact, noise: released.wait() * compact[:, 0] * 0)
     try:
         quick(out=tmp_path)
     finally:

@@ -12,15 +12,15 @@ from pargym.agents.storage.loading import check_settings, load_agent, located
 from pargym.agents.storage.runs import find_runs
 from pargym.agents.storage.zip_agent import read_zip
 from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
-from pargym.evaluation.fitting import fit
-from pargym.evaluation.references import references_of
 from pargym.imports import ModuleLocation, on_path
 from pargym.literals import parse_settings
+from pargym.policies.compatibility import fit
 from pargym.policies.player import Player
 from pargym.policies.settings import Policy
 from pargym.randomness.global_rng import preserved_global_rng
-from pargym.rollouts.arena import Arena
+from pargym.solvers.references import references_of
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
@@ -29,7 +29,7 @@ _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
 _TYPED = {"deterministic": True, "masks": True, "normalize": None, "frame_stack": None}
 
 
-def resolve(policy: Any, where: Game | Arena) -> Player:
+def resolve(policy: Any, where: Game | EnvSource) -> Player:
     """One policy: a solver's name, a path, `module:name`, an object, a function or a `Policy`."""
     (name, players), *_ = resolve_all([policy], where).items()
     if len(players) > 1:
@@ -37,17 +37,19 @@ def resolve(policy: Any, where: Game | Arena) -> Player:
     return players[0]
 
 
-def resolve_all(policies: Any, where: Game | Arena) -> dict[str, list[Player]]:
+def resolve_all(policies: Any, where: Game | EnvSource) -> dict[str, list[Player]]:
     """A list of policies or a dict that names them. A group has several players under its name."""
-    arena, entries = Arena.of(where), []
+    source, entries = EnvSource.of(where), []
     if isinstance(policies, Mapping):
         for name, policy in policies.items():
             if not isinstance(name, str) or not name.strip():
-                raise invalid("a policy's name", name, "text")
-            entries.append((name, _group(name, policy, arena)))
+                raise invalid(
+                    "a policy's name", name, "text (for a dict of action values, use pargym.greedy)"
+                )
+            entries.append((name, _group(name, policy, source)))
     else:
         for policy in policies if isinstance(policies, list | tuple) else [policies]:
-            players = _players(policy, arena, None)
+            players = _players(policy, source, None)
             entries.append((players[0].name, players))
 
     named: dict[str, list[Player]] = {}
@@ -62,78 +64,80 @@ def unused_name(wanted: str, taken: Mapping[str, Any]) -> str:
     return next(name for name in (wanted, *numbered) if name not in taken)
 
 
-def _group(name: str, policy: Any, arena: Arena) -> list[Player]:
+def _group(name: str, policy: Any, source: EnvSource) -> list[Player]:
     if isinstance(policy, Policy) and isinstance(policy.policy, list | tuple):
         policy = [replace(policy, policy=member) for member in policy.policy]
     members = policy if isinstance(policy, list | tuple) else [policy]
     if not members:
         raise UsageError(f"the group {name!r} is empty; give it at least one policy")
-    players = [player for member in members for player in _players(member, arena, name)]
+    players = [player for member in members for player in _players(member, source, name)]
     return [replace(player, in_group=True) for player in players] if members is policy else players
 
 
-def _players(policy: Any, arena: Arena, name: str | None) -> list[Player]:
+def _players(policy: Any, source: EnvSource, name: str | None) -> list[Player]:
     if isinstance(policy, Player):
         return [policy]
     how = policy if isinstance(policy, Policy) else Policy(policy)
     if not isinstance(how.policy, str | os.PathLike):
-        return [fit(how.policy, how, arena, name)]
+        return [fit(how.policy, how, source, name)]
     text: str = os.fspath(how.policy)
     is_path = not isinstance(how.policy, str)
     # A path that exists is taken whole, whatever commas it has.
     head, *pairs = [text] if _is_path(text) or is_path else _BEFORE_A_SETTING.split(text)
     settings = parse_settings(pairs, {"normalize": str})
+    if settings.get("normalize", "").lower() == "false":
+        settings["normalize"] = False
     typed = {key: settings.pop(key) for key in _TYPED if key in settings}
     more = "".join(
         f",{key}={_as_text(getattr(how, key))}" for key in _TYPED if _is_set(how, key) and key not in typed
     )
     how = replace(how, **typed)
-    can_be_typed = not how.wrappers and isinstance(how.normalize, str | os.PathLike | None)
-    found, home = _named(head, settings, how, arena, is_path=is_path)
+    can_be_typed = not how.wrappers and isinstance(how.normalize, str | os.PathLike | bool | None)
+    found, home = _named(head, settings, how, source, is_path=is_path)
     if home and len(found) == 1 and isinstance(inner := found[head], Policy):  # module:name gave a Policy
         how, found = replace(inner, **typed), {head: inner.policy}
         if isinstance(inner.policy, str | os.PathLike):
-            return [replace(player, name=name or text) for player in _players(how, arena, name or text)]
+            return [replace(player, name=name or text) for player in _players(how, source, name or text)]
     name = name or (text + more if can_be_typed else text)
     return [
         replace(
-            fit(each, how, arena, name),
+            fit(each, how, source, name),
             name=name,
-            source=",".join([source, *pairs]) + more if can_be_typed else None,
+            command_name=",".join([command, *pairs]) + more if can_be_typed else None,
             in_group=len(found) > 1,
             home=home,
         )
-        for source, each in found.items()
+        for command, each in found.items()
     ]
 
 
 def _named(
-    text: str, settings: dict[str, Any], how: Policy, arena: Arena, *, is_path: bool
+    text: str, settings: dict[str, Any], how: Policy, source: EnvSource, *, is_path: bool
 ) -> tuple[dict[str, Any], ModuleLocation | None]:
     """Each policy by the text that names it alone. A solver wins over a path, and that over a module."""
-    references = references_of(arena)
+    references = references_of(source)
     if not is_path and references.knows(text):
         return {text: references.make(text, **settings)}, None
     if is_path or text == "pretrained" or _is_path(text) or _is_path(f"{text}.zip"):
-        sources = [str(run) for run in find_runs(Path(text))] or [text]
-        return {source: _loaded(source, settings, how, arena) for source in sources}, None
+        paths = [str(run) for run in find_runs(Path(text))] or [text]
+        return {command: _loaded(command, settings, how, source) for command in paths}, None
     if IMPORT_PATH.fullmatch(text):
         check_settings(settings, list(_TYPED), text)
         policy, home = imported("policy", text)
         return {text: policy}, home
     raise UsageError(
-        f"{text!r} is no solver of {arena.id} ({', '.join(references.all_names())}), "
+        f"{text!r} is no solver of {source.id} ({', '.join(references.all_names())}), "
         "and no run folder, .zip, pretrained or module:name"
     )
 
 
-def _loaded(source: str, settings: dict[str, Any], how: Policy, arena: Arena) -> Any:
-    if source != "pretrained" and (path := located(Path(source))).is_file():
-        check_settings(settings, list(_TYPED), source)
-        return read_zip(path, arena.id, arena.game, how.normalize)
-    if arena.game is None:
-        raise UsageError(f"{source} is an agent for one of pargym's games, and {arena.id} is not one")
-    return load_agent(source, env=arena.game, **settings)
+def _loaded(command: str, settings: dict[str, Any], how: Policy, source: EnvSource) -> Any:
+    if command != "pretrained" and (path := located(Path(command))).is_file():
+        check_settings(settings, list(_TYPED), command)
+        return read_zip(path, source.id, source.game, how.normalize)
+    if source.game is None:
+        raise UsageError(f"{command} is an agent for one of pargym's games, and {source.id} is not one")
+    return load_agent(command, env=source.game, **settings)
 
 
 def imported(what: str, path: str) -> tuple[Any, ModuleLocation]:

@@ -14,18 +14,18 @@ from pargym.envs.game import Game
 from pargym.envs.text.replies import Move, ReplyReader
 from pargym.envs.text.telling import ASK_FOR_MOVE, ASK_FOR_PLAN, position_of, rules_of
 from pargym.errors import UsageError
-from pargym.policies.text.policy import Messages, TextPolicy, reply_to
+from pargym.policies.player import UNREADABLE, Player, StepContext
+from pargym.policies.text.policy import Messages, reply_to
 from pargym.types import Array
 
-UNREADABLE = -1  # in place of an action
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextPlayer(Player):
+    """A `TextPolicy` for one game. Where its reply has no readable move, the action is UNREADABLE."""
 
-@dataclass(frozen=True)
-class Talker:
-    """A `TextPolicy` for one game."""
-
-    policy: TextPolicy
     game: Game
+
+    talks = True
 
     def __post_init__(self) -> None:
         game = self.game
@@ -38,28 +38,21 @@ class Talker:
                 "give it one, as env_kwargs={'max_steps': 100}"
             )
 
-    @property
-    def calls_an_episode(self) -> int:
-        return 1 if self.policy.plan else self.game.max_steps or 0
+    def act(self, now: StepContext) -> Array:
+        if now.step == 0:
+            now.memory["conversations"] = Conversations(self, len(now.seeds))
+        return now.memory["conversations"].moves(now)
 
-
-class AskError(Exception):
-    """`ask` raised in the episode of this row. Its own exception is the cause."""
-
-    def __init__(self, row: int) -> None:
-        self.row = row
+    def probabilities(self, now: StepContext) -> Array:
+        raise UsageError(f"{self.name} would be asked about every position; use compare for a language model")
 
 
 class Conversations:
-    """One for each of several episodes side by side.
+    """One for each of several episodes side by side."""
 
-    Attributes:
-        replies: The reply behind each episode's latest move. A plan stands only with its first move.
-        out_of_moves: Whether that move was the last of the episode's plan.
-    """
-
-    def __init__(self, talker: Talker, count: int) -> None:
-        self._policy, self._game = policy, game = talker.policy, talker.game
+    def __init__(self, player: TextPlayer, count: int) -> None:
+        self._player = player
+        self._policy, self._game = policy, game = player.policy, player.game
         self._reader = ReplyReader(game.action_names, game.spellings())
         self._rules = {
             "role": "system",
@@ -69,37 +62,37 @@ class Conversations:
             deque(maxlen=min(2 * policy.history, sys.maxsize)) for _ in range(count)
         ]
         self._plans: list[deque[Move]] = [deque() for _ in range(count)]
-        self.replies = np.full(count, None, object)
-        self.out_of_moves = np.zeros(count, np.bool_)
 
-    def moves(self, rows: Array, seeds: Array, step: int, compact: Array, masks: Array) -> Array:
-        """An action or UNREADABLE for each of `rows`, whose observations and masks are given."""
-        self.replies[:] = None
+    def moves(self, now: StepContext) -> Array:
+        """An action or UNREADABLE for each live episode. A plan's reply stands only with its first move."""
+        rows, seeds, step = now.live, now.seeds, now.step
+        now.replies, now.out_of_moves = np.full(len(seeds), None, object), np.zeros(len(seeds), np.bool_)
+        masks: Any = now.masks(rows)
         if step == 0 or not self._policy.plan:
             asked = [
                 {"role": "user", "content": position_of(self._game, *each)}
-                for each in zip(compact, masks, strict=True)
+                for each in zip(now.observations(rows), masks, strict=True)
             ]
             calls = {
                 row: (int(seeds[row]), step, [self._rules, *self._histories[row], question])
                 for row, question in zip(rows.tolist(), asked, strict=True)
             }
-            for row, question, reply in zip(calls, asked, self._ask_all(calls), strict=True):
+            for row, question, reply in zip(calls, asked, self._ask_all(now, calls), strict=True):
                 self._histories[row] += [question, {"role": "assistant", "content": reply}]
                 self._plans[row] += (
                     self._reader.plan(reply) if self._policy.plan else [self._reader.move(reply)]
                 )
-                self.replies[row] = reply
+                now.replies[row] = reply
         moves = [self._plans[row].popleft() for row in rows]
-        self.out_of_moves[rows] = [self._policy.plan and not self._plans[row] for row in rows]
+        now.out_of_moves[rows] = [self._policy.plan and not self._plans[row] for row in rows]
         return np.array([UNREADABLE if move is None else move for move in moves], np.int64)
 
-    def _ask_all(self, calls: dict[int, tuple[int, int, Messages]]) -> list[str]:
+    def _ask_all(self, now: StepContext, calls: dict[int, tuple[int, int, Messages]]) -> list[str]:
         def ask(row: int) -> str:
             try:
                 return reply_to(self._policy, self._game, *calls[row])
             except Exception as error:
-                raise AskError(row) from error
+                raise self._player.failure(now, row, error) from error
 
         if self._policy.concurrency == 1:
             return list(map(ask, calls))
@@ -112,11 +105,12 @@ class Conversations:
         return [future.result() for future in futures]
 
 
-def announce_calls(players: Iterable[Any], episodes: int, *, varied: bool = False) -> None:
+def announce_calls(players: Iterable[Player], episodes: int, *, varied: bool = False) -> None:
     """Say what the language models among `players` may cost. `varied` episodes have starts of their own."""
     for player in players:
-        if player.talks:
-            most, game = episodes * player.policy.calls_an_episode, player.policy.game
+        if isinstance(player, TextPlayer):
+            game = player.game
+            most = episodes * (1 if player.policy.plan else game.max_steps or 0)
             print(f"pargym: {player.name!a} will be asked at most {most:,} times", file=sys.stderr)
             if episodes > 1 and not (varied or game.has_chance):
                 warnings.warn(

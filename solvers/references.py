@@ -3,21 +3,21 @@
 from functools import lru_cache
 from typing import Any
 
+from pargym.envs.sources.source import EnvSource
+from pargym.envs.sources.wrappers import wrapped
 from pargym.errors import ArgumentError, UsageError
-from pargym.evaluation.toy_text import ToyTextOptimal
-from pargym.rollouts.arena import Arena, wrapped
-from pargym.rollouts.random_actions import RandomActions
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
+from pargym.solvers.env_solvers import RandomActions, ToyTextOptimal
 from pargym.solvers.tabular.toy_text import has_rules
 
 
 class GameReferences:
     """For one of our games. `names` are its ladder, weakest first, and `exact` can judge moves."""
 
-    def __init__(self, arena: Arena) -> None:
-        assert arena.game is not None
-        self._game = game = arena.game
+    def __init__(self, source: EnvSource) -> None:
+        assert source.game is not None
+        self._game = game = source.game
         self.names, self.par = catalog.list_solvers(game), catalog.par_name(game)
         self.exact = catalog.exact_name(game)
         self.notes: list[str] = []
@@ -38,12 +38,12 @@ class GameReferences:
 class EnvReferences:
     """For any other env. What `make` gives is an `EnvSolver`, and for `exact` also a `Judge`."""
 
-    def __init__(self, arena: Arena) -> None:
-        self._arena, self._optimal = arena, None
+    def __init__(self, source: EnvSource) -> None:
+        self._source, self._optimal = source, None
         self.notes: list[str] = []
-        if has_rules(arena.sample):
+        if has_rules(source.sample):
             try:
-                self._optimal = ToyTextOptimal(arena)
+                self._optimal = ToyTextOptimal(source)
             except UsageError as error:
                 self.notes.append(f"No optimal as par: {error}.")
         self.par = self.exact = self._optimal.name if self._optimal else None
@@ -63,12 +63,12 @@ class EnvReferences:
             raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
         if name == self.exact:
             return self._optimal
-        return RandomActions(wrapped(self._arena.make(), self._arena.wrappers).action_space)
+        return RandomActions(wrapped(self._source.make(), self._source.wrappers).action_space)
 
 
 References = GameReferences | EnvReferences
 
 
 @lru_cache(maxsize=1)  # solving a table once serves all of a comparison's jobs
-def references_of(arena: Arena) -> References:
-    return GameReferences(arena) if arena.game else EnvReferences(arena)
+def references_of(source: EnvSource) -> References:
+    return GameReferences(source) if source.game else EnvReferences(source)

@@ -1,0 +1,160 @@
+"""From an id, an env or a function that makes one, to a source of envs that all play alike."""
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import gymnasium as gym
+
+from pargym.envs.game import Game
+from pargym.envs.lookup import make_game
+from pargym.envs.single import GameEnv
+from pargym.envs.sources.wrappers import (
+    Env,
+    Wrapper,
+    changes_to,
+    checked_wrappers,
+    copied,
+    layers,
+    step_limits,
+    wrapped,
+)
+from pargym.errors import ArgumentError, UnknownGameError, UsageError
+
+
+@dataclass(eq=False)
+class EnvSource:
+    """Makes the envs in which policies are measured.
+
+    Attributes:
+        id: The env's name.
+        game: The game inside, or None for an env that is not one of ours.
+        maker: Makes the env, unless it is the game alone.
+        wrappers: The user's `wrappers=`, which go around it.
+        env_kwargs: The options of an env that is not ours.
+        table: The `Tabulation` of an env that is not ours, once it has one.
+    """
+
+    id: str
+    game: Game | None
+    maker: Callable[[], Env] | None = None
+    wrappers: tuple[Wrapper, ...] = ()
+    env_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    table: Any = None
+
+    @classmethod
+    def of(cls, where: "Game | EnvSource") -> "EnvSource":
+        return where if isinstance(where, EnvSource) else cls(where.id, where)
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the compiled batch can play it."""
+        return self.maker is None and not self.wrappers
+
+    @cached_property
+    def sample(self) -> Env:
+        """An env to read spaces and attributes from, without `wrappers`."""
+        return self.make()
+
+    @cached_property
+    def step_limit(self) -> int | None:
+        limits = [self.game and self.game.max_steps, *(step_limits(self.sample) if self.maker else ())]
+        return min((limit for limit in limits if isinstance(limit, int)), default=None)
+
+    def make(self, encoding: str | None = None) -> Env:
+        """A new env, without `wrappers`. The game alone gives its observations in `encoding`."""
+        if self.maker:
+            return self.maker()
+        assert self.game is not None
+        options: Any = self.game.options() | {"observation": encoding or self.game.observation}
+        # The render mode costs nothing until a wrapper asks for a frame.
+        return gym.make(self.id, disable_env_checker=True, render_mode="rgb_array", **options)
+
+    def wrapper_names(self) -> list[str]:
+        """What stands between the env and the policies, outermost first."""
+        if self.is_native:
+            return []
+        env = wrapped(inner := self.make(), self.wrappers)
+        added = [type(each).__name__ for each in layers(env)][: -len(list(layers(inner)))]
+        if self.game:
+            return [*added, *changes_to(inner, self.game.max_steps)]
+        registered = getattr(gym.registry.get(self.id), "max_episode_steps", None)
+        implied = f"max_episode_steps={self.env_kwargs.get('max_episode_steps', registered)}"
+        return [*added, *(name for name in changes_to(inner) if name != implied)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "sample"}
+
+
+def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers: Any = ()) -> EnvSource:
+    """`env` is any registered id, an env, a function that makes one, a batch of a game alone, or a table."""
+    wrappers, options = checked_wrappers(wrappers), dict(env_kwargs or {})
+    own = getattr(env, "__dict__", {}).get("_source", env)
+    if options and isinstance(own, gym.Env | EnvSource):
+        raise UsageError("env_kwargs goes with an id; an env that is already made has its options")
+    if isinstance(own, EnvSource):
+        return EnvSource(own.id, own.game, own.maker, own.wrappers + wrappers, own.env_kwargs, own.table)
+    if not (isinstance(env, gym.Env) or callable(env) or is_foreign(env)):
+        game = plain_game(env, options, "give one env, or a function that makes it")
+        return EnvSource(game.id, game, None, wrappers)
+
+    maker = None if isinstance(env, gym.Env) else _maker(env, options)
+    sample = maker() if maker else env
+    if not isinstance(sample, gym.Env):
+        raise ArgumentError(f"the function that makes the env must return one Gymnasium Env, got {sample!r}")
+    base = sample.unwrapped
+    if isinstance(base, GameEnv) and not changes_to(sample, base.max_steps):
+        return EnvSource(base.game.id, base.game, None, wrappers)
+    maker = maker or partial(copy.deepcopy, copied(sample))
+    if (another := maker()).unwrapped is base:
+        raise UsageError("the function must make a new env each time, since episodes are played side by side")
+    if isinstance(base, GameEnv):
+        source = EnvSource(base.game.id, base.game, maker, wrappers)
+    else:
+        name = env if isinstance(env, str) else base.spec.id if base.spec else type(base).__name__
+        source = EnvSource(name, None, maker, wrappers, options or _changed_options(base))
+    source.sample = another
+    return source
+
+
+def plain_game(env: Any, env_kwargs: Mapping[str, Any] | None, remedy: str) -> Game:
+    """The game, for a call that plays it alone. An env that is more than its game is refused."""
+    if hasattr(env, "possible_agents"):
+        raise UsageError("this plays games of one agent, not a parallel_env; for a lone shark, give WaTor-v0")
+    game = make_game(env, env_kwargs)
+    if changes := changes_to(env, game.max_steps):
+        raise UsageError(f"this would play {game.id} without the env's {', '.join(changes)}; {remedy}")
+    if hasattr(env, "get_attr") and any(other != game for other in env.get_attr("game")):
+        raise UsageError(f"the envs of this batch have different options; {remedy}")
+    return game
+
+
+def is_foreign(env: Any) -> bool:
+    """Whether `env` is the id of a Gymnasium env that is not one of our games."""
+    try:
+        return isinstance(env, str) and not make_game(env)
+    except UnknownGameError:
+        versioned = gym.envs.registration.find_highest_version(None, env) is not None
+        return ":" in env.removeprefix("pargym:") or versioned or env in gym.registry
+
+
+def _maker(env: Any, options: dict[str, Any]) -> Callable[[], Env]:
+    try:
+        made = gym.make(env, disable_env_checker=True, **options) if isinstance(env, str) else env(**options)
+    except (gym.error.Error, ImportError, TypeError) as error:
+        raise UsageError(f"cannot make {getattr(env, '__name__', env)}: {error}") from error
+    # A worker process has not made the program's own calls of `gym.register`, so it gets the spec.
+    return partial(gym.make, made.spec or env) if isinstance(env, str) else partial(env, **options)
+
+
+def _changed_options(env: Env) -> dict[str, Any]:
+    """Those that `gym.make` was given."""
+    usual = gym.registry.get(env.spec.id) if env.spec else None
+    given = env.spec.kwargs if env.spec and usual else {}
+    return {
+        k: v
+        for k, v in given.items()
+        if k != "render_mode" and repr(v) != repr(usual and usual.kwargs.get(k))
+    }

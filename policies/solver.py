@@ -1,0 +1,40 @@
+"""A solver as a player."""
+
+from typing import Any
+
+from pargym.policies.player import Player, StepContext
+from pargym.solvers.base import Random
+from pargym.solvers.env_solvers import EnvSolver
+from pargym.types import Array
+
+
+class SolverPlayer(Player):
+    """It reads the env beneath all wrappers, and draws only from the seeds."""
+
+    @classmethod
+    def of(cls, solver: Any) -> "SolverPlayer":
+        return cls(solver.label, solver, command_name=solver.label)
+
+    @property
+    def solver(self) -> Any:
+        return self.policy
+
+    @property
+    def samples(self) -> bool:
+        return self.policy.samples
+
+    @property
+    def is_users_own(self) -> bool:
+        return False
+
+    def act(self, now: StepContext) -> Any:
+        solver, rows = self.policy, now.live
+        noise = now.noise(rows) if solver.samples else now.seeds[:0]
+        if isinstance(solver, EnvSolver):
+            return solver.choose(now.states(rows), now.masks(rows), noise)
+        return solver.choose(now.states(rows), noise)
+
+    def probabilities(self, now: StepContext) -> Array:
+        if self.policy.name == Random.name and (masks := now.masks(now.live)) is not None:
+            return masks / masks.sum(axis=1, keepdims=True)
+        return super().probabilities(now)

@@ -1,0 +1,143 @@
+"""One episode in a Gymnasium env, and a log of what really reaches that env."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from pargym.envs.game import Position
+from pargym.envs.sources.source import EnvSource
+from pargym.envs.sources.wrappers import Env, layers, wrapped
+from pargym.errors import UsageError
+from pargym.policies.player import Player
+from pargym.types import Array
+
+
+class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
+    """Lies beneath the wrappers. It runs at every step, so it only appends, and arrays are made later.
+
+    Attributes:
+        moves: The observation before, the action, the reward and whether it was illegal, until collected.
+        latest: The observation now, as it is kept.
+    """
+
+    def __init__(self, env: Env, source: EnvSource, position: Position | None) -> None:
+        super().__init__(env)
+        self._game, self._position = source.game, position
+        self.moves: list[tuple[Any, ...]] = []
+        self.collected, self.begun = 0, False
+        self.latest: Any = None
+        self.info: dict[str, Any] = {}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        if self._position is not None:
+            base: Any = self.unwrapped
+            given = {"cells": self._position.cells.tolist(), "scalars": self._position.scalars}
+            observation, info = base.set_state(base.get_state() | given, seed)
+        if not self.begun:  # a wrapper may reset and step to learn its spaces
+            self.moves.clear()
+        self._keep(observation, info)
+        return observation, info
+
+    def step(self, action: Any) -> Any:
+        observation, reward, _, _, info = result = self.env.step(action)
+        if self._game:
+            self.moves.append((self.latest, int(action), reward, info["illegal"]))
+            self.latest, self.info = observation.tobytes(), info
+        else:
+            mask = self.info.get("action_mask")
+            illegal = mask is not None and not mask[int(action) - self.action_space.start]  # type: ignore[attr-defined]
+            self.moves.append((self.latest, _own_copy(action), float(reward), illegal))
+            self._keep(observation, info)
+        return result
+
+    def as_array(self, kept: Sequence[Any]) -> Array:
+        """A row for each of these observations. A game's are compact."""
+        space: Any = self.observation_space
+        if self._game:
+            return self._game.compact(np.frombuffer(b"".join(kept), space.dtype).reshape(-1, *space.shape))
+        return as_rows(space, kept)
+
+    def _keep(self, observation: Any, info: dict[str, Any]) -> None:
+        self.latest = observation.tobytes() if self._game else _own_copy(observation)
+        self.info = {"action_mask": mask_in(info, self.action_space), "is_success": info.get("is_success")}
+
+
+class _StepCounter(gym.Wrapper[Any, Any, Any, Any]):
+    """Lies beneath a policy's own wrappers, to see that they change only what it observes."""
+
+    def __init__(self, env: Env) -> None:
+        super().__init__(env)
+        self.seen: list[Any] = []
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self.seen.append((action, bool(result[2] or result[3])))
+        return result
+
+
+class EnvEpisode:
+    """It takes a new env, so that no wrapper carries anything over from another episode."""
+
+    def __init__(self, env: Env, source: EnvSource, player: Player, seed: int, position: Any) -> None:
+        *outer, base = layers(env)
+        if source.game and outer:  # a game's own rewards and actions are those beneath every wrapper
+            self.log = outer[-1].env = MoveLog(base, source, position)
+        else:
+            self.log = env = MoveLog(env, source, position if source.game else None)
+        env = wrapped(env, source.wrappers)
+        self._counter = _StepCounter(env) if player.wrappers else None
+        self.env, self._name = wrapped(self._counter or env, player.wrappers), player.name
+        options = None if source.game else copy.deepcopy(position)
+        self.observation, self.info = self.env.reset(seed=seed, options=options)
+        self.terminated = self.truncated = self.is_over = False
+        self.log.begun = True
+        if self._counter and self._counter.seen:
+            raise self._meddling()
+
+    def step(self, action: Any) -> None:
+        self.observation, _, self.terminated, self.truncated, self.info = self.env.step(action)
+        self.is_over = self.terminated or self.truncated
+        if self._counter:
+            seen, self._counter.seen = self._counter.seen, []
+            if len(seen) != 1 or not np.array_equal(seen[0][0], action) or seen[0][1] != bool(self.is_over):
+                raise self._meddling()
+
+    def mask(self) -> Array | None:
+        """From `info`, or else from the `action_masks` method that sb3-contrib uses."""
+        space = self.env.action_space
+        if "action_mask" in self.info or not self.env.has_wrapper_attr("action_masks"):
+            return mask_in(self.info, space)
+        if self.is_over:  # it only keeps its place in a recurrent policy's batch
+            return np.ones(space.n, np.bool_) if isinstance(space, spaces.Discrete) else None
+        return np.asarray(self.env.get_wrapper_attr("action_masks")(), np.bool_)
+
+    def _meddling(self) -> UsageError:
+        return UsageError(
+            f"the wrappers of the policy {self._name!r} change its actions or its episodes, and may change "
+            "only what it observes; give them to every policy, as compare(wrappers=)"
+        )
+
+
+def mask_in(info: dict[str, Any], space: spaces.Space[Any]) -> Array | None:
+    """`info["action_mask"]` as booleans, if it has one entry for each action."""
+    mask = info.get("action_mask")
+    if mask is None or not isinstance(space, spaces.Discrete) or np.shape(mask) != (space.n,):
+        return None
+    return np.asarray(mask) != 0
+
+
+def as_rows(space: spaces.Space[Any], items: Sequence[Any]) -> Array:
+    """An array with a row for each item. Those that are not arrays, such as dicts, are kept as objects."""
+    return np.array(items) if space.shape is not None else np.fromiter(items, object, len(items))
+
+
+def _own_copy(value: Any) -> Any:
+    """An env or a policy may go on to change what it returned."""
+    if type(value) is int:
+        return value
+    return value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value)

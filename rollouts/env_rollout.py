@@ -1,0 +1,133 @@
+"""Episodes in Gymnasium envs: for wrappers, for other people's envs, and for a function's single steps."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector.utils import concatenate, create_empty_array
+
+from pargym.envs.game import Snapshot
+from pargym.envs.sources.source import EnvSource
+from pargym.envs.sources.wrappers import Env
+from pargym.errors import UsageError
+from pargym.policies.function import FunctionPlayer
+from pargym.policies.player import Player
+from pargym.rollouts.env_episode import EnvEpisode, as_rows
+from pargym.rollouts.rollout import Endings, Moves, Rollout
+from pargym.types import Array
+
+MAX_FOREIGN_STEPS = 1_000_000
+
+
+class EnvRollout(Rollout):
+    """Each episode has an env from `make`. A position is one of `parse_positions`."""
+
+    def __init__(
+        self,
+        source: EnvSource,
+        player: Player,
+        seeds: Any,
+        positions: Sequence[Any] | None,
+        make: Callable[[str], Env],
+    ) -> None:
+        super().__init__(player, seeds)
+        starts = zip(self.seeds.tolist(), positions or [None] * len(self.seeds), strict=True)
+        self._most_steps = None if source.game else MAX_FOREIGN_STEPS
+        self.episodes = [EnvEpisode(make(player.encoding), source, player, *start) for start in starts]
+        self._log, self.action_space = self.episodes[0].log, self.episodes[0].env.action_space
+        self._had_masks = self._log.info["action_mask"] is not None
+
+    def _advance(self, seconds: float) -> Moves:
+        rows, deadline = self.live.tolist(), time.monotonic() + seconds
+        if self._most_steps and self.step >= self._most_steps:
+            raise UsageError(
+                f"the episode of {self.player.name!r} on seed {self.seeds[rows[0]]} has not ended after "
+                f"{self._most_steps:,} steps; wrap the env in gymnasium.wrappers.TimeLimit, "
+                "or give an id the option max_episode_steps"
+            )
+        if isinstance(self.player, FunctionPlayer) and rows == [0]:
+            self._play_alone(self.player.asking(self), deadline)
+        else:
+            actions = self.player.act(self)
+            actions = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
+            for row, action in zip(rows, actions, strict=True):
+                self.episodes[row].step(action)
+            self.step += 1
+        self.live = np.array([row for row in rows if not self.episodes[row].is_over], np.int64)
+        return self._collected(rows)
+
+    def _play_alone(self, ask: Callable[[int], Any], deadline: float) -> None:
+        """Many steps with no array made, which would cost more than a step does."""
+        episode, clock = self.episodes[0], time.monotonic
+        while True:
+            episode.step(ask(0))
+            self.step += 1
+            if episode.is_over or clock() >= deadline:
+                return
+
+    def _collected(self, rows: list[int]) -> Moves:
+        owners, steps, made = list[int](), list[int](), list[Any]()
+        for row in rows:
+            log = self.episodes[row].log
+            owners += [row] * len(log.moves)
+            steps += range(log.collected, log.collected + len(log.moves))
+            made += log.moves
+            log.collected, log.moves = log.collected + len(log.moves), []
+        seen, taken, rewards, illegal = zip(*made, strict=True) if made else [()] * 4
+        return Moves(
+            np.array(owners, np.int64),
+            np.array(steps, np.int64),
+            self._log.as_array(seen),
+            as_rows(self._log.action_space, taken),
+            np.array(rewards, np.float64),
+            np.array(illegal, np.bool_),
+        )
+
+    def endings(self) -> Endings:
+        """It closes the envs."""
+        episodes, said = self.episodes, []
+        for each in episodes:
+            own = each.log.info["is_success"]
+            said.append(each.info.get("is_success") if own is None else own)
+            each.env.close()
+        return Endings(
+            self._log.as_array([each.log.latest for each in episodes]),
+            np.array([each.log.collected for each in episodes]),
+            np.array([each.terminated for each in episodes], np.bool_),
+            np.array([each.truncated for each in episodes], np.bool_),
+            None if all(each is None for each in said) else np.array([bool(each) for each in said]),
+            self._had_masks,
+        )
+
+    def snapshot(self, row: int) -> Snapshot:
+        return vars(self.episodes[row].env.unwrapped)["_batch"].snapshot(0)
+
+    def states(self, rows: Array) -> Array:
+        return self._log.as_array([self.episodes[row].log.latest for row in rows])
+
+    def observations(self, rows: Array) -> Any:
+        return batched(
+            self.episodes[0].env.observation_space, [self.episodes[row].observation for row in rows]
+        )
+
+    def observation(self, row: int) -> Any:
+        return self.episodes[row].observation
+
+    def masks(self, rows: Array) -> Array | None:
+        masks = [self.episodes[row].mask() for row in rows]
+        if (known := next((mask for mask in masks if mask is not None), None)) is None:
+            return None
+        return np.array([np.ones_like(known) if mask is None or not mask.any() else mask for mask in masks])
+
+    def info(self, row: int) -> dict[str, Any]:
+        return self.episodes[row].info
+
+
+def batched(space: spaces.Space[Any], items: Sequence[Any]) -> Any:
+    """Observations or actions as one batch, as a vector env gives them."""
+    if space.shape is not None:
+        return np.array(items)
+    empty: Any = create_empty_array(space, len(items))
+    return concatenate(space, items, empty)

@@ -1,0 +1,92 @@
+"""The one scale of scores, and the rules for withholding a score or a regret that would mislead."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource
+from pargym.policies.solver import SolverPlayer
+from pargym.rollouts.episodes import play
+from pargym.rollouts.recording import Episodes
+from pargym.solvers.base import Random
+
+
+class Scale(NamedTuple):
+    """The mean returns that score 0 and 1."""
+
+    random: float
+    par: float
+
+    @classmethod
+    def between(cls, random: float | None, par: float | None) -> "Scale | None":
+        """There is no scale unless both are known and finite, and par is above `random`."""
+        if random is None or par is None or not 0 < par - random < float("inf"):
+            return None
+        return cls(random, par)
+
+    @classmethod
+    def of(cls, baselines: Mapping[str, float]) -> "Scale | None":
+        """From the mean returns of `random` and par, by their names."""
+        par = next((mean for name, mean in baselines.items() if name != Random.name), None)
+        return cls.between(baselines.get(Random.name), par)
+
+    def score(self, mean: Any) -> Any:
+        return (mean - self.random) / (self.par - self.random)
+
+    def mean(self, score: Any) -> Any:
+        return self.random + score * (self.par - self.random)
+
+
+def why_no_score(episodes: Episodes) -> str | None:
+    """Why these episodes' returns may not be put on a scale, if they may not."""
+    if episodes.gave_up.any():
+        return (
+            "a plan that runs out ends its episode, which saves the cost of the steps to come and so "
+            "flatters its return and its regret; judge it by success"
+        )
+    return None
+
+
+def why_no_regret(game: Game | None, episodes: Episodes) -> str | None:
+    """Why the sum of these episodes' regrets would flatter the policy, if it would."""
+    if game and game.illegal_moves_are_free and episodes.illegal_moves[episodes.truncations].any():
+        return (
+            "episodes were cut short with illegal moves, which have no regret, so the figure would hide "
+            "all the play that was given up"
+        )
+    return why_no_score(episodes)
+
+
+def why_no_judge(
+    source: EnvSource, judge: Any, seeds: Any, positions: Sequence[Any] | None = None
+) -> str | None:
+    """Why an exact solver's values do not hold on these seeds. A game's know nothing of the step limit."""
+    if source.game is None or (source.step_limit is None and source.is_native):
+        return None
+    played = play(source, SolverPlayer.of(judge), seeds, positions=positions)
+    if (played.truncations & ~played.successes).any():
+        return (
+            f"the step limit stops {judge.name} from finishing, so its play need not be the best within "
+            "that limit; raise max_steps"
+        )
+    return None
+
+
+class Figures(NamedTuple):
+    """What some episodes say of a policy. `unscored` is the reason why `mean` may get no score."""
+
+    mean: float
+    success: float | None
+    regret: float | None
+    unscored: str | None
+
+
+def figures_of(game: Game | None, episodes: Episodes) -> Figures:
+    """The means over the episodes. The regret is None unless they were judged and it is fair."""
+    return Figures(
+        fmean(episodes.returns),
+        fmean(episodes.successes) if episodes.told_success.any() else None,
+        fmean(episodes.regrets) if episodes.judged.all() and not why_no_regret(game, episodes) else None,
+        why_no_score(episodes),
+    )
