@@ -1,3 +1,1 @@
 """The games: a folder each, over one batch with a Gymnasium Env and VectorEnv as its faces."""
-
-__all__: list[str] = []

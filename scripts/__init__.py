@@ -1,3 +1,1 @@
 """The command line: a thin module for each command."""
-
-__all__: list[str] = []

@@ -39,6 +39,14 @@ def test_links_and_make_targets_exist(page):
     assert [target for target in targets if f"\n{target}:" not in rules] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_linked_sections_exist(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", page.read_text(encoding="utf-8")):
+        text = (page.parent / (file or page.name)).read_text(encoding="utf-8")
+        headings = [re.sub(r"[^\w -]", "", line) for line in re.findall(r"^#+ (.*)", text, re.MULTILINE)]
+        assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize(
     ("page", "module"),
     [("hanoi", "recursion"), ("bricrobo", "maze"), ("wator", "sea"), ("slide2048", "merging")],

@@ -1,3 +1,1 @@
 """An n-tuple network for 2048, trained by temporal differences on afterstates."""
-
-__all__: list[str] = []

@@ -13,7 +13,6 @@ from pargym.envs.lookup import make_game
 from pargym.games import OUR_GAMES
 from pargym.registry import GAMES
 from pargym.solvers import list_solvers
-from pargym.viewer import replay
 from pargym.viewer.playhead import Playhead
 from pargym.viewer.race import Race, line_up
 from pargym.viewer.recording import scenes
@@ -118,11 +117,10 @@ def test_the_key_goes_from_mistake_to_mistake_and_then_to_the_end():
     assert steps == [0, 1, 4, 5, 7]
 
 
-def test_a_step_that_was_forgotten_is_played_again(monkeypatch):
-    monkeypatch.setattr(replay, "_MAX_STEPS_KEPT", 4)
-    race = race_of("Slide2048", ["random"])
+def test_a_step_that_was_forgotten_is_played_again():
+    race = race_of("Hanoi", ["random"], disks=9)
     early = race.scene(3, False).shots[0].turn
-    race.scene(40, False)
+    race.scene(2010, False)  # the last 2,000 steps are kept
     again = race.scene(3, False).shots[0].turn
     assert again is not early
     assert (again.earned, again.snapshot.cells.tolist()) == (early.earned, early.snapshot.cells.tolist())

@@ -1,3 +1,1 @@
 """Wa-Tor's sea with no player, as `pargym simulate` runs it."""
-
-__all__: list[str] = []
