@@ -87,7 +87,7 @@ def check_type(name: str, value: Any, example: Any) -> Any:
 
 def check_format(what: object, found: Any, newest: int) -> None:
     """Refuse a stored thing unless its format's version is from 1 to `newest`."""
-    if not is_integer(found) or not 1 <= found <= newest:
+    if integer(f"the format of {what}", found, 1) > newest:
         raise NewerFormatError(
             f"{what} has format {found!r}, and this pargym reads up to {newest}; upgrade pargym"
         )

@@ -52,4 +52,5 @@ def _ffmpeg(arguments: list[str | Path], frames: Iterable[Array] = ()) -> None:
             process.wait()
         if process.returncode:
             log.seek(0)
-            raise OSError(f"ffmpeg could not write the recording: {log.readline().strip()}")
+            cause = log.readline().strip() or f"exit status {process.returncode}"
+            raise OSError(f"ffmpeg could not write the recording ({cause})")

@@ -21,7 +21,7 @@ def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) 
     with reading(path.parent, "has a damaged args.yml or config.yml"):
         trained_on, wrapped = zoo_runs.trained_on(path.parent)
     try:
-        with reading(path, "is not a Stable-Baselines3 model"):
+        with reading(path, "is damaged, or is not a Stable-Baselines3 model"):
             policy = ZipModel(path.read_bytes())
     except UnloadableError as error:
         raise UnloadableError(f"cannot load {path}: {error}") from error

@@ -119,7 +119,13 @@ def test_an_interrupted_save_leaves_the_old_file(result, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "damaged"), ("[1]", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 99}', "upgrade")],
+    [
+        ("", "damaged"),
+        ("[1]", "damaged"),
+        ('{"format": 1}', "damaged"),
+        ('{"format": "x"}', "damaged"),
+        ('{"format": 99}', "upgrade"),
+    ],
 )
 def test_a_bad_file_is_refused(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text)

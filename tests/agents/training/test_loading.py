@@ -137,7 +137,7 @@ def test_a_runs_own_zip_plays_like_the_run(run):
 
 def test_other_files_are_refused(tmp_path):
     (tmp_path / "notes.zip").write_text("hello")
-    with pytest.raises(ValueError, match="not a Stable-Baselines3 model"):
+    with pytest.raises(ValueError, match="is damaged, or is not a Stable-Baselines3 model"):
         load_agent(tmp_path / "notes.zip", env="Hanoi")
     with pytest.raises(ValueError, match=r"name one of its models, such as .*notes\.zip"):
         load_agent(tmp_path, env="Hanoi")
