@@ -58,11 +58,11 @@ class Agent(StochasticPolicy):
         if game.id != own.id:
             raise UsageError(f"this agent was trained on {own.id}, not {game.id}; train one for {game.id}")
         if not same_spaces(game, own):
-            wanted = game.options()
+            wanted, had = game.options(), own.options()
             sizes = ", ".join(
-                f"{name}={value}"
-                for name, value in own.options().items()
-                if wanted[name] != value and name not in ("observation", "max_steps")
+                f"{name}={had.get(name, getattr(own, name))}"
+                for name in had | wanted
+                if wanted.get(name) != had.get(name) and name not in ("observation", "max_steps")
             )
             raise UsageError(
                 f"this agent was trained on another size of {own.id} ({sizes}); use that, or train a new one"

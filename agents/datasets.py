@@ -90,7 +90,7 @@ def write_dataset(
     spec = gym.make(game.id, max_episode_steps=game.max_steps or MAX_STEP_LIMIT, **game.options()).spec
     if epsilon:
         player = _EpsilonGreedy(
-            player.name, player, player.encoding, wrappers=player.wrappers, game=game, epsilon=epsilon
+            player.name, player, player.encoding, wrappers=player.wrappers, epsilon=epsilon
         )
     folder = dataset_storage.store(dataset_id, spec, _episodes(game, player, seeds), metadata)
 
@@ -114,7 +114,6 @@ def write_dataset(
 class _EpsilonGreedy(Player):
     """Its `policy` is another player. The slips follow from the seed and the step alone."""
 
-    game: Game
     epsilon: float
 
     @property
@@ -125,7 +124,7 @@ class _EpsilonGreedy(Player):
         with self.policy.playing(now):
             actions = self.policy.act(now)
         coins = streams.hashed(now.seeds[now.live], _NOISE_SALT + now.step)
-        slips = Random(self.game, 0).choose(now.states(now.live), streams.hashed(coins))
+        slips = Random.among(now.masks(now.live), streams.hashed(coins))  # type: ignore[arg-type]
         return np.where(coins / streams.SEED_LIMIT < self.epsilon, slips, actions)
 
 

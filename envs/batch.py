@@ -157,7 +157,8 @@ class Batch:
 
     def masks(self) -> Array:
         self.require_started()
-        legal = np.where(self.slots["terminated"], -1, self.slots["legal"])
+        unmasked = self.slots["terminated"] | self.game.hides(self.slots["steps"])
+        legal = np.where(unmasked, -1, self.slots["legal"])
         return legal[:, None] & (1 << np.arange(self.game.n_actions)) != 0
 
     def look(self, index: int) -> Outputs:

@@ -47,6 +47,11 @@ class Snapshot:
     terminated: bool
     truncated: bool
 
+    @property
+    def state(self) -> Array:
+        """What solvers read: the compact observation, as it is with the position in full view."""
+        return self.cells.astype(np.int64) if self.game.has_glimpses else self.compact
+
 
 class Starts(NamedTuple):
     """Every position in which an episode can begin, each once. The game's scalars are 0 there."""
@@ -246,6 +251,23 @@ class Game(ABC):
     def estimated_positions(self) -> int:
         """A low guess at how many positions play can reach, so that too many can be refused at once."""
         return self.estimated_starts()
+
+    @property
+    def in_full_view(self) -> Self:
+        """The same game with its position always shown, as solvers play it. Only `glimpse` hides one."""
+        return self
+
+    @property
+    def has_glimpses(self) -> bool:
+        return self.in_full_view is not self
+
+    def position_in(self, observation: Any) -> Array:
+        """`compact`, for a solver. An observation that hides the position is refused."""
+        return self.compact(observation)
+
+    def hides(self, steps: Array | int) -> Array | bool:
+        """Whether the position is hidden from the player after this many steps."""
+        return False
 
     @property
     def _own(self) -> tuple[dataclasses.Field[Any], ...]:

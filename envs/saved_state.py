@@ -55,9 +55,9 @@ def read(game: Game, state: Mapping[str, Any]) -> tuple[Position, int, int]:
 def _require_same_game(game: Game, state: Mapping[str, Any]) -> None:
     if state["env"] != game.id:
         raise UsageError(f"this state is of {state['env']}, and the env is {game.id}")
-    for name, value in game.rule_options().items():
-        saved = state["env_kwargs"][name]
-        if saved != value:
+    options = game.options()
+    for name in game.rule_options() | state["env_kwargs"]:
+        if (saved := state["env_kwargs"].get(name)) != (value := options.get(name)):
             raise UsageError(f"this state has {name}={saved!r}, and the env has {name}={value!r}")
 
 

@@ -77,8 +77,8 @@ def _words_from(states: Any, origin: dict[str, Any]) -> Array:
         return np.concatenate([_words_from(part, origin) for part in states])
     if not isinstance(states, States):
         raise ArgumentError(f"expected states from get_states() or states_of(), got {type(states).__name__}")
-    for name, value in origin.items():
-        if (found := states._origin.get(name)) != value:
+    for name in origin | states._origin:
+        if (found := states._origin.get(name)) != (value := origin.get(name)):
             raise UsageError(f"these states come from an env with {name}={found!r}, not {name}={value!r}")
     return states._words
 

@@ -101,7 +101,7 @@ def _solver_player(solver: Solver[Any] | EnvSolver, how: Policy, source: EnvSour
         )
     if isinstance(solver, Solver):
         game = source.game
-        if game is None or solver.game.id != game.id or not same_spaces(solver.game, game):
+        if game is None or solver.game.id != game.id or not same_spaces(solver.game, game.in_full_view):
             raise UsageError(f"{solver!r} was made for another game or size; make it for this env")
         actions = spaces.Discrete(game.n_actions)
         if not source.is_native and wrapped(source.make(), source.wrappers).action_space != actions:

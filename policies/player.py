@@ -50,7 +50,7 @@ class StepContext(ABC):
 
     @abstractmethod
     def states(self, rows: Array) -> Array:
-        """What solvers read, beneath all wrappers. For a game, it is the compact observations."""
+        """What solvers read, beneath all wrappers. For a game, the compact observations in full view."""
 
     @abstractmethod
     def observations(self, rows: Array) -> Any:

@@ -32,6 +32,8 @@ class SolverPlayer(Player):
         noise = now.noise(rows) if solver.samples else now.seeds[:0]
         if isinstance(solver, EnvSolver):
             return solver.choose(now.states(rows), now.masks(rows), noise)
+        if isinstance(solver, Random) and solver.is_in_the_dark:
+            return solver.among(now.masks(rows), noise)  # type: ignore[arg-type]
         return solver.choose(now.states(rows), noise)
 
     def probabilities(self, now: StepContext) -> Array:

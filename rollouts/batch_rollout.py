@@ -10,7 +10,7 @@ from pargym.envs.batch import Batch, bytes_for_each_env
 from pargym.envs.engine import ILLEGAL, SKIP, SUCCESS, TERMINATED, TRUNCATED
 from pargym.envs.game import Game, Position, Snapshot
 from pargym.policies.player import UNREADABLE, Player
-from pargym.rollouts.rollout import Endings, Moves, Rollout
+from pargym.rollouts.rollout import Endings, Moves, Rollout, with_true_illegal
 from pargym.types import Array
 
 _MAX_SIDE_BY_SIDE = 256
@@ -43,7 +43,8 @@ class BatchRollout(Rollout):
         if self.batch.ended:
             self.live = np.flatnonzero(~(flags[TERMINATED] | flags[TRUNCATED]))
         replies = None if self.replies is None else self.replies[rows]
-        return Moves(rows, steps, before, actions, outputs.rewards[rows], flags[ILLEGAL][rows], replies)
+        moves = Moves(rows, steps, before, actions, outputs.rewards[rows], flags[ILLEGAL][rows], replies)
+        return with_true_illegal(self.game, moves)
 
     def _run_as_told(self, commands: Array, out_of_moves: Array) -> None:
         """An unreadable reply is an illegal move, and a plan that runs out cuts its episode short."""
@@ -64,7 +65,9 @@ class BatchRollout(Rollout):
         return self.batch.snapshot(row)
 
     def states(self, rows: Array) -> Array:
-        return self.outputs.compact[rows]
+        return (
+            self.batch.cells[rows].astype(np.int64) if self.game.has_glimpses else self.outputs.compact[rows]
+        )
 
     def observations(self, rows: Array) -> Any:
         return self.game.encode(self.outputs.compact[rows], self.player.encoding)

@@ -26,7 +26,8 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: Env, source: EnvSource, position: Position | None) -> None:
         super().__init__(env)
-        self._game, self._position = source.game, position
+        self.game, self._position = source.game, position
+        self._cells = vars(env.unwrapped)["_batch"].cells if self.game and self.game.has_glimpses else None
         self.moves: list[tuple[Any, ...]] = []
         self.collected, self.begun = 0, False
         self.latest: Any = None
@@ -45,9 +46,9 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> Any:
         observation, reward, _, _, info = result = self.env.step(action)
-        if self._game:
+        if self.game:
             self.moves.append((self.latest, int(action), reward, info["illegal"]))
-            self.latest, self.info = observation.tobytes(), info
+            self.latest, self.info = self._packed(observation), info
         else:
             mask = self.info.get("action_mask")
             illegal = mask is not None and not mask[int(action) - self.action_space.start]  # type: ignore[attr-defined]
@@ -56,14 +57,19 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
         return result
 
     def as_array(self, kept: Sequence[Any]) -> Array:
-        """A row for each of these observations. A game's are compact."""
+        """A row for each of these observations. A game's are compact, and in full view."""
         space: Any = self.observation_space
-        if self._game:
-            return self._game.compact(np.frombuffer(b"".join(kept), space.dtype).reshape(-1, *space.shape))
+        if self.game and self.game.has_glimpses:
+            return np.frombuffer(b"".join(kept), np.uint8).reshape(-1, *self.game.cell_shape).astype(np.int64)
+        if self.game:
+            return self.game.compact(np.frombuffer(b"".join(kept), space.dtype).reshape(-1, *space.shape))
         return as_rows(space, kept)
 
+    def _packed(self, observation: Array) -> bytes:
+        return (observation if self._cells is None else self._cells).tobytes()
+
     def _keep(self, observation: Any, info: dict[str, Any]) -> None:
-        self.latest = observation.tobytes() if self._game else _own_copy(observation)
+        self.latest = self._packed(observation) if self.game else _own_copy(observation)
         self.info = {"action_mask": mask_in(info, self.action_space), "is_success": info.get("is_success")}
 
 

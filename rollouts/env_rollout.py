@@ -15,7 +15,7 @@ from pargym.errors import UsageError
 from pargym.policies.function import FunctionPlayer
 from pargym.policies.player import Player
 from pargym.rollouts.env_episode import EnvEpisode, as_rows
-from pargym.rollouts.rollout import Endings, Moves, Rollout
+from pargym.rollouts.rollout import Endings, Moves, Rollout, with_true_illegal
 from pargym.types import Array
 
 MAX_FOREIGN_STEPS = 1_000_000
@@ -56,7 +56,7 @@ class EnvRollout(Rollout):
                 self.episodes[row].step(action)
             self.step += 1
         self.live = np.array([row for row in rows if not self.episodes[row].is_over], np.int64)
-        return self._collected(rows)
+        return with_true_illegal(self._log.game, self._collected(rows))
 
     def _play_alone(self, ask: Callable[[int], Any], deadline: float) -> None:
         """Many steps with no array made, which would cost more than a step does."""

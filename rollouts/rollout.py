@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.envs.game import Snapshot
+from pargym.envs.game import Game, Snapshot
 from pargym.errors import UsageError
-from pargym.policies.player import Player, StepContext
+from pargym.policies.player import UNREADABLE, Player, StepContext
 from pargym.types import Array
 
 
@@ -22,6 +22,14 @@ class Moves(NamedTuple):
     illegal: Array
     replies: Array | None = None  # a language model's
     states: Array | None = None  # what solvers read, where that is not the observations
+
+
+def with_true_illegal(game: Game | None, moves: Moves) -> Moves:
+    """Between glimpses the env does not tell of an illegal move. The moves hold the true positions."""
+    if game is None or not game.has_glimpses or not len(moves.rows):
+        return moves
+    legal = game.in_full_view.masks(moves.observations)[np.arange(len(moves.rows)), moves.actions]
+    return moves._replace(illegal=~legal | (moves.actions == UNREADABLE))
 
 
 class Endings(NamedTuple):

@@ -26,7 +26,7 @@ class Solver(ABC, Generic[G]):
     samples: ClassVar[bool] = False
 
     def __init__(self, game: G, seed: int | None = None) -> None:
-        self.game = game
+        self.game, self._played = game.in_full_view, game
         self.settings: dict[str, Any] = {}
         self._random = np.random.default_rng(None if seed is None else check_seed(seed))
 
@@ -53,9 +53,12 @@ class Solver(ABC, Generic[G]):
         action_masks: Any = None,
     ) -> tuple[Array, None]:
         """Stable-Baselines3's `predict`, for one observation or a batch. It ignores all else."""
-        compact = self.game.compact(observation)
+        compact = self._read(observation)
         noise = self._random.bit_generator.random_raw(len(compact) * self.samples)
         return shaped_like(observation, self.choose(compact, noise)), None
+
+    def _read(self, observation: Any) -> Array:
+        return self._played.position_in(observation)
 
     def __repr__(self) -> str:
         return f"<{self.label} solver of {self.game.id}>"
@@ -81,7 +84,7 @@ class ExactSolver(Solver[G]):
 
     def action_values(self, observation: Any) -> Array:
         """Each action's reward plus the best expected return after it, with no discount or step limit."""
-        return shaped_like(observation, self.values(self.game.compact(observation)))
+        return shaped_like(observation, self.values(self._read(observation)))
 
     def choose(self, compact: Array, noise: Array) -> Array:
         return weigh(self.values(compact), self.game.masks(compact))[1]
@@ -151,15 +154,27 @@ def _weigh(values: Array, masks: Array, regrets: Array, best_actions: Array) -> 
 
 
 class Random(Solver[Game]):
-    """Uniform over the legal actions."""
+    """Uniform over the actions that are marked legal. Unlike other solvers, it knows only what is shown."""
 
     name = "random"
     samples = True
 
     def choose(self, compact: Array, noise: Array) -> Array:
-        actions = np.empty(len(compact), np.int64)
-        _choose_uniformly(self.game.masks(compact), noise, actions)
+        return self.among(self._played.masks(compact), noise)
+
+    @property
+    def is_in_the_dark(self) -> bool:
+        """Whether the position's own masks would tell it more than it is shown."""
+        return self._played.has_glimpses
+
+    @staticmethod
+    def among(masks: Array, noise: Array) -> Array:
+        actions = np.empty(len(masks), np.int64)
+        _choose_uniformly(masks, noise, actions)
         return actions
+
+    def _read(self, observation: Any) -> Array:
+        return self._played.compact(observation)
 
 
 @kernel(name="random", allocates=False)

@@ -70,9 +70,9 @@ class Explainer:
         if turn.after is None or self.judge is None:
             return None
         if turn.is_unreadable:  # it leaves the position as it was
-            best = self._verdict(tuple(turn.snapshot.compact.tolist()), 0).best_action
+            best = self._verdict(tuple(turn.snapshot.state.tolist()), 0).best_action
             return Verdict(-turn.reward, best, False)
-        return self._verdict(tuple(turn.snapshot.compact.tolist()), turn.action)
+        return self._verdict(tuple(turn.snapshot.state.tolist()), turn.action)
 
     def mistake(self, turn: Turn) -> Verdict | None:
         verdict = self.verdict(turn)
@@ -96,6 +96,8 @@ def _ratings(player: Player, turn: Turn) -> Ratings | None:
         )
     ) is not None:
         return _checked(answer, player, turn.snapshot.game)
+    if player.solver and turn.snapshot.game.hides(turn.snapshot.steps):
+        return None
     if hasattr(policy, "action_values"):
         return Ratings("Best return after each move", policy.action_values(compact))
     if isinstance(policy, EstimatingSolver):

@@ -51,7 +51,7 @@ class Par:
         self._playing = worker.submit(self._play_on)
 
     def hint(self, turn: Turn) -> Future[int]:
-        return self._worker.submit(lambda: int(self._policy.predict(turn.snapshot.compact)[0]))
+        return self._worker.submit(lambda: int(self._policy.predict(turn.snapshot.state)[0]))
 
     def poll(self) -> float | None:
         """Keep par playing, and give its return once it has finished."""

@@ -167,8 +167,13 @@ def _unfinished_budget(folders: Iterable[Path]) -> int | None:
 
 def _game(env: Any, env_kwargs: Mapping[str, Any] | None, earlier: Run | None) -> Game:
     """The game as asked for. Options that an id leaves open are the earlier run's, or the preset's."""
-    if not isinstance(env, str):
-        return make_game(env, env_kwargs)
-    env_id = registration(env).id
-    defaults = earlier.env_kwargs if earlier and earlier.env == env_id else preset_for(env_id).options
-    return make_game(env_id, {**defaults, **(env_kwargs or {})})
+    if isinstance(env, str):
+        env = registration(env).id
+        defaults = earlier.env_kwargs if earlier and earlier.env == env else preset_for(env).options
+        env_kwargs = {**defaults, **(env_kwargs or {})}
+    if (game := make_game(env, env_kwargs)).has_glimpses:
+        raise UsageError(
+            "train's agents have no memory, which glimpse needs; train one in your own loop, "
+            "such as MaskablePPO in VecFrameStack(pargym.make_vec_env(...))"
+        )
+    return game

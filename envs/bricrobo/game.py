@@ -14,7 +14,7 @@ from pargym.envs.bricrobo.rules import BLACK, LOAD, MAX_SIDE, NONE, ROVER
 from pargym.envs.engine import build_engine
 from pargym.envs.game import (
     DIRECTIONS,
-    Game,
+    MAX_STEP_LIMIT,
     Position,
     Snapshot,
     Starts,
@@ -22,6 +22,7 @@ from pargym.envs.game import (
     integer_array,
     make_config,
 )
+from pargym.envs.glimpse import GlimpseGame
 from pargym.envs.picture import Picture
 from pargym.errors import integer, invalid, one_of
 from pargym.types import Array
@@ -40,17 +41,18 @@ _ENGINE = build_engine(
 
 
 @dataclass(frozen=True, kw_only=True)
-class BricRobo(Game):
+class BricRobo(GlimpseGame):
     """Drive a rover that carries each block to a circle of its colour, then leave."""
 
     field: tuple[str, ...] = ("YYGG", "YYGG", "RRBB", "RRBB")
     entry_row: int = 2
     blocks: int = 3
     split: str = "all"
+    glimpse: int = 1
 
     id = "BricRobo-v0"
     position_key = "blocks"
-    engine = _ENGINE
+    rules_engine = _ENGINE
     chance_in_play = False
     info_names = ("delivered",)
 
@@ -65,6 +67,7 @@ class BricRobo(Game):
             "entry_row": integer("entry_row", self.entry_row, 0, self.rows - 1),
             "blocks": integer("blocks", self.blocks, 1, 4),
             "split": one_of("split", self.split, SPLITS),
+            "glimpse": integer("glimpse", self.glimpse, 1, MAX_STEP_LIMIT),
         }
 
     def default_max_steps(self) -> int:
@@ -120,12 +123,16 @@ class BricRobo(Game):
         )
 
     @cached_property
-    def levels(self) -> Array:
+    def cell_levels(self) -> Array:
         return np.array([BLACK + 1] * self.circles + [self.goal + 1, BLACK], np.int64)
 
     @property
     def action_names(self) -> tuple[str, ...]:
         return (*DIRECTIONS, "set down")
+
+    def delivered(self, cells: Array) -> int:
+        """How many blocks stand on their colour."""
+        return int((cells[: self.circles] == self.colours.ravel()).sum())
 
     def leak_from(self, training: "BricRobo") -> str | None:
         if self.split == "test" and training.split != "train":
@@ -164,7 +171,7 @@ class BricRobo(Game):
 
     def is_valid(self, position: Position) -> bool:
         cells = position.cells
-        if (cells >= self.levels).any():
+        if (cells >= self.cell_levels).any():
             return False
         counts = np.bincount(np.delete(cells, ROVER), minlength=BLACK + 1)[1:]
         under = cells[cells[ROVER]] if cells[ROVER] < self.circles else NONE
@@ -181,7 +188,7 @@ class BricRobo(Game):
     def pixel_picture(self) -> Picture:
         return pictures.pixels(self.colours, self.entry_row)
 
-    def rules_in_words(self) -> str:
+    def rules_in_full_view(self) -> str:
         field = "\n".join(map(" ".join, self.field))
         return words.RULES.format_map(
             self.options() | {"field": field, "rows": self.rows, "cols": self.cols, "bonus": rules.BONUS}
@@ -190,15 +197,15 @@ class BricRobo(Game):
     def spellings(self) -> dict[str, str]:
         return words.SPELLINGS
 
-    def describe(self, observation: Array) -> str:
+    def describe_position(self, cells: Array) -> str:
         def place(node: int) -> str:
             names = {self.start: "the start", self.goal: "the goal"}
             return names.get(node) or f"row {node // self.cols}, column {node % self.cols}"
 
-        load = f"the {BLOCK_NAMES[observation[LOAD]]} block" if observation[LOAD] else "nothing"
-        blocks = sorted((block, node) for node, block in enumerate(observation[:ROVER]) if block)
+        load = f"the {BLOCK_NAMES[cells[LOAD]]} block" if cells[LOAD] else "nothing"
+        blocks = sorted((block, node) for node, block in enumerate(cells[:ROVER]) if block)
         lines = [f"The {BLOCK_NAMES[block]} block is at {place(node)}." for block, node in blocks]
-        return "\n".join([f"The rover is at {place(observation[ROVER])}, and carries {load}.", *lines])
+        return "\n".join([f"The rover is at {place(cells[ROVER])}, and carries {load}.", *lines])
 
     def text(self, snapshot: Snapshot) -> str:
         """Circles are small letters, blocks capitals (K is black), and the rover is in brackets."""

@@ -29,7 +29,7 @@ class BricRoboView(GameView[BricRobo]):
 
     def standing(self, snapshot: Snapshot) -> str:
         load = f" · carrying {BLOCK_NAMES[snapshot.cells[LOAD]]}" if snapshot.cells[LOAD] != NONE else ""
-        return f"{snapshot.info['delivered']} of {self.game.blocks} delivered{load}"
+        return f"{self.game.delivered(snapshot.cells)} of {self.game.blocks} delivered{load}"
 
     def centre(self, node: int) -> Point:
         game = self.game
@@ -47,7 +47,7 @@ class BricRoboView(GameView[BricRobo]):
         return [start, end]
 
     def draw_board(self, canvas: Canvas, snapshot: Snapshot, motion: Motion | None) -> None:
-        self._draw_field(canvas, snapshot.info["delivered"] == self.game.blocks)
+        self._draw_field(canvas, self.game.delivered(snapshot.cells) == self.game.blocks)
         rover = int(snapshot.cells[ROVER])
         place = self.centre(rover)
         if motion:

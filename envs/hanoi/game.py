@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from pargym.envs.engine import build_engine
-from pargym.envs.game import Game, Position, Snapshot, Starts, equally_likely, integer_array, make_config
+from pargym.envs.game import (
+    MAX_STEP_LIMIT,
+    Position,
+    Snapshot,
+    Starts,
+    equally_likely,
+    integer_array,
+    make_config,
+)
+from pargym.envs.glimpse import GlimpseGame
 from pargym.envs.hanoi import pictures, rules, words
 from pargym.envs.picture import Picture
 from pargym.errors import integer, invalid, one_of
@@ -25,16 +34,17 @@ _ENGINE = build_engine(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hanoi(Game):
+class Hanoi(GlimpseGame):
     """Move a tower of disks to the last peg, never a larger disk onto a smaller."""
 
     disks: int = 4
     pegs: int = 3
     start: str = "tower"
+    glimpse: int = 1
 
     id = "Hanoi-v0"
     position_key = "pegs"
-    engine = _ENGINE
+    rules_engine = _ENGINE
     chance_in_play = False
 
     def checked_options(self) -> dict[str, Any]:
@@ -42,6 +52,7 @@ class Hanoi(Game):
             "disks": integer("disks", self.disks, 1, rules.MAX_DISKS),
             "pegs": integer("pegs", self.pegs, 3, rules.MAX_PEGS),
             "start": one_of("start", self.start, ("tower", "random")),
+            "glimpse": integer("glimpse", self.glimpse, 1, MAX_STEP_LIMIT),
         }
 
     def default_max_steps(self) -> int:
@@ -63,7 +74,7 @@ class Hanoi(Game):
         )
 
     @cached_property
-    def levels(self) -> Array:
+    def cell_levels(self) -> Array:
         return np.full(self.disks, self.pegs, np.int64)
 
     @property
@@ -109,15 +120,15 @@ class Hanoi(Game):
             for name, stack in zip(PEG_NAMES, self.stacks(snapshot.cells), strict=False)
         )
 
-    def rules_in_words(self) -> str:
+    def rules_in_full_view(self) -> str:
         names = PEG_NAMES[: self.pegs]
         return words.RULES.format(**self.options(), names=", ".join(names), goal=names[-1])
 
     def spellings(self) -> dict[str, str]:
         return {name: words.spelling(name) for name in self.action_names}
 
-    def describe(self, observation: Array) -> str:
+    def describe_position(self, cells: Array) -> str:
         return "\n".join(
             f"Peg {name}: {', '.join(str(disk + 1) for disk in stack) or 'empty'}"
-            for name, stack in zip(PEG_NAMES, self.stacks(observation), strict=False)
+            for name, stack in zip(PEG_NAMES, self.stacks(cells), strict=False)
         )

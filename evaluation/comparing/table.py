@@ -55,7 +55,7 @@ def _changed_options(comparison: Results) -> dict[str, object]:
         return options
     defaults = game_class(comparison.env)().options()
     defaults["max_steps"] = make_game(comparison.env, options | {"max_steps": None}).max_steps
-    return {key: value for key, value in options.items() if value != defaults[key]}
+    return {key: value for key, value in options.items() if value != defaults.get(key)}
 
 
 def _return_row(

@@ -77,7 +77,8 @@ class RegretTracker:
             np.copyto(compact, batch.cells)
         else:
             batch.bound_engine()(np.full(batch.size, LOOK), *self._outputs, 0, batch.size)
-        self._values = checked_values(self._solver.values(compact), self._values.shape)
+        states = batch.cells.astype(np.int64) if batch.game.has_glimpses else compact
+        self._values = checked_values(self._solver.values(states), self._values.shape)
         self.best_actions = np.empty(batch.size, np.int64)
         _find_best(self._values, batch.slots, self._tops, self._steps, self.best_actions)
         self._seen = bytearray(batch.cells.data), bytearray(batch.slots.data)

@@ -52,6 +52,8 @@ def tabulate(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> "Table
     if source.game is None:
         toy_text = read_toy_text(source)
         return Table(source, toy_text.mdp, toy_text)
+    if source.game.has_glimpses:
+        raise UsageError("a table lists positions in full view; leave out glimpse, which changes no value")
     if changes := source.wrapper_names():
         raise UsageError(f"a table of {source.id} would be without its {', '.join(changes)}; use compare")
     return Table(EnvSource.of(source.game), *list_positions(source.game))

@@ -35,8 +35,8 @@ class _Waves(Overlay):
 
     def __init__(self, view: BricRoboView, maze: MazeSolver, snapshot: Snapshot, sets_out: bool) -> None:
         self._view, self._snapshot = view, snapshot
-        self._numbers: list[int] = maze.distances(snapshot.compact).tolist()
-        self._route: list[int] = maze.route(snapshot.compact)
+        self._numbers: list[int] = maze.distances(snapshot.state).tolist()
+        self._route: list[int] = maze.route(snapshot.state)
         self._waves = max(self._numbers) + 1
         self.beats = self._waves + _BEATS_TO_CHOOSE + len(self._route) if sets_out else 0
 

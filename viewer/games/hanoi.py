@@ -22,7 +22,7 @@ def overlay(view: HanoiView, policy: Any, turns: Sequence[Turn]) -> Overlay | No
     """On three pegs the shortest way is unique, so the recursion explains any exact solver."""
     if turns[-1].is_last or not isinstance(policy, ExactSolver) or Recursive.why_unsupported(view.game):
         return None
-    return _CallStack(view, Recursive(view.game).calls(turns[-1].snapshot.compact))
+    return _CallStack(view, Recursive(view.game).calls(turns[-1].snapshot.state))
 
 
 class _CallStack(Overlay):
