@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from pargym.compiling.cache import fingerprint
+from pargym.compiling.fingerprints import fingerprint
 from pargym.errors import UsageError
 from pargym.files import atomic, cache_folder
 from pargym.types import Array

@@ -19,7 +19,20 @@ class InlineFunction(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         options = options | {"nopython": True, "forceinline": True}
         super().__init__(function, targetoptions=dict(options))
-        self._bare = _BareFunction(function, targetoptions=options, pipeline_class=_BareCompiler)
+        self._bare = self._new_bare()
+
+    def forget_code(self) -> None:
+        """Have later callers compile it anew, as after a constant that it reads has changed."""
+        if self._bare.overloads:
+            self._bare = self._new_bare()
+
+    def _new_bare(self) -> "_BareFunction":
+        return _BareFunction(
+            self.py_func, targetoptions=dict(self.targetoptions), pipeline_class=_BareCompiler
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InlineFunction, (self.py_func, self.targetoptions)
 
     @property
     def _numba_type_(self) -> Any:
