@@ -1,5 +1,6 @@
 """The games by id. Their parts may be named by strings, so that nothing heavy loads before it is needed."""
 
+import pickle
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -105,8 +106,26 @@ def register(
         id,
         entry_point="pargym.envs.single:GameEnv",
         vector_entry_point="pargym.envs.vector:GameVectorEnv",
-        kwargs={"game": id},
+        kwargs={"game": id if GAMES[id].is_ours else _CarriedId(id)},
     )
+
+
+class _CarriedId(str):
+    """An id that takes its registration along, since a worker of Gymnasium's gets only the env's spec."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from pargym.pickling import dumps
+
+        return _arrived, (str(self), dumps(GAMES.get(self)))
+
+    def __deepcopy__(self, _memo: Any) -> str:
+        return self
+
+
+def _arrived(id: str, pickled: bytes) -> str:
+    if id not in GAMES and (entry := pickle.loads(pickled)):
+        register(**vars(entry))
+    return _CarriedId(id)
 
 
 def is_id(name: Any) -> bool:

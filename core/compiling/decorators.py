@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 from pargym.compiling.cache import CompileCache
 from pargym.compiling.inlining import InlineFunction
@@ -57,26 +58,27 @@ def kernel(function: Any = None, /, *, name: str = "", allocates: bool = True) -
         The compiled function, or a decorator that makes it.
     """
     if function is None:
-        return lambda function: _compiled(function, name, allocates)
-    return _compiled(function, name, allocates)
+        return lambda function: _Kernel(function, name, allocates)
+    return _Kernel(function, name, allocates)
 
 
-def _compiled(function: Callable[..., Any], name: str, allocates: bool) -> Any:
-    compiled = numba.njit(function, nogil=True, **_OPTIONS, **({} if allocates else {"_nrt": False}))
-    compiled._cache, compiled.announced_as = CompileCache(compiled), name
-    compile_for_args = compiled._compile_for_args
+class _Kernel(CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], name: str, allocates: bool) -> None:
+        options = _OPTIONS | {"nopython": True, "nogil": True, "boundscheck": None}
+        super().__init__(function, targetoptions=options | ({} if allocates else {"_nrt": False}))
+        self._cache, self.announced_as, self._allocates = CompileCache(self), name, allocates
 
-    def compile_or_explain(*args: Any, **kwargs: Any) -> Any:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kernel, (self.py_func, self.announced_as, self._allocates)
+
+    def _compile_for_args(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return compile_for_args(*args, **kwargs)
+            return super()._compile_for_args(*args, **kwargs)
         except Exception:
             failure, _LISTENER.failure = _LISTENER.failure, None
             if failure is None or os.environ.get("PARGYM_TRACEBACK"):
                 raise
         raise _explained(*failure)
-
-    compiled._compile_for_args = compile_or_explain
-    return compiled
 
 
 def _explained(function: Any, error: BaseException) -> CompileError:

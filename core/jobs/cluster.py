@@ -9,7 +9,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import cloudpickle
+
 from pargym.errors import UsageError, invalid, require
+from pargym.pickling import dumps
 from pargym.registry import with_games
 from pargym.user_code import user_modules
 from pargym.version import VERSION
@@ -17,7 +20,6 @@ from pargym.version import VERSION
 require("ray", "ray")
 
 import ray  # noqa: E402
-from ray import cloudpickle  # noqa: E402
 
 __all__ = ["connected", "run_tasks"]
 
@@ -163,7 +165,7 @@ def _stored(calls: list[tuple[Any, ...]]) -> list[list[Any]]:
 
 def _pickled(value: Any) -> bytes:
     try:
-        return cloudpickle.dumps(value)
+        return dumps(value)
     except Exception as error:
         name = getattr(value, "name", type(value).__name__)
         raise UsageError(f"{name} cannot be sent to the cluster, as it does not pickle: {error}") from error

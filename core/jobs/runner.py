@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pargym.errors import integer
+from pargym.pickling import Packed
 from pargym.registry import with_games
 from pargym.user_code import user_modules
 
@@ -34,7 +35,7 @@ def run_jobs(
 
         return run_tasks(function, arguments, ray, cores=1)
     if workers <= 1:
-        return (_numbered(index, function, each) for index, each in enumerate(arguments))
+        return (_numbered(index, (function, each)) for index, each in enumerate(arguments))
     return _in_workers(with_games(function), arguments, workers)
 
 
@@ -55,7 +56,9 @@ def _in_workers(
         initargs=(os.getpid(), _inherited()),
     )
     try:
-        yield from parallel(delayed(_numbered)(i, function, each) for i, each in enumerate(arguments))
+        yield from parallel(
+            delayed(_numbered)(i, Packed((function, each))) for i, each in enumerate(arguments)
+        )
     except TerminatedWorkerError as error:
         raise ChildProcessError(
             "a worker process was killed, most likely for want of memory; use fewer --jobs"
@@ -90,5 +93,6 @@ def _end_with_caller(pid: int, _inherited: object) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _numbered(index: int, function: Callable[..., T], arguments: tuple[Any, ...]) -> tuple[int, T]:
+def _numbered(index: int, job: Any) -> tuple[int, Any]:
+    function, arguments = job
     return index, function(*arguments)

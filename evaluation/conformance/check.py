@@ -1,5 +1,6 @@
 """Running all the checks on one game."""
 
+import operator
 import traceback
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor
@@ -11,6 +12,7 @@ from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.evaluation.conformance import interfaces, rules, solvers
 from pargym.evaluation.conformance.sample import ConformanceError, Sample
+from pargym.pickling import Packed
 from pargym.registry import with_games
 
 # A group means little while an earlier one fails.
@@ -38,7 +40,9 @@ def check_game(id: str, *, env_kwargs: Mapping[str, Any] | None = None) -> None:
     game = make_game(id, env_kwargs)
     with ProcessPoolExecutor(1, env={"NUMBA_BOUNDSCHECK": "1"}) as pool:
         try:
-            problems = pool.submit(with_games(problems_of), game.id, game.options()).result()
+            problems = pool.submit(
+                operator.call, Packed(with_games(problems_of)), game.id, game.options()
+            ).result()
         except BrokenExecutor as error:
             raise ConformanceError(f"{game.id} crashed the process that was checking it") from error
     if problems:
