@@ -19,6 +19,7 @@ from pargym.literals import parse_settings
 from pargym.policies.compatibility import fit
 from pargym.policies.player import Player
 from pargym.policies.settings import Policy
+from pargym.policies.text.player import with_own_replies
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.solvers.references import references_of
 
@@ -56,7 +57,7 @@ def resolve_all(policies: Any, where: Game | EnvSource) -> dict[str, list[Player
     for wanted, players in entries:
         name = unused_name(wanted, named)
         named[name] = [replace(player, name=name) for player in players]
-    return named
+    return with_own_replies(named)
 
 
 def unused_name(wanted: str, taken: Mapping[str, Any]) -> str:

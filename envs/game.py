@@ -233,6 +233,10 @@ class Game(ABC):
         """For an action's name, a regular expression for other ways to write it, in lower-case words."""
         return {}
 
+    def misnames(self, written: str, action: int, state: Array) -> bool:
+        """Whether a move in one of the `spellings` says what is not so in `Snapshot.state`. It is illegal."""
+        return False
+
     def starts(self) -> Starts | None:
         """Every start with its probability, or None. `episodes="all"` and `tabulate` need them."""
         return None

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -37,6 +37,9 @@ class StepContext(ABC):
         memory: Whatever the player keeps from step to step, by name. A player itself never changes.
         replies: Set by a language model: the reply behind each episode's latest move.
         out_of_moves: Set by a language model: whether that move was the last of the episode's plan.
+        voided: Set by a language model: whether that move is to count as illegal, whatever its action.
+        cached_replies: How many of each episode's replies came from a cache.
+        on_progress: A slow player may tell it how many steps' worth of work the step under way has done.
     """
 
     action_space: spaces.Space[Any]
@@ -47,6 +50,9 @@ class StepContext(ABC):
         self.memory: dict[str, Any] = {}
         self.replies: Array | None = None
         self.out_of_moves: Array | None = None
+        self.voided: Array | None = None
+        self.cached_replies = np.zeros(len(self.seeds), np.int64)
+        self.on_progress: Callable[[float], None] = lambda steps: None
 
     @abstractmethod
     def states(self, rows: Array) -> Array:

@@ -35,22 +35,23 @@ class BatchRollout(Rollout):
         steps, before, actions = np.full(len(rows), self.step), self.states(rows), self.player.act(self)
         commands = np.full(len(self.seeds), SKIP, np.int64)
         commands[rows] = actions
-        if self.out_of_moves is None:
+        if self.voided is None or self.out_of_moves is None:
             self.batch.run(commands, outputs)
         else:
-            self._run_as_told(commands, self.out_of_moves)
+            self._run_as_told(commands, self.voided, self.out_of_moves)
         self.step += 1
         if self.batch.ended:
             self.live = np.flatnonzero(~(flags[TERMINATED] | flags[TRUNCATED]))
-        replies = None if self.replies is None else self.replies[rows]
-        moves = Moves(rows, steps, before, actions, outputs.rewards[rows], flags[ILLEGAL][rows], replies)
+        moves = Moves(rows, steps, before, actions, outputs.rewards[rows], flags[ILLEGAL][rows])
+        if self.replies is not None and self.voided is not None:
+            moves = moves._replace(replies=self.replies[rows], voided=self.voided[rows])
         return with_true_illegal(self.game, moves)
 
-    def _run_as_told(self, commands: Array, out_of_moves: Array) -> None:
-        """An unreadable reply is an illegal move, and a plan that runs out cuts its episode short."""
-        unreadable, flags = commands == UNREADABLE, self.outputs.flags
-        self.batch.forbid_all(unreadable)
-        self.batch.run(np.where(unreadable, 0, commands), self.outputs)
+    def _run_as_told(self, commands: Array, voided: Array, out_of_moves: Array) -> None:
+        """A voided move is illegal, and a plan that runs out cuts its episode short."""
+        flags = self.outputs.flags
+        self.batch.forbid_all(voided)
+        self.batch.run(np.where(commands == UNREADABLE, 0, commands), self.outputs)
         stopped = out_of_moves & ~(flags[TERMINATED] | flags[TRUNCATED])
         self._gave_up |= stopped
         flags[TRUNCATED, stopped] = self.batch.slots["truncated"][stopped] = True
@@ -59,7 +60,9 @@ class BatchRollout(Rollout):
     def endings(self) -> Endings:
         terminated, truncated, successes = self.outputs.flags[[TERMINATED, TRUNCATED, SUCCESS]]
         last, lengths = self.states(np.arange(len(self.seeds))), self.batch.slots["steps"].copy()
-        return Endings(last, lengths, terminated, truncated, successes, True, self._gave_up)
+        return Endings(
+            last, lengths, terminated, truncated, successes, True, self._gave_up, self.cached_replies
+        )
 
     def snapshot(self, row: int) -> Snapshot:
         return self.batch.snapshot(row)

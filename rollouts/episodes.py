@@ -39,16 +39,22 @@ def play(
     """
     source, seeds = EnvSource.of(where), np.asarray(seeds, np.uint64)
     recorder, reported, due = EpisodeRecorder(seeds, judge, trace), 0.0, 0.0
+
+    def report(first: int, rollout: Rollout, steps_under_way: float) -> None:
+        nonlocal reported, due
+        if time.monotonic() >= due:
+            limit, step = source.step_limit, rollout.step + steps_under_way
+            share_left = max(1 - step / limit, 0) if limit else 1 / (1 + step / _USUAL_LENGTH)
+            done = max(reported, first + len(rollout.seeds) - len(rollout.live) * share_left)
+            on_progress(done - reported)
+            reported, due = done, time.monotonic() + _SECONDS_A_REPORT
+
     with preserved_global_rng() if player.draws_globally or not source.is_native else nullcontext():
         for first, rollout in rollouts(source, player, seeds, positions):
+            rollout.on_progress = lambda steps: report(first, rollout, steps)  # noqa: B023  (used in this turn)
             while len(rollout.live):
                 recorder.add(first, rollout.advance(_SECONDS_A_REPORT))
-                if time.monotonic() >= due:
-                    limit, step = source.step_limit, rollout.step
-                    share_left = max(1 - step / limit, 0) if limit else 1 / (1 + step / _USUAL_LENGTH)
-                    done = first + len(rollout.seeds) - len(rollout.live) * share_left
-                    on_progress(done - reported)
-                    reported, due = done, time.monotonic() + _SECONDS_A_REPORT
+                report(first, rollout, 0)
             recorder.end(first, rollout.endings())
     on_progress(len(seeds) - reported)
     return recorder.close()

@@ -48,6 +48,7 @@ class Episodes:
     told_success: Annotated[Array, bool]  # whether the env said anything of success
     had_masks: Annotated[Array, bool]
     unreadable: Annotated[Array, int]  # how many of a language model's moves were
+    cached_replies: Annotated[Array, int]
     gave_up: Annotated[Array, bool]
     trace: dict[str, Array] = field(default_factory=dict)  # if asked for: a row for each move, by episode
 
@@ -89,6 +90,7 @@ class EpisodeRecorder:
         episodes.lengths[rows], episodes.truncations[rows] = endings.lengths, endings.truncated
         episodes.failure_kinds[rows], episodes.failure_steps[rows] = LOST, endings.lengths
         episodes.had_masks[rows], episodes.gave_up[rows] = endings.had_masks, endings.gave_up
+        episodes.cached_replies[rows] = endings.cached_replies
         if endings.successes is not None:
             episodes.successes[rows], episodes.told_success[rows] = endings.successes, True
         self._settled[rows] = episodes.successes[rows] | endings.terminated
@@ -169,13 +171,12 @@ class EpisodeRecorder:
 
 
 def judged(judge: Judge, moves: Moves) -> Verdicts:
-    """An unreadable reply leaves the position as it was, so it loses just what the step costs."""
+    """A voided move leaves the position as it was, so it loses just what the step costs."""
     states = moves.observations if moves.states is None else moves.states
-    if moves.replies is None:
+    if (voided := moves.voided) is None:
         return judge.judge(states, moves.actions)
-    unreadable, rewards = moves.actions == UNREADABLE, moves.rewards
-    regrets, best_actions, was_optimal = judge.judge(states, np.where(unreadable, 0, moves.actions))
-    return Verdicts(np.where(unreadable, 0.0 - rewards, regrets), best_actions, was_optimal & ~unreadable)
+    regrets, best_actions, was_optimal = judge.judge(states, np.where(voided, 0, moves.actions))
+    return Verdicts(np.where(voided, 0.0 - moves.rewards, regrets), best_actions, was_optimal & ~voided)
 
 
 @kernel(allocates=False)

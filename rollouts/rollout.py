@@ -22,6 +22,7 @@ class Moves(NamedTuple):
     illegal: Array
     replies: Array | None = None  # a language model's
     states: Array | None = None  # what solvers read, where that is not the observations
+    voided: Array | None = None  # a language model's moves that were illegal whatever their action
 
 
 def with_true_illegal(game: Game | None, moves: Moves) -> Moves:
@@ -42,6 +43,7 @@ class Endings(NamedTuple):
     successes: Array | None
     had_masks: bool
     gave_up: Array | bool = False  # truncated, since a plan ran out
+    cached_replies: Array | int = 0
 
 
 class Rollout(StepContext):

@@ -69,7 +69,7 @@ class Explainer:
     def verdict(self, turn: Turn) -> Verdict | None:
         if turn.after is None or self.judge is None:
             return None
-        if turn.is_unreadable:  # it leaves the position as it was
+        if turn.is_voided:  # it leaves the position as it was
             best = self._verdict(tuple(turn.snapshot.state.tolist()), 0).best_action
             return Verdict(-turn.reward, best, False)
         return self._verdict(tuple(turn.snapshot.state.tolist()), turn.action)

@@ -113,6 +113,8 @@ def _draw_verdicts(canvas: Canvas, room: Rect, turn: Turn, explanation: Explanat
 def _remark(turn: Turn, verdict: Verdict, *, is_estimate: bool) -> tuple[str, Colour]:
     if turn.is_unreadable:
         return f"✗ No readable move. Best: {turn.snapshot.game.action_names[verdict.best_action]}", BAD
+    if turn.is_voided:
+        return "✗ The move as written does not fit the position", BAD
     return _estimated_remark(turn, verdict) if is_estimate else _exact_remark(turn, verdict)
 
 

@@ -29,6 +29,7 @@ class Turn:
     reward: float = 0
     after: Snapshot | None = None
     reply: str | None = None  # a language model's, for this move or for the plan that it belongs to
+    is_voided: bool = False  # illegal whatever its action, as an unreadable reply is
     loop: Loop | None = None  # the cycle that the episode has been in, up to this position
 
     @property
@@ -87,6 +88,7 @@ class EpisodeReplay:
             reward=moved.rewards.item(),
             after=after,
             reply=self._reply,
+            is_voided=moved.voided is not None and bool(moved.voided[0]),
         )
         self._turns.append(replace(made.following(), loop=self._loop()))
 

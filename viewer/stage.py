@@ -46,7 +46,7 @@ def draw_turn(canvas: Canvas, name: str, turn: Turn, progress: float) -> None:
         turn = turn.following()
     view = view_of(turn.snapshot.game)
     draw_nameplate(canvas, view.size.x, name, turn.earned)
-    after = None if progress <= 0 or turn.is_unreadable else turn.after
+    after = None if progress <= 0 or turn.is_voided else turn.after
     view.draw(canvas.at((0, LINE)), turn.snapshot, Motion(turn.action, after, progress) if after else None)
     if turn.loop:
         step, period = turn.loop

@@ -127,6 +127,11 @@ class Hanoi(GlimpseGame):
     def spellings(self) -> dict[str, str]:
         return {name: words.spelling(name) for name in self.action_names}
 
+    def misnames(self, written: str, action: int, state: Array) -> bool:
+        source, _ = rules.peg_pairs(self.pegs)[action]
+        on_top = [str(disk + 1) for disk in self.stacks(state)[source][-1:]]
+        return words.named_disk(written) not in (None, *on_top)
+
     def describe_position(self, cells: Array) -> str:
         return "\n".join(
             f"Peg {name}: {', '.join(str(disk + 1) for disk in stack) or 'empty'}"

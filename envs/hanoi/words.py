@@ -1,5 +1,7 @@
 """Hanoi in words."""
 
+import re
+
 RULES = """
 This is the Tower of Hanoi, with {pegs} pegs named {names}, and {disks} disks. The disks are numbered by \
 size, and disk 1 is the smallest. A position lists each peg's disks from the bottom to the top.
@@ -13,7 +15,17 @@ Bring all the disks to peg {goal} in as few moves as you can. Each move, legal o
 
 
 def spelling(name: str) -> str:
-    source, target = map(str.lower, name)
-    disk = r"(?:(?:the )?(?:top |smallest |largest )?dis[kc] (?:\d+ )?)?"
-    peg = "(?:peg |rod |tower )?"
-    return rf"{disk}(?:from )?{peg}{source} ?(?:(?:on)?to ?)?{peg}{target}"
+    """Pegs go by their letters, by numbers from 1 in a sentence, and by numbers from 0 in a triple."""
+    source, target = name.lower()
+    i, j = (ord(letter) - ord("a") for letter in (source, target))
+    disk = r"(?:the )?(?:top |smallest |largest )?dis[kc] (?:\d+ )?"
+    peg = "(?:peg |rod |tower )"
+    by_letter = rf"(?:from )?{peg}?{source} ?(?:(?:on)?to ?)?{peg}?{target}"
+    by_number = rf"(?:from {peg}?|{peg}){i + 1} (?:on)?to {peg}?{j + 1}"
+    return rf"(?:{disk})?(?:{by_letter}|{by_number})|\d+x{i}x{j}"
+
+
+def named_disk(words: str) -> str | None:
+    """The disk's number in a move that `spelling` matches, if it has one."""
+    found = re.search(r"(?:^|dis[kc] )0*(\d+)", words)
+    return found[1] if found else None

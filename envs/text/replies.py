@@ -1,115 +1,222 @@
 """Finding the moves in a reply. A reply is untrusted, so all work here is linear in its length."""
 
 import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from pargym.envs.text.markup import WORD, boxed, folded, plain, tagged, without_thinking, words_of
 from pargym.errors import UsageError
 
-Move = int | None  # None where no move can be read
-
 _DECORATION = r"""[ \t*_`"']{0,8}"""
-_MOVE_LABEL = re.compile(rf"(?<![^\W_])move{_DECORATION}:")
+_MOVE_LABEL = re.compile(rf"(?<![^\W_])(?:(move)|answer|action){_DECORATION}:")
 _PLAN_LABEL = re.compile(
-    rf"(?:(?<![^\W_])plan|^[^\w\n]{{0,8}}moves){_DECORATION}:(?![ *]*\d+[ *.]*$)", re.MULTILINE
+    rf"(?<![^\W_])(?<!legal )(?:(?:(plan)|answer|moves){_DECORATION}:|moves{_DECORATION}=(?=\s*+\[))"
+)
+_SENTENCE_START = re.compile(
+    r"(?:\n|[.!?]\s|, (?=my |final ))[\W_]{0,12}"
+    r"(?:(?:so|here is|here.s|my|final|best|chosen|correct|corrected|revised)[ ,*_]{1,4}){0,4}\Z"
+)
+_TAKEN_BACK = re.compile(
+    r"(?:^|[.!?]\s)[\W_]{0,8}(?:no[,.!]|(?:(?:but )?wait|actually|oops|sorry|correction|or|on second)\b)",
+    re.MULTILINE,
 )
 _NUMBERED = re.compile(r"[\W_]{0,8}(?:(?:step|move) )?(\d{1,9})[*_]{0,2}(?:[.):]| -)(.*)")
-_MARKUP = re.compile(
-    r"^[ \t]{0,8}```\w*[ \t]*$|\\(?:boxed|text\w*|math\w*)|</?(?:b|strong|code|answer)>", re.MULTILINE
-)
-_BACK_ARROW = re.compile(r"<[-=]|[←⇐⟵↔]|\\leftarrow")
-_ARROW = re.compile(r"[-=]>|[→⇒⟶➔➜➡]|\\(?:to|rightarrow|longrightarrow)\b")
-_WORD = re.compile(r"[^\W_]+")
+_LIST_ITEM = re.compile(r"\s*+(?:[-*•]|\d++[.)])\s")
+_ASIDE = re.compile(r"[.!]\s|\s(?:\(|-\s|(?=because |since ))|\N{EM DASH}")
+_BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
 
 _FILLER = r"(?:(?:move|go|slide|swipe|swim|drive) )?"
+_LEAD_IN = (
+    r"(?:(?:so|therefore) )?"
+    r"(?:(?:i|we) (?:will |ll )?(?:play |choose )?|let s |the answer is "
+    r"|(?:my|the best) (?:move|answer) is |(?:my|the) final answer is )?"
+)
 _BETWEEN_MOVES = re.compile(r"(?:(?:and|then|\d+) )+")
-_JOINS = {"and", "also", "again"}
-_DOUBTS = {"or", "then", "but", "no", "wait", "actually", "instead", "mean", "maybe", "perhaps", "illegal"}
+_JOINS = {"and", "then", "also", "again"}
+_DOUBTS = {"or", "but", "no", "wait", "actually", "instead", "mean", "maybe", "perhaps", "illegal"}
+_DENIALS = {"or", "not", "t", "cannot", "never", "illegal"}  # the "t" of "can't"
 _LONGEST_STATEMENT = 1000
+
+
+class Move(NamedTuple):
+    action: int
+    words: str  # as it was written, for `Game.misnames`
+
+
+Plan = list[Move | None]  # None where no move can be read
 
 
 class ReplyReader:
     """Reads the moves of one game.
 
     `spellings` has further ways to write some of the `names`, as regular expressions. They are matched
-    against lower-case words with one space between them, in which an arrow has become "to".
+    against the lower-case words of `markup.plain`, with one space between them.
     """
 
     def __init__(self, names: Sequence[str], spellings: Mapping[str, str]) -> None:
-        plain = [_words(_cleaned(name)).split() for name in names]
-        if not all(plain) or len(set(map("".join, plain))) < len(names):
+        spelt = [words_of(plain(folded(name))).split() for name in names]
+        if not all(spelt) or len(set(map("".join, spelt))) < len(names):
             raise UsageError(
                 f"a game in text needs action names that differ in letters or digits, not {names}"
             )
         patterns = [
             "|".join(filter(None, [spellings.get(name), " ?".join(words)]))
-            for name, words in zip(names, plain, strict=True)
+            for name, words in zip(names, spelt, strict=True)
         ]
-        longest_first = sorted(range(len(names)), key=lambda action: -len(plain[action]))
+        longest_first = sorted(range(len(names)), key=lambda action: -len(spelt[action]))
         choices = "|".join(f"(?P<_{action}>{patterns[action]})" for action in longest_first)
         self._move = re.compile(rf"\b{_FILLER}(?:{choices}) ")
+        self._sentence = re.compile(rf"{_LEAD_IN}{self._move.pattern}(?:(?:because|since|which|so that) .*)?")
 
-    def move(self, reply: str) -> Move:
-        """The move after the last "Move:", or the one that is the whole reply."""
-        *before, rest = _MOVE_LABEL.split(_cleaned(reply))
-        if before:
-            return self._stated(next((line for line in rest.splitlines() if _WORD.search(line)), ""))
-        found = self._move.fullmatch(_words(rest))
-        return _action(found) if found else None
+    def move(self, reply: str) -> Move | None:
+        """The one move that the reply gives as its answer, if that is clear."""
+        text, is_marked = self._answer(reply)
+        rest = _after_label(text, _MOVE_LABEL, lambda part: self._move.match(words_of(part)))
+        if rest is not None:
+            return self._stated(next(filter(WORD.search, rest.splitlines()), ""))
+        if whole := self._move.fullmatch(words_of(text)):
+            return _move_of(whole)
+        return self._unlabelled(text) or (self._stated(text) if is_marked else None)
 
-    def plan(self, reply: str) -> list[Move]:
-        """The moves after the last "Plan:", or in the whole reply. There is at least one entry."""
-        lines = _PLAN_LABEL.split(_cleaned(reply))[-1].splitlines()
-        if numbered := [found for line in lines if (found := _NUMBERED.match(line))]:
-            if any(int(found[1]) != number for number, found in enumerate(numbered, 1)):
-                return [None]  # two lists, or one with steps left out
-            return [move for found in numbered for move in self._run(found[2]) or [self._stated(found[2])]]
-        rows = [self._listed(line) for line in lines if _WORD.search(line)]
-        of_moves = [number for number, row in enumerate(rows) if 2 * row.count(None) < len(row)]
-        if not of_moves:
-            return [None]
-        return [move for row in rows[of_moves[0] : of_moves[-1] + 1] for move in row]
+    def plan(self, reply: str) -> Plan:
+        """The moves that the reply gives as its answer. There is at least one entry."""
+        text, _ = self._answer(reply)
+        rest = _after_label(text, _PLAN_LABEL, lambda part: any(map(any, self._lists(part))))
+        lists = self._lists(text if rest is None else rest)
+        lists = list(filter(_is_mostly_moves, lists)) or lists or [[None]]
+        if rest is not None and not _TAKEN_BACK.search(rest):
+            return lists[0]  # the others explain it
+        fullest = max(lists, key=lambda moves: len(moves) - moves.count(None))
+        pairs = (pair for moves in lists for pair in zip(moves, fullest, strict=False))
+        return (
+            [None] if any(one and other and one.action != other.action for one, other in pairs) else fullest
+        )
 
-    def _stated(self, line: str) -> Move:
+    def _answer(self, reply: str) -> tuple[str, bool]:
+        """The part of a reply that holds the answer, and whether a tag or a box marks it."""
+        text, is_marked = without_thinking(folded(reply)), False
+        for find in (tagged, boxed):
+            for part in list(find(text))[::-1]:
+                words = words_of(plain(part))
+                # A lone number counts the moves, unless the game has a move of that name.
+                if self._move.match(words) or (words and not words.strip().isdecimal()):
+                    text, is_marked = part, True
+                    break
+        return "\n" + plain(text), is_marked
+
+    def _stated(self, line: str) -> Move | None:
         """The move with which the line begins, unless what follows puts it in doubt."""
-        line = line[:_LONGEST_STATEMENT]
-        words = _words(line)
+        statement, *asides = _ASIDE.split(line[:_LONGEST_STATEMENT].replace("instead of", "not"))
+        words = "".join([words_of(statement), *map(_without_idle_doubts, asides)])
         if not (first := self._move.match(words)) or words.startswith("or ", first.end()):
             return None
-        first_sentence = len(_words(re.split(r"[.!]\s", line)[0]))
+        first_sentence = len(words_of(statement))
         for other in self._move.finditer(words, first.end()):
             between = set(words[first.end() : other.start()].split())
             joined = between <= _JOINS and (other.start() < first_sentence or other.end() == len(words))
-            if _action(other) != _action(first) and (joined or between & _DOUBTS):
+            if other.lastgroup != first.lastgroup and (joined or between & _DOUBTS):
                 return None
-        return _action(first)
+        return _move_of(first)
 
-    def _listed(self, line: str) -> list[Move]:
-        items = filter(_WORD.search, re.split("[,;]", line))
-        return self._run(line) or [move for item in items for move in self._run(item) or [None]]
-
-    def _run(self, text: str) -> list[Move]:
-        """The moves of a text that has nothing else in it."""
-        words, place = _words(text), 0
+    def _unlabelled(self, text: str) -> Move | None:
+        """The move that has a sentence or brackets to itself, if no other has and it is not taken back."""
         moves: list[Move] = []
+        for line in text.splitlines():
+            for sentence in [] if _LIST_ITEM.match(line) else re.split(r"(?<=[.!?])\s", line):
+                if moves and _TAKEN_BACK.match(sentence):
+                    return None
+                words = words_of(sentence)
+                if sentence.endswith(("?", ":")) or (words == "right " and sentence != line.strip()):
+                    continue  # a question, a heading, or "Right. Let me think."
+                found = [self._sentence.fullmatch(words)]
+                if _DENIALS.isdisjoint(words.split()):
+                    inside = [each for each in _BRACKETED.findall(sentence) if not each[:1].isdecimal()]
+                    found += [self._move.fullmatch(words_of(each)) for each in inside]
+                moves += map(_move_of, filter(None, found))
+        return moves[0] if len({move.action for move in moves}) == 1 else None
+
+    def _lists(self, text: str) -> list[Plan]:
+        """Each numbered list, and each run of lines with only moves in them, in order."""
+        lines, lists = text.splitlines(), list[Plan]()
+        done = 0
+        for items in _numbered_lists(lines):
+            if any(int(item[1]) != number for number, item in enumerate(items.values(), 1)):
+                return [*lists, *self._unnumbered(lines[done : min(items)])]  # steps are left out
+            moves = [
+                move for item in items.values() for move in self._run(item[2]) or [self._stated(item[2])]
+            ]
+            lists += [*self._unnumbered(lines[done : min(items)]), moves]
+            done = max(items) + 1
+        return [*lists, *self._unnumbered(lines[done:])]
+
+    def _unnumbered(self, lines: list[str]) -> list[Plan]:
+        lists: list[Plan] = [[]]
+        gap: Plan = []  # lines within a list that cannot be read
+        for before, line in zip(["", *lines], lines, strict=False):
+            items = filter(WORD.search, re.split("[,;]", line))
+            row = self._run(line) or [move for item in items for move in self._run(item) or [None]]
+            if _is_mostly_moves(row):
+                lists[-1] += [*gap, *row] if lists[-1] else row
+                gap = []
+            elif row and (not before.strip() or line.rstrip(" *").endswith(":") or _TAKEN_BACK.match(line)):
+                lists.append([])
+            else:
+                gap += row
+        return list(filter(None, lists))
+
+    def _run(self, text: str) -> Plan:
+        """The moves of a text that has nothing else in it."""
+        words, place = words_of(text), 0
+        moves: Plan = []
         while place < len(words):
             if found := self._move.match(words, place):
-                moves.append(_action(found))
+                moves.append(_move_of(found))
             elif not (found := _BETWEEN_MOVES.match(words, place)):
                 return []
             place = found.end()
         return moves
 
 
-def _cleaned(text: str) -> str:
-    text = _MARKUP.sub(" ", unicodedata.normalize("NFKC", text).casefold().replace("\r\n", "\n"))
-    return _ARROW.sub(" to ", _BACK_ARROW.sub(" back ", text))
+def _after_label(text: str, label: re.Pattern[str], has_answer: Callable[[str], object]) -> str | None:
+    """All after the last label that begins a line or a sentence, or else after the last of any.
+
+    Only the word that the prompt asks for, at such a beginning, is a label even where no answer follows.
+    """
+    end, within_sentence = len(text), None
+    for found in list(label.finditer(text))[::-1]:
+        begins = _SENTENCE_START.search(text, max(0, found.start() - 60), found.start())
+        if (begins and found[1]) or has_answer(text[found.end() : end]):
+            if begins:
+                return text[found.end() :]
+            within_sentence = within_sentence or found
+        end = found.start()
+    return text[within_sentence.end() :] if within_sentence else None
 
 
-def _words(text: str) -> str:
-    """Each word with a space after it."""
-    return " ".join([*_WORD.findall(text), ""])
+def _without_idle_doubts(aside: str) -> str:
+    """Its words. "Or maybe left" doubts an answer, and "there is no fish up or left" only explains it."""
+    aside = re.sub(r"th(?:at|is)(?: is|.s) (?:illegal|wrong)", "but", aside)
+    words = WORD.findall(re.sub(r"\bno (?=\w)", "none ", aside))
+    return "".join(f"{word} " for place, word in enumerate(words) if place < 2 or word not in _DOUBTS)
 
 
-def _action(found: re.Match[str]) -> int:
-    return int(str(found.lastgroup)[1:])
+def _numbered_lists(lines: list[str]) -> Iterator[dict[int, re.Match[str]]]:
+    """Each list's items by their line. The number 1 begins a new list."""
+    items: dict[int, re.Match[str]] = {}
+    for place, line in enumerate(lines):
+        if item := _NUMBERED.match(line):
+            if items and int(item[1]) == 1:
+                yield items
+                items = {}
+            items[place] = item
+    if items:
+        yield items
+
+
+def _is_mostly_moves(moves: Plan) -> bool:
+    return 2 * moves.count(None) < len(moves)
+
+
+def _move_of(found: re.Match[str]) -> Move:
+    name = str(found.lastgroup)
+    return Move(int(name[1:]), found[name])

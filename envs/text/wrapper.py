@@ -41,10 +41,11 @@ class TextGame(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
     def step(self, action: str) -> tuple[str, Any, bool, bool, dict[str, Any]]:
         if not isinstance(action, str):
             raise invalid("action", action, 'text, such as "Move: ..."')
-        if (move := self._reader.move(action)) is None:
-            self._batch.require_running()
-            self._batch.forbid_all(0)
-        _, reward, terminated, truncated, info = self.env.step(move or 0)
+        batch, move = self._batch, self._reader.move(action)
+        batch.require_running()
+        if move is None or batch.game.misnames(move.words, move.action, batch.snapshot(0).state):
+            batch.forbid_all(0)
+        _, reward, terminated, truncated, info = self.env.step(move.action if move else 0)
         return self._position(), reward, terminated, truncated, info | {"unreadable": move is None}
 
     @property
@@ -61,8 +62,8 @@ def text_game(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> TextG
     """Wrap a game so that a language model can play it.
 
     An observation tells what the compact one holds, and names the legal moves. An action is a reply in free
-    text, of any length. Its move is the one after the last `Move:`, or the whole reply if that is a move's
-    name. A reply with no clear move takes a step as an illegal action does, and sets `info["unreadable"]`.
+    text, of any length. Its move is the one after `Move:`, or in another of the forms that the manual
+    lists. A reply with no clear move takes a step as an illegal action does, and sets `info["unreadable"]`.
 
     Args:
         env: A single pargym env, or a game's id.

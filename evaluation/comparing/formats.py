@@ -17,7 +17,8 @@ from pargym.records import blaming, read_record, write_record
 from pargym.rollouts.failures import KINDS
 
 # Format 1 lacks the keyword-only fields of `Results` and `PolicyResult`, which then keep their defaults.
-FORMAT = 2
+# Format 2 lacks `cached_replies`.
+FORMAT = 3
 
 _KIND = "a saved comparison"
 _CSV_COLUMNS = (

@@ -58,6 +58,7 @@ class PolicyResult:
         run_scores: The score of each run.
         failures: Each episode without success.
         unreadable_share: The share of a language model's moves that could not be read.
+        cached_replies: How many of its replies came from its cache, if it has one.
         exact_runs: Whether each run's mean is exact. A group of such runs still has an interval.
         bounds: The worst and the best episode that the intervals allow for.
         sources: For each run, the text that names it on the command line, if any does.
@@ -81,6 +82,7 @@ class PolicyResult:
     run_scores: Array | None = None
     failures: list[Failure] | None = None
     unreadable_share: float | None = None
+    cached_replies: int | None = None
     exact_runs: bool = False
     bounds: Bounds = (None, None)
     sources: list[str | None] | None = None

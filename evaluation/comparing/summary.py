@@ -14,6 +14,7 @@ from pargym.evaluation.comparing.playing import Played
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
 from pargym.evaluation.statistics import Bounds
 from pargym.policies.player import UNREADABLE, Player
+from pargym.policies.text.player import cache_of
 from pargym.rollouts.failures import KINDS, Failure
 from pargym.rollouts.recording import Episodes
 from pargym.rollouts.scale import Scale, why_no_regret, why_no_score
@@ -99,6 +100,7 @@ def _result(
         unreadable_share=float(gathered("unreadable").sum() / steps)
         if any(each.talks for each in group)
         else None,
+        cached_replies=int(gathered("cached_replies").sum()) if any(map(cache_of, group)) else None,
         exact_runs=exact,
         bounds=bounds,
         sources=[player.command_name for player in group],

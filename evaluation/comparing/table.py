@@ -121,6 +121,7 @@ def _reply_row(result: PolicyResult) -> dict[str, str]:
         "policy": result.name,
         "moves": f"{result.lengths.sum():,}",
         "unreadable": percent(result.unreadable_share),
+        "from the cache": NOTHING if result.cached_replies is None else f"{result.cached_replies:,}",
     }
 
 

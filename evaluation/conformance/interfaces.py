@@ -94,7 +94,8 @@ def it_can_be_played_in_text(sample: Sample) -> None:
         return
     reader = ReplyReader(game.action_names, game.spellings())
     read = [reader.move(f"Move: {name}") for name in game.action_names]
-    expect(read == list(range(game.n_actions)), "spellings() makes one action's name read as another's")
+    actions = [move.action for move in read if move]
+    expect(actions == list(range(game.n_actions)), "spellings() makes one action's name read as another's")
     seen = np.unique(sample.seen.compact, axis=0)
     expect(len(set(map(game.describe, seen))) == len(seen), "describe() tells two observations alike")
 

@@ -2,10 +2,10 @@
 
 import sys
 import warnings
-from collections import deque
-from collections.abc import Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from pargym.envs.text.replies import Move, ReplyReader
 from pargym.envs.text.telling import ASK_FOR_MOVE, ASK_FOR_PLAN, position_of, rules_of
 from pargym.errors import UsageError
 from pargym.policies.player import UNREADABLE, Player, StepContext
-from pargym.policies.text.policy import Messages, reply_to
+from pargym.policies.text.policy import Messages, Reply, reply_to, store_of
 from pargym.types import Array
 
 
@@ -24,6 +24,7 @@ class TextPlayer(Player):
     """A `TextPolicy` for one game. Where its reply has no readable move, the action is UNREADABLE."""
 
     game: Game
+    run: int = 0  # each has replies of its own in the cache
 
     talks = True
 
@@ -61,12 +62,13 @@ class Conversations:
         self._histories: list[deque[dict[str, str]]] = [
             deque(maxlen=min(2 * policy.history, sys.maxsize)) for _ in range(count)
         ]
-        self._plans: list[deque[Move]] = [deque() for _ in range(count)]
+        self._plans: list[deque[Move | None]] = [deque() for _ in range(count)]
 
     def moves(self, now: StepContext) -> Array:
         """An action or UNREADABLE for each live episode. A plan's reply stands only with its first move."""
         rows, seeds, step = now.live, now.seeds, now.step
         now.replies, now.out_of_moves = np.full(len(seeds), None, object), np.zeros(len(seeds), np.bool_)
+        now.voided = np.zeros(len(seeds), np.bool_)
         masks: Any = now.masks(rows)
         if step == 0 or not self._policy.plan:
             asked = [
@@ -77,32 +79,78 @@ class Conversations:
                 row: (int(seeds[row]), step, [self._rules, *self._histories[row], question])
                 for row, question in zip(rows.tolist(), asked, strict=True)
             }
-            for row, question, reply in zip(calls, asked, self._ask_all(now, calls), strict=True):
+            for row, question, (reply, was_cached) in zip(
+                calls, asked, self._ask_all(now, calls), strict=True
+            ):
                 self._histories[row] += [question, {"role": "assistant", "content": reply}]
                 self._plans[row] += (
                     self._reader.plan(reply) if self._policy.plan else [self._reader.move(reply)]
                 )
                 now.replies[row] = reply
+                now.cached_replies[row] += was_cached
         moves = [self._plans[row].popleft() for row in rows]
         now.out_of_moves[rows] = [self._policy.plan and not self._plans[row] for row in rows]
-        return np.array([UNREADABLE if move is None else move for move in moves], np.int64)
+        now.voided[rows] = [
+            move is None or self._game.misnames(move.words, move.action, state)
+            for move, state in zip(moves, now.states(rows), strict=True)
+        ]
+        return np.array([UNREADABLE if move is None else move.action for move in moves], np.int64)
 
-    def _ask_all(self, now: StepContext, calls: dict[int, tuple[int, int, Messages]]) -> list[str]:
-        def ask(row: int) -> str:
+    def _ask_all(self, now: StepContext, calls: dict[int, tuple[int, int, Messages]]) -> list[Reply]:
+        def ask(row: int) -> Reply:
             try:
-                return reply_to(self._policy, self._game, *calls[row])
+                return reply_to(self._policy, self._game, self._player.run, *calls[row])
             except Exception as error:
                 raise self._player.failure(now, row, error) from error
 
+        def counted(replies: Iterable[Reply]) -> Iterator[Reply]:
+            steps = (self._game.max_steps or 1) if self._policy.plan else 1  # that each reply pays for
+            for count, reply in enumerate(replies, 1):
+                now.on_progress(steps * count / len(calls))
+                yield reply
+
         if self._policy.concurrency == 1:
-            return list(map(ask, calls))
+            return list(counted(map(ask, calls)))
         pool = ThreadPoolExecutor(self._policy.concurrency)
         try:
             futures = [pool.submit(ask, row) for row in calls]
-            wait(futures, return_when=FIRST_EXCEPTION)
+            list(counted(future.result() for future in as_completed(futures)))
         finally:  # calls under way are paid for, so they finish and reach the cache
             pool.shutdown(cancel_futures=True)
         return [future.result() for future in futures]
+
+
+def cache_of(player: Player) -> tuple[str, str] | None:
+    """The file and the model's name under which a language model's replies are kept, if they are."""
+    return store_of(player.policy) if isinstance(player, TextPlayer) else None
+
+
+def as_run(player: Player, run: int) -> Player:
+    """A language model gets replies of its own for each run. Run 0 has those that it has alone."""
+    return replace(player, run=run) if isinstance(player, TextPlayer) else player
+
+
+def with_own_replies(groups: dict[str, list[Player]]) -> dict[str, list[Player]]:
+    """The groups of one call, such that no two players read each other's replies from a cache."""
+    owners: dict[tuple[str, str], str] = {}
+    runs = Counter[tuple[str, str]]()
+    separated: dict[str, list[Player]] = {name: [] for name in groups}
+    for name, group in groups.items():
+        for player in group:
+            if cache := cache_of(player):
+                if (owner := owners.setdefault(cache, name)) != name:
+                    raise shared_cache(owner, name, cache)
+                player = as_run(player, runs[cache]) if runs[cache] else player
+                runs[cache] += 1
+            separated[name].append(player)
+    return separated
+
+
+def shared_cache(first: str, second: str, cache: tuple[str, str]) -> UsageError:
+    return UsageError(
+        f"{first!r} and {second!r} both have model={cache[1]!r} and the cache {cache[0]}, "
+        "so one would get the other's replies; give each a model name of its own"
+    )
 
 
 def announce_calls(players: Iterable[Player], episodes: int, *, varied: bool = False) -> None:

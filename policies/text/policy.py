@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Callable
+from typing import NamedTuple
 
 from pargym.envs.game import Game
 from pargym.errors import integer, invalid
@@ -28,6 +29,7 @@ class TextPolicy:
             out, the episode is truncated.
         concurrency: How many episodes may ask at once, each in a thread. With `jobs`, that is for each job.
         cache: A file that keeps each reply as it arrives, so that a repeated call asks for nothing twice.
+            Each run of a group has replies of its own in it.
         model: A name for what `ask` calls, which `cache` requires. Give it a new one whenever you change
             anything inside `ask`, such as the temperature.
 
@@ -65,14 +67,24 @@ def remembering(policy: TextPolicy) -> TextPolicy:
     return twin
 
 
-def reply_to(policy: TextPolicy, game: Game, seed: int, step: int, messages: Messages) -> str:
-    asked = [policy.model, game.id, game.rule_options(), seed, step, messages]
+def store_of(policy: TextPolicy) -> tuple[str, str] | None:
+    cache = policy._replies
+    return (str(cache.path.resolve()), str(policy.model)) if isinstance(cache, ReplyCache) else None
+
+
+class Reply(NamedTuple):
+    text: str
+    was_cached: bool
+
+
+def reply_to(policy: TextPolicy, game: Game, run: int, seed: int, step: int, messages: Messages) -> Reply:
+    asked = [policy.model, game.id, game.rule_options(), seed, step, messages, *([run] if run else [])]
     key = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
     if policy._replies is not None and (reply := policy._replies.get(key)) is not None:
-        return reply
+        return Reply(reply, True)
     reply = policy.ask(copy.deepcopy(messages))
     if not isinstance(reply, str):
         raise invalid("what ask returns", reply, "text")
     if policy._replies is not None:
         policy._replies[key] = reply
-    return reply
+    return Reply(reply, False)

@@ -25,7 +25,7 @@ def test_json_keeps_everything(result, tmp_path):
         json.loads((tmp_path / "new" / "c.json").read_text()),
         Comparison.load(tmp_path / "new" / "c.json"),
     )
-    assert (stored["format"], stored["env"], stored["env_kwargs"]["max_steps"]) == (2, "BricRobo-v0", 100)
+    assert (stored["format"], stored["env"], stored["env_kwargs"]["max_steps"]) == (3, "BricRobo-v0", 100)
     assert stored["seeds"] == list(range(10**9, 10**9 + 12))
     assert str(loaded) == str(result)
     for name in result:

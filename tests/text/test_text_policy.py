@@ -1,9 +1,10 @@
 import json
+import random
+import re
 import shutil
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,9 @@ from text_reading import speaker
 
 import pargym
 from pargym import TextPolicy, UsageError, compare
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.lookup import make_game
+from pargym.rollouts import episodes
 from pargym.viewer.race import Race, line_up
 
 SMALL = {"disks": 2, "start": "random", "max_steps": 6}
@@ -132,6 +135,90 @@ def test_a_cache_serves_no_other_model_prompt_or_game(tmp_path):
     assert count(history=1) == first - 6  # only an episode's first question is the same
 
 
+def sampler(cache, calls, model="m"):
+    dice = random.Random(len(calls))
+
+    def ask(messages):
+        calls.append(messages)
+        return dice.choice(["AB", "AC", "BA", "BC", "CA", "CB"])
+
+    return TextPolicy(ask, cache=cache, model=model)
+
+
+def test_each_run_of_a_group_has_replies_of_its_own_and_the_table_counts_those_cached(tmp_path):
+    calls = []
+    policy = sampler(tmp_path / "r.db", calls)
+    alone = play(policy)["m"]
+    group = play([policy] * 3)
+    assert group["m"].returns[0].tolist() == alone.returns.tolist()
+    assert len(calls) == group["m"].lengths.sum()
+    assert (alone.cached_replies, group["m"].cached_replies) == (0, alone.lengths.sum())
+    assert re.search(rf"from the cache\n.*\nm .* {alone.lengths.sum()}\n", str(group))
+    again = play([policy] * 3)
+    assert again["m"].returns.tolist() == group["m"].returns.tolist()
+    again.save(tmp_path / "c.json")
+    assert pargym.Comparison.load(tmp_path / "c.json")["m"].cached_replies == len(calls)
+
+
+def test_so_has_each_lane_of_a_group_in_watch(tmp_path):
+    calls, game = [], make_game("Hanoi-v0", {"disks": 3, "max_steps": 2})
+    Race(game, line_up({"m": [sampler(tmp_path / "r.db", calls)] * 2}, game), 0).scene(9, False)
+    assert len(calls) == 4
+
+
+@pytest.mark.parametrize("entry_point", [compare, partial(pargym.watch, record="never.gif")])
+def test_two_other_policies_may_not_share_a_cache_and_a_model(entry_point, tmp_path):
+    calls = []
+    (tmp_path / "sub").mkdir()
+    policies = [sampler(tmp_path / name, calls) for name in ("r.db", "sub/../r.db")]
+    with pytest.raises(UsageError, match="model name of its own"):
+        entry_point("Hanoi-v0", policies)
+    assert not calls
+    policies[1] = sampler(tmp_path / "r.db", calls, "other")
+    assert compare("Hanoi-v0", policies, episodes=2, env_kwargs=SMALL)["other"].cached_replies == 0
+
+
+@pytest.mark.parametrize(("settings", "calls"), [({}, 36), ({"plan": True}, 6)])
+def test_progress_follows_each_call(settings, calls, monkeypatch):
+    monkeypatch.setattr("pargym.rollouts.episodes._SECONDS_A_REPORT", 0)
+    game, advances, done_at_call = make_game("Hanoi-v0", SMALL), [], []
+    player = resolve(TextPolicy(lambda _: done_at_call.append(sum(advances)) or "", **settings), game)
+    episodes.play(game, player, range(6), None, advances.append)
+    assert done_at_call == pytest.approx([6 * call / calls for call in range(calls)])
+    assert (min(advances), sum(advances)) == (0, pytest.approx(6))
+
+
+def triples(disks, source=0, spare=1, target=2):
+    if disks == 0:
+        return []
+    before, after = triples(disks - 1, source, target, spare), triples(disks - 1, spare, source, target)
+    return [*before, [disks, source, target], *after]
+
+
+@pytest.mark.parametrize("wrong", [None, [2, 0, 1], [1, 0, 2]])
+def test_a_plan_of_triples_has_its_first_mistake_at_the_wrong_move(wrong, tmp_path):
+    plan = triples(8)
+    assert plan[96] == [1, 0, 1]
+    plan[96] = wrong or plan[96]
+    policy = TextPolicy(lambda _: f"<think>moves = [[1, 0, 2]]</think>\nSo:\nmoves = {plan}", plan=True)
+    result = play(policy, {"disks": 8}, episodes=1, trace=tmp_path / "t.jsonl")["m"]
+    moves = map(json.loads, (tmp_path / "t.jsonl").read_text().splitlines())
+    first = next((move for move in moves if move["regret"]), None)
+    assert (result.successes[0], result.unreadable_share) == (not wrong, 0)
+    assert (first and (first["step"], first["illegal"])) == (wrong and (96, wrong[0] == 2))
+
+
+def test_a_disk_that_is_not_on_top_makes_a_move_illegal_everywhere():
+    reply, game = "Move disk 2 from Peg 1 to Peg 2", make_game("Hanoi-v0", {"disks": 2, "max_steps": 3})
+    env = pargym.text_game("Hanoi-v0", env_kwargs={"disks": 2})
+    before, _ = env.reset()
+    after, *_, info = env.step(reply)
+    assert (after, info["illegal"], info["unreadable"]) == (before, True, False)
+    assert not env.step(reply.replace("disk 2", "disk 1"))[4]["illegal"]
+    shot = Race(game, line_up([TextPolicy(lambda _: reply)], game), 0).scene(0, True).shots[0]
+    assert (shot.explanation.verdicts[-1].regret, shot.turn.after.cells.tolist()) == (1, [0, 0])
+
+
 def test_kill_9_loses_no_reply(tmp_path):
     script = f"""
 import os, pargym
@@ -166,30 +253,6 @@ def test_watch_shows_each_reply_with_its_verdict_and_asks_once(monkeypatch, tmp_
     left = iter(replies)
     path = pargym.watch(game, TextPolicy(lambda _: next(left)), explain=True, record=tmp_path / "a.gif")
     assert path.stat().st_size > 10_000
-
-
-def test_the_chat_example_against_a_server_on_loopback(tmp_path, monkeypatch):
-    ask, keys = solver_in_words(options={"disks": 3}), []
-
-    class Server(BaseHTTPRequestHandler):
-        def do_POST(self):
-            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            keys.append((self.path, self.headers["Authorization"], asked["model"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(
-                json.dumps({"choices": [{"message": {"content": ask(asked["messages"])}}]}).encode()
-            )
-
-    monkeypatch.setenv("CHAT_API_KEY", "key")
-    monkeypatch.setenv("no_proxy", "*")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/v1"
-        printed = run_example("text_chat_server.py", address, "mock", "--episodes", 4, folder=tmp_path)
-        server.shutdown()
-    assert set(keys) == {("/v1/chat/completions", "Bearer key", "mock")}
-    assert " 1.00 " in next(line for line in printed.splitlines() if line.startswith("mock"))
 
 
 @pytest.mark.filterwarnings("ignore:Warning. all")

@@ -1,0 +1,76 @@
+"""What a model writes around its answer: thinking, tags, boxes and Markdown."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+WORD = re.compile(r"[^\W_]+")
+
+_THINKING = re.compile(r"<(/?)(think|thinking)>")
+_TAGGED = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.DOTALL)
+_BRACE = re.compile(r"\\boxed\s?\{|[{}]")
+_MARKUP = re.compile(
+    r"^[ \t]{0,8}```\w*[ \t]*$|</?(?:b|strong|code|answer)>"
+    r"|\\(?:boxed|text\w*|math\w*|(?:left|right|quad)\b)",
+    re.MULTILINE,
+)
+_BACK_ARROW = re.compile(r"<[-=]|[←⇐⟵↔]|\\leftarrow")
+_ARROW = re.compile(r"[-=]>|[→⇒⟶➔➜➡]|\\(?:to|rightarrow|longrightarrow)\b")
+_COMMENT = re.compile(r"(?:(?<=[\])],)|(?<=\[))(?:\s*+(?:#|//).*)++|(?<=[\])])[ \t]*+(?:#|//).*")
+_NUMBERS = re.compile(r"(?:\[\s*+\]|[\[(]\s*+(\d++(?:,[\s\\]*+\d++)++)\s*+[\])])([\s,]*+\])?")
+
+
+def folded(text: str) -> str:
+    """In lower case, and with one form of each letter."""
+    pieces = re.findall(r"(?s).{1,500}", text)  # to normalise a long run of accents takes quadratic time
+    text = "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
+    return text.casefold().replace("\r\n", "\n")
+
+
+def without_thinking(text: str) -> str:
+    """Nothing is left of a reply whose thinking was cut off."""
+    kept: list[str] = []
+    opened, place = set[str](), 0
+    for tag in _THINKING.finditer(text):
+        if not opened:
+            kept.append(text[place : tag.start()])
+        closes, name, place = tag[1], tag[2], tag.end()
+        if not closes:
+            opened.add(name)
+        elif name in opened:
+            opened.remove(name)
+        else:  # the chat template wrote the opening tag
+            kept, opened = [], set()
+    return "" if opened else "\n".join([*kept, text[place:]])
+
+
+def tagged(text: str) -> list[str]:
+    return _TAGGED.findall(text)
+
+
+def boxed(text: str) -> Iterator[str]:
+    """What each box holds. Of boxes within boxes, only the innermost counts."""
+    start, depth = None, 0
+    for brace in _BRACE.finditer(text):
+        if len(brace[0]) > 1:
+            start, depth = brace.end(), 0
+        depth += -1 if brace[0] == "}" else 1
+        if start is not None and depth == 0:
+            yield text[start : brace.start()]
+            start = None
+
+
+def plain(text: str) -> str:
+    """Without markup. An arrow becomes "to", and a list of numbers such as [1, 0, 2] the word "1x0x2"."""
+    text = _NUMBERS.sub(_as_word, _COMMENT.sub("", _MARKUP.sub(" ", text)))
+    return _ARROW.sub(" to ", _BACK_ARROW.sub(" back ", text))
+
+
+def words_of(text: str) -> str:
+    """Each word with a space after it."""
+    return " ".join([*WORD.findall(text), ""])
+
+
+def _as_word(numbers: re.Match[str]) -> str:
+    word = "x".join(WORD.findall(numbers[1] or "")) or "empty"
+    return f"[{word}]" + ("\n\n" if numbers[2] else "")  # what follows a list of lists is no part of it
