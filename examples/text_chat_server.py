@@ -1,25 +1,42 @@
 """Let a model behind a chat-completions server play. Most services offer that interface.
 
+    pip install openai
     python text_chat_server.py http://localhost:8080/v1 MODEL
 
-If the server wants a key, put it in the environment variable CHAT_API_KEY. Replies are kept in replies.db.
+If the server wants a key, put it in the environment variable CHAT_API_KEY. Replies are kept in replies.db,
+so after a failure the same command goes on from where it stopped.
 """
 
 import argparse
 import json
 import os
-from urllib.request import Request, urlopen
+import sys
+from pathlib import Path
+
+import openai
 
 import pargym
 
+# Stands for a reply that the token limit cut off. It holds no move, so it counts as unreadable.
+CUT_OFF = "(cut off by the token limit)"
 
-def chat(address: str, model: str, messages: list[dict[str, str]]) -> str:
-    body = json.dumps({"model": model, "messages": messages}).encode()
-    request = Request(f"{address.rstrip('/')}/chat/completions", body, {"Content-Type": "application/json"})
-    if key := os.environ.get("CHAT_API_KEY"):
-        request.add_unredirected_header("Authorization", f"Bearer {key}")
-    with urlopen(request, timeout=600) as response:
-        return json.load(response)["choices"][0]["message"]["content"] or ""  # a refusal has no content
+
+def chat(client: openai.OpenAI, model: str, tokens: int | None, messages: list[dict[str, str]]) -> str:
+    """Whatever this returns is a move, and is cached. So a call that failed must raise."""
+    limit = {"max_tokens": tokens} if tokens else {}
+    response = client.chat.completions.create(model=model, messages=messages, **limit)
+    if not getattr(response, "choices", None):  # some providers report an error with the status 200
+        raise RuntimeError(f"the server sent no reply: {getattr(response, 'error', response)}")
+    choice = response.choices[0]
+    error = getattr(choice, "error", None) or getattr(response, "error", None)
+    if error or choice.finish_reason in ("error", "abort", "content_filter"):
+        raise RuntimeError(f"the server did not finish the reply: {error or choice.finish_reason}")
+    if choice.finish_reason == "length":
+        return CUT_OFF
+    reply = choice.message.content or choice.message.refusal or ""
+    if not reply and not choice.finish_reason:
+        raise RuntimeError("the server sent an empty reply, and no reason why it ended")
+    return reply
 
 
 def main() -> None:
@@ -28,21 +45,31 @@ def main() -> None:
     parser.add_argument("model", help="the model's name on that server")
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--concurrency", type=int, default=4)
+    parser.add_argument("--tokens", type=int, help="the longest reply; by default the server decides")
     args = parser.parse_args()
 
+    key = os.environ.get("CHAT_API_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):  # an error about the header would show it
+        sys.exit("CHAT_API_KEY must be one line of plain letters, digits and signs")
+    # With no key at all, the client would send OPENAI_API_KEY to this server.
+    client = openai.OpenAI(base_url=args.address, api_key=key or "none", max_retries=5)
     policy = pargym.TextPolicy(
-        lambda messages: chat(args.address, args.model, messages),
+        lambda messages: chat(client, args.model, args.tokens, messages),
         history=4,
         concurrency=args.concurrency,
         cache="replies.db",
-        model=f"{args.model} at {args.address}",
+        model=f"{args.model} at {args.address}" + (f", {args.tokens} tokens" if args.tokens else ""),
     )
-    options = {"disks": 3, "start": "random", "max_steps": 15}
-    print(
-        pargym.compare(
-            "Hanoi-v0", {args.model: policy}, episodes=args.episodes, env_kwargs=options, trace="moves.jsonl"
+    options, trace = {"disks": 3, "start": "random", "max_steps": 15}, Path("moves.jsonl")
+    try:
+        result = pargym.compare(
+            "Hanoi-v0", {args.model: policy}, episodes=args.episodes, env_kwargs=options, trace=trace
         )
-    )
+    except pargym.UsageError as error:
+        sys.exit(str(error).replace(key, "***") if key else str(error))  # a server may quote a wrong key
+    print(result)
+    replies = [json.loads(line).get("reply") for line in trace.read_text(encoding="utf-8").splitlines()]
+    print(f"{replies.count(CUT_OFF)} replies were cut off by the token limit, and count as unreadable.")
 
 
 if __name__ == "__main__":
