@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pargym.evaluation.comparing.comparison import Comparison as Comparison
     from pargym.evaluation.regret.wrappers import record_regret as record_regret
     from pargym.evaluation.tables.table import tabulate as tabulate
+    from pargym.evaluation.text_task import TextTask as TextTask
     from pargym.evaluation.tracking.tracker import Tracker as Tracker
     from pargym.policies.settings import Policy as Policy
     from pargym.policies.text.policy import TextPolicy as TextPolicy

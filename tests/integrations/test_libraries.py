@@ -35,6 +35,19 @@ def test_a_real_language_model_plays(tmp_path):
     assert row_of("model", printed.split("Replies")[1])[0] in ("2", "3", "4")
 
 
+def test_a_few_real_steps_of_grpo_change_the_model(tmp_path):
+    pytest.importorskip("trl")
+    from transformers import AutoModelForCausalLM
+
+    printed = run_example("text_grpo.py", "--steps", 2, "--graded-disks", 1, folder=tmp_path)
+    assert re.search(r"(?s)\nbefore +-\d.*\nafter +-\d", printed)
+    before, after = (
+        AutoModelForCausalLM.from_pretrained(name, dtype="float32").model.layers[-1].mlp.up_proj.weight
+        for name in ("HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "grpo-hanoi")
+    )
+    assert not before.equal(after)
+
+
 def test_the_aggregates_are_rliables_with_intervals_no_narrower():
     metrics, library = pytest.importorskip("rliable.metrics"), pytest.importorskip("rliable.library")
     report = pargym.benchmark([], suite="standard-v0")
