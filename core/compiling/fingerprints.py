@@ -11,12 +11,12 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.compiler import Compiler
-from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import builtin_registry
 
 from pargym.user_code import is_standard
 
 _LIBRARIES = {"numba", "numpy", "llvmlite"}  # their versions stand for their code
+_DISPATCHER: Any = numba.core.dispatcher.Dispatcher  # its stub lacks the private parts
 _CONSTANTS = (NoneType, EllipsisType, int, float, complex, str, bytes, slice, np.generic, np.dtype, np.ufunc)
 
 
@@ -45,7 +45,7 @@ class Reach:
 
     def _parts(self, value: Any, names: tuple[str, ...], ours: bool) -> Iterator[Any]:
         """`names` are those that the code around `value` uses. It is `ours` if that code is pargym's."""
-        if is_compiled := isinstance(value, Dispatcher):
+        if is_compiled := isinstance(value, _DISPATCHER):
             self.dispatchers.add(value)
             self.is_certain &= value._compiler.pipeline_class is Compiler
             yield sorted(value.targetoptions.items())

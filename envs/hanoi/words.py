@@ -16,7 +16,7 @@ Bring all the disks to peg {goal} in as few moves as you can. Each move, legal o
 
 def spelling(name: str) -> str:
     """Pegs go by their letters, by numbers from 1 in a sentence, and by numbers from 0 in a triple."""
-    source, target = name.lower()
+    source, target = map(str.lower, name)
     i, j = (ord(letter) - ord("a") for letter in (source, target))
     disk = r"(?:the )?(?:top |smallest |largest )?dis[kc] (?:\d+ )?"
     peg = "(?:peg |rod |tower )"
