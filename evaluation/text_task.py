@@ -44,6 +44,8 @@ class TextTask:
 
     def __init__(self, env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> None:
         self._game = game = make_game(env, env_kwargs)
+        if game.has_glimpses:
+            raise UsageError("a prompt of TextTask must show its position; leave out the option glimpse")
         self._rules = rules_of(game)
         self._reader = ReplyReader(game.action_names, game.spellings())
         if not isinstance(solver := judge_of(game), ExactSolver):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pargym.envs.game import Game, Snapshot
 from pargym.errors import UsageError
-from pargym.policies.player import UNREADABLE, Player, StepContext
+from pargym.policies.player import Player, StepContext
 from pargym.types import Array
 
 
@@ -30,7 +30,7 @@ def with_true_illegal(game: Game | None, moves: Moves) -> Moves:
     if game is None or not game.has_glimpses or not len(moves.rows):
         return moves
     legal = game.in_full_view.masks(moves.observations)[np.arange(len(moves.rows)), moves.actions]
-    return moves._replace(illegal=~legal | (moves.actions == UNREADABLE))
+    return moves._replace(illegal=~legal if moves.voided is None else ~legal | moves.voided)
 
 
 class Endings(NamedTuple):

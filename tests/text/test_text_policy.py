@@ -219,6 +219,12 @@ def test_a_disk_that_is_not_on_top_makes_a_move_illegal_everywhere():
     assert (shot.explanation.verdicts[-1].regret, shot.turn.after.cells.tolist()) == (1, [0, 0])
 
 
+def test_so_it_does_between_glimpses():
+    plan = TextPolicy(lambda _: "moves = [[1, 0, 1], [1, 0, 2], [2, 0, 2], [1, 1, 2]]", plan=True)
+    result = play(plan, {"disks": 2, "glimpse": 9}, episodes=1)["m"]
+    assert (result.illegal_moves[0], result.regrets[0], result.successes[0]) == (1, 1, True)
+
+
 def test_kill_9_loses_no_reply(tmp_path):
     script = f"""
 import os, pargym

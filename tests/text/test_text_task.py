@@ -88,6 +88,7 @@ def test_the_prompts_are_those_that_a_text_policy_gets():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
+        (lambda: TextTask("Hanoi-v0", env_kwargs={"glimpse": 2}), "glimpse"),
         (lambda: TextTask("WaTor-v0"), "exact solver"),
         (lambda: TextTask("Slide2048-v0"), "exact solver"),
         (lambda: TextTask("Hanoi-v0").prompts(0), "n must be"),
