@@ -182,8 +182,8 @@ def learn(
             if ended or length == min(steps, _TRAIL):
                 break
             _copy(choices[action], trail[length])
-            if can_pack and len(cells) == fast.CELLS:
-                rewards[length] = fast.step(packed_config, cells, slot, action, True)
+            if can_pack:
+                rewards[length] = fast.step(config, cells, slot, action, True)
             else:
                 rewards[length] = rules.step(config, cells, slot, action, True)
             slot.steps += 1

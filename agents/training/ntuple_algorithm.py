@@ -21,7 +21,6 @@ from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import UsageError, fraction, integer, invalid
 from pargym.jobs.threads import share
-from pargym.solvers.slide2048.boards import can_pack
 from pargym.solvers.slide2048.ntuple import make_network, weight_count
 from pargym.types import Array
 
@@ -130,7 +129,7 @@ class _Learner:
 
     def _play(self, seat: int, steps: int, rate: float, decay: float) -> list[float]:
         game = self._game
-        shape = (game.rows, game.cols) if can_pack(game) else (2, 2)  # unused, but of the right type
+        shape = (game.rows, game.cols) if game.is_small else (2, 2)  # unused, but of the right type
         cells, slots, games, marks = self._seats[seat]
         return td.learn(
             packed.config_for(*shape),

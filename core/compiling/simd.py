@@ -73,6 +73,23 @@ def recast(_context: Any, vector: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def join(_context: Any, low: Any, high: Any) -> Any:
+    """Two vectors of one type, end to end."""
+    result = _VectorType(low.lane, 2 * low.count)
+    return result(low, high), lambda _c, builder, _s, args: _shuffle(
+        builder, args[0], args[1], range(result.count)
+    )
+
+
+@intrinsic(prefer_literal=True)
+def part(_context: Any, vector: Any, at: Any, count: Any) -> Any:
+    """A constant `count` of lanes, from the constant lane `at`."""
+    lanes = range(at.literal_value, at.literal_value + count.literal_value)
+    signature = _VectorType(vector.lane, len(lanes))(vector, at, count)
+    return signature, lambda _c, builder, _s, args: _shuffle(builder, args[0], args[0], lanes)
+
+
+@intrinsic
 def where(_context: Any, mask: Any, vector: Any, otherwise: Any) -> Any:
     """The vector's lanes where the mask is true. `otherwise` is a vector or a number."""
 
@@ -135,6 +152,10 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: _Vec
         for index in (at, builder.add(at, at.type(vector.count - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [at]), vector.llvm.as_pointer())
+
+
+def _shuffle(builder: Any, low: Any, high: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(low, high, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
 def _as(context: Any, builder: Any, value: Any, given: Any, wanted: _VectorType) -> Any:

@@ -1,8 +1,10 @@
-"""The 4x4 game, with a whole board in one vector. It plays the same episodes as the plain rules.
+"""Boards of up to 4x4, each in one vector. They play the same episodes as the plain rules.
 
 A board is sixteen byte lanes. Seen as four 32-bit lanes it is its rows, and shifting those down by eight bits
-moves every tile one cell to the left.
+moves every tile one cell to the left. A smaller board lies top left, and the other lanes are empty.
 """
+
+from functools import cache
 
 import numpy as np
 
@@ -10,21 +12,87 @@ from pargym.compiling import simd
 from pargym.compiling.bits import count_bits, nth_of_sixteen
 from pargym.compiling.decorators import inline
 from pargym.compiling.simd import Vector
-from pargym.envs.game import DOWN, LEFT, RIGHT, UP
+from pargym.envs.game import DOWN, LEFT, RIGHT, UP, make_config
 from pargym.envs.slide2048 import rules
 from pargym.types import Array, Record, signed
 
 SIDE = 4
 CELLS = SIDE * SIDE
 
-# [action, lane] -> the cell to put there, so that the action's slide goes left; and the way back.
-_GRID = np.arange(CELLS, dtype=np.uint8).reshape(SIDE, SIDE)
-_TURNED = np.array([np.rot90(_GRID, action + 1).ravel() for action in (UP, RIGHT, DOWN, LEFT)])
-_TURNED_BACK = np.argsort(_TURNED).astype(np.uint8)
-_BELOW = np.roll(_GRID, -1, axis=0)
+# A set of lanes has a bit for each. "Loaded" lanes are those of `_load`.
+CONFIG = np.dtype(
+    [
+        ("own_lanes", "i8"),  # the set of loaded lanes that are the first to hold their cell
+        ("has_right", "i8"),  # the sets of a board's lanes that have a neighbour there
+        ("has_below", "i8"),
+        ("cell_of", "u1", CELLS),  # [loaded lane]
+        (
+            "turned",
+            "u1",
+            (4, CELLS),
+        ),  # [action, lane] -> the loaded lane to put there, so that it slides left
+        ("on_board", "u1", (4, CELLS)),  # [action, lane] -> 255, or 0 beyond the turned board's edge
+        ("turned_back", "u1", (4, CELLS)),
+        *rules.CONFIG.descr,
+    ]
+)
 
-# Sets of cells, with bit 0 for the top left one.
-_ALL_CELLS, _HAS_RIGHT, _HAS_BELOW = 0xFFFF, 0x7777, 0x0FFF
+_LANES = np.arange(CELLS, dtype=np.uint8).reshape(SIDE, SIDE)
+_BELOW = np.roll(_LANES, -1, axis=0)
+
+
+@cache
+def config_for(rows: int, cols: int) -> Array:
+    grid = np.arange(rows * cols).reshape(rows, cols)
+    cell_of = (np.minimum(_LANES[:, :1], grid.size - SIDE) + np.arange(SIDE)).ravel()
+    _, lane_of = np.unique(cell_of, return_index=True)
+    turned, on_board, turned_back = np.zeros((3, 4, CELLS), np.uint8)
+    for action in (UP, RIGHT, DOWN, LEFT):
+        cells = np.rot90(grid, action + 1)
+        lanes = _LANES[: len(cells), : len(cells.T)].ravel()
+        turned[action, lanes], on_board[action, lanes] = lane_of[cells.ravel()], 255
+        turned_back[action] = lanes[np.argsort(cells.ravel())][cell_of]
+    bits = 1 << _LANES[:rows, :cols].astype(np.int64)
+    return make_config(
+        CONFIG,
+        rows=rows,
+        cols=cols,
+        own_lanes=(1 << lane_of).sum(),
+        has_right=bits[:, :-1].sum(),
+        has_below=bits[:-1].sum(),
+        cell_of=cell_of,
+        turned=turned,
+        on_board=on_board,
+        turned_back=turned_back,
+    )
+
+
+@inline
+def _load(cells: Array) -> Vector:
+    """Four runs of four cells. On a small board they overlap, so as to touch no other board's memory."""
+    if len(cells) == CELLS:
+        return simd.load(cells, 0, CELLS)
+    last = len(cells) - SIDE
+    low = simd.join(simd.load(cells, 0, 4), simd.load(cells, min(4, last), 4))
+    return simd.join(low, simd.join(simd.load(cells, min(8, last), 4), simd.load(cells, last, 4)))
+
+
+@inline
+def _store(cells: Array, loaded: Vector) -> None:
+    if len(cells) == CELLS:
+        simd.store(cells, 0, loaded)
+    else:
+        last = len(cells) - SIDE
+        simd.store(cells, 0, simd.part(loaded, 0, 4))
+        simd.store(cells, min(4, last), simd.part(loaded, 4, 4))
+        simd.store(cells, min(8, last), simd.part(loaded, 8, 4))
+        simd.store(cells, last, simd.part(loaded, 12, 4))
+
+
+@inline
+def _turned(config: Record, cells: Array, action: int) -> Vector:
+    board = simd.take(_load(cells), simd.load(config.turned, action * CELLS, CELLS))
+    return board & simd.load(config.on_board, action * CELLS, CELLS)
 
 
 @inline
@@ -57,30 +125,29 @@ def _slide_left(board: Vector) -> tuple[Vector, int]:
 
 
 @inline
-def _add_tile(cells: Array, slot: Record, empty: int) -> int:
-    """Put a tile on one of this set of cells, and give the set that is left."""
+def _add_tile(config: Record, cells: Array, slot: Record, empty: int) -> int:
+    """Put a tile on one of this set of loaded lanes, and give the set that is left."""
     index, exponent = rules.draw_tile(slot, count_bits(empty))
-    cell = nth_of_sixteen(empty, index)
-    cells[cell] = exponent
-    return empty & ~(1 << signed(cell))
+    lane = nth_of_sixteen(empty, index)
+    cells[config.cell_of[lane]] = exponent
+    return empty & ~(1 << signed(lane))
 
 
 @inline
-def reset(_config: Record, cells: Array, slot: Record) -> None:
+def reset(config: Record, cells: Array, slot: Record) -> None:
     slot.score = slot.stalls = 0
-    simd.store(cells, 0, simd.load(cells, 0, CELLS) & 0)
-    _add_tile(cells, slot, _add_tile(cells, slot, _ALL_CELLS))
+    _store(cells, _load(cells) & 0)
+    _add_tile(config, cells, slot, _add_tile(config, cells, slot, config.own_lanes))
 
 
 @inline
-def step(_config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
+def step(config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
     score = 0
     if legal:
-        turned = simd.take(simd.load(cells, 0, CELLS), simd.load(_TURNED, action * CELLS, CELLS))
-        slid, score = _slide_left(turned)
-        board = simd.take(slid, simd.load(_TURNED_BACK, action * CELLS, CELLS))
-        simd.store(cells, 0, board)
-        _add_tile(cells, slot, simd.to_bits(board == 0))
+        slid, score = _slide_left(_turned(config, cells, action))
+        loaded = simd.take(slid, simd.load(config.turned_back, action * CELLS, CELLS))
+        _store(cells, loaded)
+        _add_tile(config, cells, slot, simd.to_bits(loaded == 0) & config.own_lanes)
     return rules.count_move(slot, score, legal)
 
 
@@ -92,12 +159,12 @@ def _moves_along(empty: int, twins: int, stride: int, pairs: int) -> tuple[bool,
 
 
 @inline
-def update_status(_config: Record, cells: Array, slot: Record, info_values: Array) -> None:
-    board = simd.load(cells, 0, CELLS)
+def update_status(config: Record, cells: Array, slot: Record, info_values: Array) -> None:
+    board = _turned(config, cells, LEFT)  # which is no turn
     empty = simd.to_bits(board == 0)
     to_the_right = simd.recast(simd.recast(board, np.uint32) >> 8, np.uint8)
     below = simd.take(board, simd.load(_BELOW, 0, CELLS))
-    left, right = _moves_along(empty, simd.to_bits(board == to_the_right), 1, _HAS_RIGHT)
-    up, down = _moves_along(empty, simd.to_bits(board == below), SIDE, _HAS_BELOW)
+    left, right = _moves_along(empty, simd.to_bits(board == to_the_right), 1, config.has_right)
+    up, down = _moves_along(empty, simd.to_bits(board == below), SIDE, config.has_below)
     legal = up << UP | right << RIGHT | down << DOWN | left << LEFT
     rules.conclude(slot, info_values, legal, simd.largest(board))

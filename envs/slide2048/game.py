@@ -34,7 +34,7 @@ PLAIN_ENGINE, FAST_ENGINE = (
         update_status=own.update_status,
         legal_actions=rules.legal_actions,
     )
-    for name, own in (("Slide2048", rules), ("Slide2048_4x4", fast))
+    for name, own in (("Slide2048_large", rules), ("Slide2048", fast))
 )
 
 
@@ -74,12 +74,19 @@ class Slide2048(Game):
         return self.rows * self.cols
 
     @property
+    def is_small(self) -> bool:
+        """Whether a board fits in a vector, and in a packed word."""
+        return max(self.grid) <= fast.SIDE
+
+    @property
     def engine(self) -> Engine:
-        return FAST_ENGINE if self.rows == self.cols == fast.SIDE else PLAIN_ENGINE
+        return FAST_ENGINE if self.is_small else PLAIN_ENGINE
 
     @cached_property
     def config(self) -> Array:
-        return make_config(rules.CONFIG, rows=self.rows, cols=self.cols)
+        if self.is_small:
+            return fast.config_for(*self.grid)
+        return make_config(fast.CONFIG, rows=self.rows, cols=self.cols)
 
     @cached_property
     def levels(self) -> Array:

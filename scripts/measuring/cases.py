@@ -59,6 +59,9 @@ def batches() -> Iterator[Case]:
             yield Case(
                 f"{env_id}, 4,096 envs, {encoding}", stepping(batch(env_id, 4096, observation=encoding)), UNIT
             )
+    for rows, cols in ((2, 3), (3, 3)):
+        envs = batch("Slide2048-v0", 4096, rows=rows, cols=cols)
+        yield Case(f"Slide2048-v0 on {rows}x{cols}, 4,096 envs", stepping(envs), UNIT)
     yield Case(f"{SEA}, 256 envs, compact", stepping(batch(SEA, 256), cells=_SEA_CELLS), UNIT, "cells")
     yield Case(f"{SEA}, 256 envs, played by scent", _played_by_scent(batch(SEA, 256)), UNIT, "cells")
 

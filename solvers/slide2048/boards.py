@@ -27,14 +27,10 @@ class Boards(NamedTuple):
     key: Callable[[Any], Word]
 
 
-def can_pack(game: Slide2048) -> bool:
-    return max(game.rows, game.cols) <= packed.SIDE
-
-
 def packable(game: Slide2048, compact: Array, new_tiles: int) -> Array:
     """Which of these boards stay within the packed form while `new_tiles` more arrive."""
     fits = np.zeros(len(compact), np.bool_)
-    if can_pack(game):
+    if game.is_small:
         _sums_below(compact, PACKED_SUM_LIMIT - 4 * new_tiles, fits)
     return fits
 

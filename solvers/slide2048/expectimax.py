@@ -11,7 +11,6 @@ from pargym.envs.slide2048 import packed, rules
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import integer
 from pargym.solvers.base import Solver, shaped_like
-from pargym.solvers.slide2048.boards import can_pack
 from pargym.solvers.slide2048.search import MAX_DEPTH, Leaves, Search
 from pargym.types import Array, Record, Word, signed
 
@@ -38,7 +37,7 @@ class Expectimax(Solver[Slide2048]):
 
     @classmethod
     def is_quick(cls, game: Slide2048) -> bool:
-        return can_pack(game) or game.size <= 12
+        return game.is_small or game.size <= 12
 
     def choose(self, compact: Array, noise: Array) -> Array:
         return self.move_values(compact).argmax(axis=1)

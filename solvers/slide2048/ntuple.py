@@ -8,7 +8,6 @@ import numpy as np
 from pargym.compiling.decorators import inline
 from pargym.envs.slide2048.game import Slide2048
 from pargym.envs.symmetry import symmetries
-from pargym.solvers.slide2048.boards import can_pack
 from pargym.types import Array, Record, Word
 
 _U = np.uint64
@@ -39,7 +38,7 @@ def make_network(game: Slide2048, tuples: list[list[int]], tile_levels: int, wei
     cell_terms = terms.reshape(game.size, len(digits), -1)
 
     grid = np.zeros((4, 4, 16, cell_terms.shape[-1]), np.uint32)
-    if can_pack(game):
+    if game.is_small:
         grid[: game.rows, : game.cols] = cell_terms[:, :16].reshape(game.rows, game.cols, 16, -1)
     low, high = grid.reshape(8, 2, 16, -1).swapaxes(0, 1)
     return NTupleNetwork(weights, cell_terms, (high[:, :, None] + low[:, None, :]).reshape(8, 256, -1))

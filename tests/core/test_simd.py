@@ -28,6 +28,16 @@ def test_vectors_do_as_numpy_does():
     assert out.tolist() == np.where(x < 100, x[b] + 3, 7).tolist()
 
 
+def test_parts_of_vectors_are_joined_in_order():
+    @numba.njit
+    def compute(a):
+        whole = simd.load(a, 0, 8)
+        simd.store(a, 0, simd.join(simd.part(whole, 3, 4), simd.part(whole, 0, 4)))
+
+    compute(a := np.arange(9, dtype=np.uint8))
+    assert a.tolist() == [3, 4, 5, 6, 0, 1, 2, 3, 8]
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86's assembly")
 def test_a_slide_is_done_in_vector_registers():
     @numba.njit

@@ -76,6 +76,14 @@ def test_the_packed_step_plays_the_same_episodes_as_the_plain_one(exponents, see
         assert all(map(np.array_equal, fast.step(actions), slow.step(actions)))
 
 
+@pytest.mark.parametrize(("rows", "cols"), list(itertools.product(range(2, 5), repeat=2)))
+def test_every_small_board_plays_the_same_episodes_as_on_the_plain_rules(rows, cols):
+    fast, slow = (Batch(game(rows=rows, cols=cols), 70, autoreset=True) for game in (Slide2048, OnPlainRules))
+    assert all(map(np.array_equal, fast.reset(1), slow.reset(1)))
+    for actions in np.random.default_rng(0).integers(4, size=(400, 70)):
+        assert all(map(np.array_equal, fast.step(actions), slow.step(actions)))
+
+
 def test_the_largest_tile_is_made_and_observed():
     env = make("Slide2048-v0")
     assert env.reset(options={"board": [[65536, 65536, 0, 0], *[[0] * 4] * 3]})[1]["score"] == 0
