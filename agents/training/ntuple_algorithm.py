@@ -17,7 +17,6 @@ from pargym.agents.training.hyperparams import Check, not_negative, switch
 from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
 from pargym.envs.batch import Batch
 from pargym.envs.engine import NEVER
-from pargym.envs.slide2048 import packed
 from pargym.envs.slide2048.game import Slide2048
 from pargym.errors import UsageError, fraction, integer, invalid
 from pargym.jobs.threads import share
@@ -67,14 +66,14 @@ def uses(setup: Setup) -> list[str]:
 
 
 def start(setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
-    return nullcontext(_Learner(setup, steps, checkpoint))
+    return nullcontext(_NTupleLearner(setup, steps, checkpoint))
 
 
 def _threads(setup: Setup) -> int:
     return setup.threads or 1
 
 
-class _Learner:
+class _NTupleLearner:
     def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
         self._game, self._params = cast(Slide2048, setup.game), setup.hyperparams
         self._layout = {name: self._params[name] for name in ("tuples", "tile_levels")}
@@ -129,10 +128,8 @@ class _Learner:
 
     def _play(self, seat: int, steps: int, rate: float, decay: float) -> list[float]:
         game = self._game
-        shape = (game.rows, game.cols) if game.is_small else (2, 2)  # unused, but of the right type
         cells, slots, games, marks = self._seats[seat]
-        return td.learn(
-            packed.config_for(*shape),
+        return td.learner_for(game.size, self._network.cell_terms.shape[-1], game.is_small)(
             game.config,
             self._network,
             self._errors,

@@ -65,7 +65,7 @@ def _games(setup: Setup) -> list[tuple[Game, int]]:
     return [(game, n_envs) for game, n_envs in games if n_envs]
 
 
-class _Learner(ABC):
+class _SB3Learner(ABC):
     kind: Kind
 
     def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
@@ -164,7 +164,7 @@ class _Learner(ABC):
         (checkpoint / NORMALIZATION).write_text(json.dumps(statistics))
 
 
-class _PPOLearner(_Learner):
+class _PPOLearner(_SB3Learner):
     kind = "probabilities"
 
     def _begin(self, setup: Setup, seeds: Array) -> None:
@@ -184,7 +184,7 @@ class _PPOLearner(_Learner):
         return returns
 
 
-class _DQNLearner(_Learner):
+class _DQNLearner(_SB3Learner):
     kind = "values"
     STRETCH = 16  # steps of each env
 

@@ -141,13 +141,20 @@ def reset(config: Record, cells: Array, slot: Record) -> None:
 
 
 @inline
+def slide_into(config: Record, cells: Array, action: int, after: Array) -> tuple[int, int]:
+    """Write the board after a slide. Gives the score, and the set of its empty loaded lanes."""
+    slid, score = _slide_left(_turned(config, cells, action))
+    loaded = simd.take(slid, simd.load(config.turned_back, action * CELLS, CELLS))
+    _store(after, loaded)
+    return score, simd.to_bits(loaded == 0) & config.own_lanes
+
+
+@inline
 def step(config: Record, cells: Array, slot: Record, action: int, legal: bool) -> int:
     score = 0
     if legal:
-        slid, score = _slide_left(_turned(config, cells, action))
-        loaded = simd.take(slid, simd.load(config.turned_back, action * CELLS, CELLS))
-        _store(cells, loaded)
-        _add_tile(config, cells, slot, simd.to_bits(loaded == 0) & config.own_lanes)
+        score, empty = slide_into(config, cells, action, cells)
+        _add_tile(config, cells, slot, empty)
     return rules.count_move(slot, score, legal)
 
 
@@ -159,12 +166,16 @@ def _moves_along(empty: int, twins: int, stride: int, pairs: int) -> tuple[bool,
 
 
 @inline
-def update_status(config: Record, cells: Array, slot: Record, info_values: Array) -> None:
+def legal_actions(config: Record, cells: Array) -> int:
     board = _turned(config, cells, LEFT)  # which is no turn
     empty = simd.to_bits(board == 0)
     to_the_right = simd.recast(simd.recast(board, np.uint32) >> 8, np.uint8)
     below = simd.take(board, simd.load(_BELOW, 0, CELLS))
     left, right = _moves_along(empty, simd.to_bits(board == to_the_right), 1, config.has_right)
     up, down = _moves_along(empty, simd.to_bits(board == below), SIDE, config.has_below)
-    legal = up << UP | right << RIGHT | down << DOWN | left << LEFT
-    rules.conclude(slot, info_values, legal, simd.largest(board))
+    return up << UP | right << RIGHT | down << DOWN | left << LEFT
+
+
+@inline
+def update_status(config: Record, cells: Array, slot: Record, info_values: Array) -> None:
+    rules.conclude(slot, info_values, legal_actions(config, cells), simd.largest(_load(cells)))
