@@ -12,6 +12,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pargym.evaluation.comparing.compare import compare
 from pargym.scripts.measuring.timing import Case, Meter, meter
 from pargym.solvers import make_solver
 from pargym.types import Array
@@ -26,6 +27,8 @@ _QUICK_SOLVERS = {
     "Slide2048-v0": "root-focused",
     SEA: "scent",
 }
+_TALL_TOWER: dict[str, Any] = {"disks": 6, "pegs": 4}  # which has 12 actions
+_SCORED_EPISODES = 100
 _SEA_CELLS = 40 * 40
 _SETTLING_STEPS = 100  # so that the envs are at all stages of their episodes, as they are in training
 
@@ -96,6 +99,30 @@ def single_envs() -> Iterator[Case]:
     yield (cartpole := Case("CartPole-v1, gym.make", playing("CartPole-v1")))
     for env_id in BOARD_GAMES:
         yield Case(f"{env_id}, gym.make", playing(env_id), cartpole.name)
+
+
+def functions() -> Iterator[Case]:
+    """A function that plays at random, and so plays long episodes, as a failing policy does."""
+    env: gym.Env[Any, Any] = gym.make("Hanoi-v0", **_TALL_TOWER)
+    actions = itertools.cycle(np.random.default_rng(0).integers(12, size=2**16).tolist())
+
+    def policy(_observation: Array) -> int:
+        return next(actions)
+
+    def bare_loop() -> None:
+        for seed in range(_SCORED_EPISODES):
+            observation, ended = env.reset(seed=seed)[0], False
+            while not ended:
+                observation, _, terminated, truncated, _ = env.step(policy(observation))
+                ended = terminated or truncated
+
+    scored = partial(
+        compare, "Hanoi-v0", [policy, "optimal"], episodes=_SCORED_EPISODES, env_kwargs=_TALL_TOWER
+    )
+    yield (
+        bare := Case("A function in a Gymnasium loop", meter(bare_loop, _SCORED_EPISODES), unit="episodes")
+    )
+    yield Case("The function in compare, with regrets", meter(scored, _SCORED_EPISODES), bare.name, bare.unit)
 
 
 def solvers() -> Iterator[Case]:
@@ -174,5 +201,5 @@ def growth() -> Iterator[Case]:
 
 
 def all_cases(stack: ExitStack, *, full: bool) -> list[Case]:
-    cases = [unit(), *batches(), *solvers(), *single_envs()]
+    cases = [unit(), *batches(), *solvers(), *single_envs(), *functions()]
     return [*cases, *vec_envs(), *threads(stack), *growth()] if full else cases

@@ -83,14 +83,14 @@ def _spread(values: list[float]) -> dict[str, float]:
 
 def as_text(report: dict[str, Any]) -> str:
     """Each unit heads the cases that are measured against it."""
-    lines = [f"{'':44}{'a second':>18}{'ratio':>7}  range over {report['rounds']} rounds"]
+    lines = [f"{'':44}{'a second':>19}{'ratio':>7}  range over {report['rounds']} rounds"]
     for unit in (result for result in report["results"] if result["against"] is None):
         lines.append("")
         for result in (unit, *(r for r in report["results"] if r["against"] == unit["name"])):
             ratio = result["ratio"]
             name = f"  {result['name']}" if ratio else result["name"]
             rate = float(f"{result['rate']['median']:.3g}")
-            line = f"{name:42}{rate:12,.0f} {result['unit']:7}"
+            line = f"{name:42}{rate:12,.0f} {result['unit']:8}"
             lines.append(line + ("{median:7.2f}  {min:.2f} to {max:.2f}".format(**ratio) if ratio else ""))
     return "\n".join(line.rstrip() for line in lines)
 
