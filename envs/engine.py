@@ -67,6 +67,7 @@ class Engine(NamedTuple):
     advance: Callable[..., int]
     write_masks: Callable[[Array, Array, Array], None]
     observes_cells: bool = False  # whether the compact observation is the cells
+    rules: Any = None  # a dict of them by their roles, for messages
 
 
 @inline
@@ -192,7 +193,7 @@ def build_engine(
         for i in range(len(compact)):
             _write_mask(legal_actions(configs[0], compact[i]), masks, i, len(compact))
 
-    return Engine(advance, write_masks, observe is observe_cells)
+    return Engine(advance, write_masks, observe is observe_cells, rules)
 
 
 @inline

@@ -60,15 +60,6 @@ class Starts(NamedTuple):
     probabilities: Array
 
 
-class Outcomes(NamedTuple):
-    """Everything that can follow one action in each of several positions, with an entry for each outcome."""
-
-    origins: Array  # which of those positions it follows from
-    cells: Array
-    probabilities: Array
-    rewards: Array
-
-
 @dataclass(frozen=True, kw_only=True)
 class Game(ABC):
     """A game with its options checked and fixed.
@@ -238,19 +229,12 @@ class Game(ABC):
         return False
 
     def starts(self) -> Starts | None:
-        """Every start with its probability, or None. `episodes="all"` and `tabulate` need them."""
+        """Every start with its probability, or None. `episodes="all"` needs them."""
         return None
 
     def estimated_starts(self) -> int:
         """About how many starts there are, so that too many can be refused before they are listed."""
         return 0
-
-    def outcomes(self, cells: Array, action: int) -> Outcomes | None:
-        """All that a legal `action` can lead to from each row of `cells`, or None.
-
-        `tabulate` needs this only where there is chance in play. The game's scalars must all be counters.
-        """
-        return None
 
     def estimated_positions(self) -> int:
         """A low guess at how many positions play can reach, so that too many can be refused at once."""

@@ -8,6 +8,8 @@ import os
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from pargym.compiling.decorators import inline, kernel
 from pargym.errors import integer
@@ -15,6 +17,10 @@ from pargym.types import Array, Record, Word, signed
 
 SEED_LIMIT = 2**64
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+# A record with these fields follows a script of draws, so that chance can be listed. The script is a number
+# below `script_span`, with a digit for each draw. `next_draw` gets the count of the first draw after its end.
+SCRIPT_FIELDS = [("script", "i8"), ("script_span", "i8"), ("next_draw", "i8")]
 
 
 def check_seed(seed: Any) -> int:
@@ -80,4 +86,26 @@ def random_below(slot: Record, count: int) -> int:
     Returns:
         A number from 0 to `count - 1`, each as likely as the others.
     """
+    return _below(slot, _if_scripted(slot), count)
+
+
+@intrinsic
+def _if_scripted(_context: Any, slot: Any) -> Any:
+    """The record if it has a script, or else None. Its type decides, so ordinary play tests nothing."""
+    if "script_span" in slot.fields:
+        return slot(slot), lambda _c, _b, _s, args: args[0]
+    return types.none(slot), lambda context, _b, _s, _args: context.get_dummy_value()
+
+
+@inline
+def _below(slot: Record, scripted: Record | None, count: int) -> int:
+    if scripted is not None:
+        if count <= 1:
+            return 0
+        if scripted.script_span > 1:
+            scripted.script_span //= signed(count)
+            scripted.script, digit = divmod(scripted.script, signed(count))
+            return digit
+        if not scripted.next_draw:
+            scripted.next_draw = count
     return pick(draw(slot), count)

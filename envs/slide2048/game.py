@@ -13,7 +13,6 @@ from pargym.envs.engine import Engine, build_engine
 from pargym.envs.game import (
     DIRECTIONS,
     Game,
-    Outcomes,
     Position,
     Snapshot,
     Starts,
@@ -22,7 +21,6 @@ from pargym.envs.game import (
 )
 from pargym.envs.picture import Picture
 from pargym.envs.slide2048 import fast, pictures, rules, words
-from pargym.envs.slide2048.outcomes import list_outcomes
 from pargym.errors import integer, invalid
 from pargym.types import Array
 
@@ -105,9 +103,6 @@ class Slide2048(Game):
             cells[-1][list(pair)] = first, second
             probabilities.append(chance * other_chance / len(pairs))
         return Starts(np.array(cells), np.array(probabilities))
-
-    def outcomes(self, cells: Array, action: int) -> Outcomes:
-        return list_outcomes(self.config, cells, action)
 
     def estimated_positions(self) -> int:
         """On the boards that can be counted, play reaches more than one filling in 25."""

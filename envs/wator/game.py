@@ -58,6 +58,9 @@ class WaTor(SeaOptions, Game):
     def return_bounds(self) -> tuple[float, None]:
         return 0.0, None
 
+    def estimated_positions(self) -> int:
+        return 2 ** (self.width * self.height)
+
     @cached_property
     def config(self) -> Array:
         fish, sharks = self.head_counts(self.fish_density, self.shark_density, self.width * self.height)

@@ -11,7 +11,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from pargym.envs.lookup import make_game
 from pargym.errors import UsageError
 from pargym.evaluation.conformance import interfaces, rules, solvers
-from pargym.evaluation.conformance.sample import ConformanceError, Sample
+from pargym.evaluation.conformance.random_play import ConformanceError, RandomPlay
 from pargym.pickling import Packed
 from pargym.registry import with_games
 
@@ -51,7 +51,7 @@ def check_game(id: str, *, env_kwargs: Mapping[str, Any] | None = None) -> None:
 
 def problems_of(id: str, env_kwargs: Mapping[str, Any]) -> list[str]:
     """A line for each check that fails, in the first group that has any."""
-    sample = Sample(make_game(id, env_kwargs))
+    sample = RandomPlay(make_game(id, env_kwargs))
     for group in GROUPS:
         problems: dict[str, str] = {}
         for check in group:

@@ -12,20 +12,20 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from pargym.envs.batch import Batch
 from pargym.envs.text.replies import ReplyReader
 from pargym.errors import UsageError
-from pargym.evaluation.conformance.sample import Sample, expect
+from pargym.evaluation.conformance.random_play import RandomPlay, expect
 
 _STEPS = 40
 _LONGEST_UNLIMITED_EPISODE = 100_000
 
 
-def gymnasium_finds_nothing_to_warn_of(sample: Sample) -> None:
+def gymnasium_finds_nothing_to_warn_of(sample: RandomPlay) -> None:
     for observation in ("onehot", "compact"):
         with warnings.catch_warnings(action="error"):
             # Its check of the render modes would open a window.
             check_env(_made(sample, observation=observation), skip_render_check=True)
 
 
-def the_batch_plays_as_single_envs_do(sample: Sample) -> None:
+def the_batch_plays_as_single_envs_do(sample: RandomPlay) -> None:
     game = sample.game
     native, looped = (gym.make_vec(game.id, 3, mode, **game.options()) for mode in (None, "sync"))
     results = []
@@ -39,7 +39,7 @@ def the_batch_plays_as_single_envs_do(sample: Sample) -> None:
     )
 
 
-def a_copy_has_the_same_future(sample: Sample) -> None:
+def a_copy_has_the_same_future(sample: RandomPlay) -> None:
     env, restored = _made(sample), _made(sample)
     env.reset(seed=0)
     _future(env)
@@ -51,7 +51,7 @@ def a_copy_has_the_same_future(sample: Sample) -> None:
     )
 
 
-def an_episode_ends(sample: Sample) -> None:
+def an_episode_ends(sample: RandomPlay) -> None:
     if sample.game.max_steps is None:
         env = _made(sample)
         env.reset(seed=0)
@@ -61,7 +61,7 @@ def an_episode_ends(sample: Sample) -> None:
         )
 
 
-def it_can_be_shown(sample: Sample) -> None:
+def it_can_be_shown(sample: RandomPlay) -> None:
     from pargym.envs.drawing import Canvas, Motion, view_of
 
     batch, view = Batch(sample.game, 1), view_of(sample.game)
@@ -75,7 +75,7 @@ def it_can_be_shown(sample: Sample) -> None:
         view.draw(Canvas.blank(view.size, 1), after)
 
 
-def its_pictures_tell_positions_apart(sample: Sample) -> None:
+def its_pictures_tell_positions_apart(sample: RandomPlay) -> None:
     game, compact = sample.game, sample.seen.compact[:: len(sample.seen.compact) // _STEPS]
     for form, picture in {"grid": game.grid_picture, "pixels": game.pixel_picture}.items():
         try:
@@ -88,7 +88,7 @@ def its_pictures_tell_positions_apart(sample: Sample) -> None:
         )
 
 
-def it_can_be_played_in_text(sample: Sample) -> None:
+def it_can_be_played_in_text(sample: RandomPlay) -> None:
     game = sample.game
     if game.rules_in_words() is None:
         return
@@ -109,7 +109,7 @@ def it_can_be_played_in_text(sample: Sample) -> None:
     )
 
 
-def _made(sample: Sample, **options: Any) -> Any:
+def _made(sample: RandomPlay, **options: Any) -> Any:
     return gym.make(sample.game.id, **sample.game.options() | options).unwrapped
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import chisquare
 
 from pargym.envs.batch import Batch
-from pargym.evaluation.conformance.sample import Sample, expect
+from pargym.evaluation.conformance.random_play import RandomPlay, expect
 
 _MOST_STARTS = 1_000_000
 _RESETS = 4000
@@ -15,20 +15,20 @@ _CHANCE_OF_FALSE_ALARM = 1e-6
 _EDITS = 300
 
 
-def options_can_be_stored(sample: Sample) -> None:
+def options_can_be_stored(sample: RandomPlay) -> None:
     game = sample.game
     again = game.from_options(json.loads(json.dumps(game.options())))
     expect(again == game, "the options change when they are saved as JSON and read again")
     expect(len(set(game.action_names)) == game.n_actions, "two actions have the same name")
 
 
-def observations_are_within_their_levels(sample: Sample) -> None:
+def observations_are_within_their_levels(sample: RandomPlay) -> None:
     compact = sample.seen.compact
     outside = ((compact < 0) | (compact >= sample.game.levels)).any(axis=1)
     expect(not outside.any(), f"an observation is outside its levels: {compact[outside.argmax()].tolist()}")
 
 
-def masks_follow_from_the_observation(sample: Sample) -> None:
+def masks_follow_from_the_observation(sample: RandomPlay) -> None:
     seen = sample.seen
     legal = seen.slots["legal"].astype(np.uint32).astype(np.int64)
     running = legal[~seen.slots["terminated"]]
@@ -42,14 +42,14 @@ def masks_follow_from_the_observation(sample: Sample) -> None:
     )
 
 
-def play_stays_valid(sample: Sample) -> None:
+def play_stays_valid(sample: RandomPlay) -> None:
     expect(np.isfinite(sample.play.rewards).all(), "step returned a reward that is not a finite number")
     for cells, slot, compact, _ in zip(*sample.seen, strict=True):
         if not sample.game.is_valid(sample.position(cells, slot)):
             expect(False, f"is_valid refuses a position that play reached: {compact.tolist()}")
 
 
-def a_seed_decides_the_start(sample: Sample) -> None:
+def a_seed_decides_the_start(sample: RandomPlay) -> None:
     used = sample.play.after.rows(slice(-32, None))
     fresh, reused = Batch(sample.game, len(used.cells)), Batch(sample.game, len(used.cells))
     reused.cells[:], reused.slots[:] = used.cells, used.slots
@@ -61,12 +61,12 @@ def a_seed_decides_the_start(sample: Sample) -> None:
     )
 
 
-def chance_is_as_declared(sample: Sample) -> None:
+def chance_is_as_declared(sample: RandomPlay) -> None:
     drew = (sample.play.before.slots["stream"] != sample.play.after.slots["stream"]).any()
     expect(sample.game.chance_in_play or not drew, "chance_in_play is False, but step draws a random number")
 
 
-def the_listed_starts_are_those_of_reset(sample: Sample) -> None:
+def the_listed_starts_are_those_of_reset(sample: RandomPlay) -> None:
     game = sample.game
     if game.estimated_starts() > _MOST_STARTS or (starts := game.starts()) is None:
         return
@@ -90,7 +90,7 @@ def the_listed_starts_are_those_of_reset(sample: Sample) -> None:
         expect(fit > _CHANCE_OF_FALSE_ALARM, "reset does not draw with the probabilities of starts()")
 
 
-def is_valid_protects_the_rules(sample: Sample) -> None:
+def is_valid_protects_the_rules(sample: RandomPlay) -> None:
     """Users edit saved states, so whatever `is_valid` lets through must be safe to play from."""
     game, before, random = sample.game, sample.play.before, np.random.default_rng(0)
     batch = Batch(game, 1)

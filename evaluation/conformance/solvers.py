@@ -5,14 +5,14 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from pargym.evaluation.conformance.sample import Sample, expect
+from pargym.evaluation.conformance.random_play import RandomPlay, expect
 from pargym.solvers.base import ExactSolver, Solver
 from pargym.solvers.catalog import list_solvers, make_solver
 
 _POSITIONS = 100
 
 
-def solvers_play_legal_moves(sample: Sample) -> None:
+def solvers_play_legal_moves(sample: RandomPlay) -> None:
     asked = sample.play.before.rows(_some(sample))
     for solver in _solvers(sample):
         actions, _ = solver.predict(asked.compact)
@@ -27,7 +27,7 @@ def solvers_play_legal_moves(sample: Sample) -> None:
         )
 
 
-def solvers_remember_nothing(sample: Sample) -> None:
+def solvers_remember_nothing(sample: RandomPlay) -> None:
     compact = sample.play.before.compact[_some(sample)]
     for solver in _solvers(sample):
         travelled = cloudpickle.loads(cloudpickle.dumps(solver))
@@ -39,7 +39,7 @@ def solvers_remember_nothing(sample: Sample) -> None:
         )
 
 
-def solvers_take_a_final_position(sample: Sample) -> None:
+def solvers_take_a_final_position(sample: RandomPlay) -> None:
     seen = sample.seen
     if len(final := seen.compact[seen.slots["terminated"]][:_POSITIONS]):
         for solver in _solvers(sample):
@@ -50,7 +50,7 @@ def solvers_take_a_final_position(sample: Sample) -> None:
                 )
 
 
-def exact_values_add_up(sample: Sample) -> None:
+def exact_values_add_up(sample: RandomPlay) -> None:
     """Bellman's equation, which without chance must hold for every single move."""
     play = sample.play
     for solver in _solvers(sample):
@@ -66,11 +66,11 @@ def exact_values_add_up(sample: Sample) -> None:
             )
 
 
-def _solvers(sample: Sample) -> list[Solver[Any]]:
+def _solvers(sample: RandomPlay) -> list[Solver[Any]]:
     return [make_solver(name, sample.game, seed=0) for name in list_solvers(sample.game)]
 
 
-def _some(sample: Sample) -> Any:
+def _some(sample: RandomPlay) -> Any:
     return np.random.default_rng(0).integers(len(sample.play.actions), size=_POSITIONS)
 
 

@@ -1,152 +1,118 @@
 """Every position that play can reach, found by trying each move with the game's own engine."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from pargym.envs.batch import Batch
-from pargym.envs.engine import LOOK, SKIP, SUCCESS, TERMINATED, TRUNCATED, Outputs
-from pargym.envs.game import Game, listed_starts
+from pargym.envs.engine import RESET, SUCCESS, TERMINATED, TRUNCATED
+from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.progress import progress
 from pargym.solvers.tabular.mdp import MAX_POSITIONS, Mdp, from_rows, normalized, too_many_positions
 from pargym.solvers.tabular.numbering import Numbering
+from pargym.solvers.tabular.outcomes import list_outcomes
+from pargym.solvers.tabular.positions import (
+    placed,
+    position_type,
+    positions_of,
+    require_position_decides_play,
+)
 from pargym.types import Array
 
+MAX_OUTCOMES = 250_000_000  # of all moves together
+
 _MOVES_AT_ONCE = 2**15
+_TRIAL_RESETS = 256
 
 
-class _Expansion(NamedTuple):
-    """Some positions and their moves. The outcomes come in the order of the moves."""
-
-    compact: Array
-    terminal: Array
-    success: Array
-    legal: Array
-    rewards: Array
-    counts: Array  # of each move's outcomes
-    probabilities: Array
-    following: Array  # each outcome's position
-
-
-def list_positions(game: Game) -> tuple[Mdp, Numbering]:
+def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> tuple[Mdp, Numbering]:
     """The game's arrays, and its compact observations by row. The search is breadth first."""
-    if game.estimated_positions() > MAX_POSITIONS:
+    if max(game.estimated_positions(), game.estimated_starts() // 2) > MAX_POSITIONS:
         raise too_many_positions(game.id)
-    starts = listed_starts(game, MAX_POSITIONS, "tabulate")
-    chances = normalized(f"the probabilities of {game.id}'s starts", np.asarray(starts.probabilities))
-    game = game.replace(observation="compact")
-    positions = Numbering(_position_type(game))
+    game, width = game.replace(observation="compact"), game.n_actions
+    positions = Numbering(position_type(game))
     observations = Numbering(np.dtype((np.min_scalar_type(game.levels.max() - 1), len(game.levels))))
-    start_rows = positions.add(_positions_of(game, np.asarray(starts.cells)[chances > 0]))
+    starts = _starts(game, positions)
 
-    parts, size = [], _MOVES_AT_ONCE // game.n_actions
+    statuses, moves, listed = [], [], 0
     with progress("Listing positions", game.estimated_positions() or None) as bar:
         while (done := len(observations)) < len(positions):
-            part = _expand(game, positions.rows[done : done + size])
-            observations.add(part.compact)
-            if len(observations) != done + len(part.compact):
+            batch, outputs = placed(game, positions.rows[done : done + _MOVES_AT_ONCE // width])
+            observations.add(outputs.compact)
+            if len(observations) != done + batch.size:
                 raise UsageError(
                     f"tabulate needs the observation to show the whole position, and in {game.id} positions "
                     "with different cells or scalars look the same; "
                     "a scalar that only counts goes in counter_names"
                 )
-            parts.append((*part[1:-1], positions.add(part.following)))
-            if len(positions) > MAX_POSITIONS:
-                raise too_many_positions(game.id)
-            bar.update(len(observations), f"{len(positions):,} found")
-    _require_timeless(game, positions.rows[:: -(-len(positions) // size)])
+            ended = outputs.flags[TERMINATED] | outputs.flags[TRUNCATED]
+            statuses.append((ended, outputs.flags[SUCCESS].copy(), outputs.masks.astype(np.bool_)))
+            for count, piece in _moves_from(batch, np.flatnonzero(~ended), positions):
+                moves.append(piece)
+                if len(positions) > MAX_POSITIONS:
+                    raise too_many_positions(game.id)
+                if (listed := listed + count) > max_outcomes:
+                    raise UsageError(
+                        f"the moves of this {game.id} have more than {max_outcomes:,} outcomes in all; "
+                        "choose a smaller size"
+                    )
+                bar.update(len(observations), f"{len(positions):,} found")
+    terminal, success, legal = map(np.concatenate, zip(*statuses, strict=True))
+    require_position_decides_play(game, positions.rows[~terminal][:: -(-listed // _MOVES_AT_ONCE)])
 
-    columns = list(zip(*parts, strict=True))
-    del parts  # so that each column's pieces are freed once it is joined
-    terminal, success, legal, rewards, counts, probabilities, following = (
-        np.concatenate(columns.pop(0)) for _ in range(len(columns))
-    )
-    moves = from_rows(counts, following, probabilities, len(terminal))
-    moves.sum_duplicates()
-    moves.eliminate_zeros()
-    chances = np.bincount(start_rows, chances[chances > 0], len(terminal))
+    columns = list(zip(*moves, strict=True))
+    del moves  # so that each column's pieces are freed once it is joined
+    rewards, counts = np.zeros(legal.shape), np.zeros(legal.shape, np.int32)
+    rewards[~terminal], counts[~terminal] = (np.concatenate(columns.pop(0)).reshape(-1, width) for _ in "rc")
+    following, probabilities = (np.concatenate(columns.pop(0)) for _ in "fp")
+    matrix = from_rows(counts.ravel(), following, probabilities, len(terminal))
+    starts = np.pad(starts, (0, len(terminal) - len(starts)))
     return Mdp(
-        chances, terminal, success, legal, rewards, moves, game.max_steps, game.max_stalls
+        starts, terminal, success, legal, rewards, matrix, game.max_steps, game.max_stalls
     ), observations
 
 
-def _position_type(game: Game) -> np.dtype[Any]:
-    scalars = [name for name in game.scalar_names if name not in game.counter_names]
-    return np.dtype([("cells", game.cell_type, game.cell_shape), *((name, "i8") for name in scalars)])
-
-
-def _positions_of(game: Game, cells: Array, slots: Array | None = None) -> Array:
-    positions = np.zeros(len(cells), _position_type(game))
-    positions["cells"] = cells
-    if slots is not None:
-        for name in _scalars(positions):
-            positions[name] = slots[name]
-    return positions
-
-
-def _scalars(positions: Array) -> tuple[str, ...]:
-    return (positions.dtype.names or ())[1:]
-
-
-def _placed(game: Game, positions: Array, copies: int, steps: int) -> tuple[Batch, Outputs]:
-    batch = Batch(game, len(positions) * copies, num_threads=1)
-    batch.cells[:], batch.slots["steps"] = positions["cells"].repeat(copies, axis=0), steps
-    for name in _scalars(positions):
-        batch.slots[name] = positions[name].repeat(copies)
-    return batch, batch.run(np.full(batch.size, LOOK))
-
-
-def _expand(game: Game, positions: Array, steps: int = 0) -> _Expansion:
-    """Make every move in a slot of its own: slot `s * A + a` takes action `a` in position `s`."""
-    width = game.n_actions
-    batch, outputs = _placed(game, positions, width, steps)
-    compact, legal = outputs.compact[::width].copy(), outputs.masks[::width].astype(np.bool_)
-    terminal = outputs.flags[TERMINATED, ::width] | outputs.flags[TRUNCATED, ::width]
-    success = outputs.flags[SUCCESS, ::width].copy()
-
-    by_chance = legal & ~terminal[:, None] & game.chance_in_play
-    certain = ~by_chance & ~terminal[:, None]
-    streams = batch.slots["stream"].copy()
-    batch.run(np.where(certain, np.arange(width), SKIP).ravel(), outputs)
-    if (batch.slots["stream"] != streams).any():
-        what = "an illegal move draws" if game.chance_in_play else "chance_in_play is False, yet a move draws"
-        raise UsageError(f"cannot tabulate {game.id}: {what} from the random stream")
-
-    moves = np.flatnonzero(certain)
-    following = _positions_of(game, batch.cells, batch.slots).take(moves)
-    found: list[Any] = [(moves, np.ones(len(moves)), outputs.rewards[moves], following)]
-    for action in np.flatnonzero(by_chance.any(axis=0)).tolist():
-        found.append(_chance_outcomes(game, positions, np.flatnonzero(by_chance[:, action]), action))
-    moves, probabilities, rewards, following = found[0] if len(found) == 1 else _in_order(found)
-    expected = np.bincount(moves, probabilities * rewards, batch.size).reshape(legal.shape)
-    counts = np.bincount(moves, minlength=batch.size).astype(np.int32)
-    return _Expansion(compact, terminal, success, legal, expected, counts, probabilities, following)
-
-
-def _chance_outcomes(game: Game, positions: Array, rows: Array, action: int) -> tuple[Array, ...]:
-    outcomes = game.outcomes(positions["cells"][rows], action)
-    if outcomes is None:
+def _starts(game: Game, positions: Numbering) -> Array:
+    """Number the starts, and give their probabilities."""
+    batch = Batch(game, _TRIAL_RESETS, num_threads=1)
+    if (starts := game.starts()) is None:
+        [outcomes] = list_outcomes(game, batch.cells[:1], batch.slots[:1], np.array([RESET]))
+        found, chances = outcomes.positions, outcomes.probabilities
+    else:
+        chances = normalized(f"the probabilities of {game.id}'s starts", np.asarray(starts.probabilities))
+        found, chances = positions_of(game, np.asarray(starts.cells)[chances > 0]), chances[chances > 0]
+    rows = positions.add(found)
+    batch.reset(0)
+    if batch.ended:
+        raise UsageError(f"cannot tabulate {game.id}: reset gave a position in which the game is over")
+    if (positions.find(positions_of(game, batch.cells, batch.slots)) < 0).any():
         raise UsageError(
-            f"tabulate needs {game.id} to list each move's outcomes, or to set chance_in_play = False"
+            f"cannot tabulate {game.id}: reset gave a start that was not listed; it must take all chance "
+            "from random_below, and agree with starts() if the game has that"
         )
-    if _scalars(positions):
-        raise UsageError(f"with chance in play, tabulate needs all of {game.id}'s scalars to be counters")
-    if not np.allclose(np.bincount(outcomes.origins, outcomes.probabilities, len(rows)), 1, 0, 1e-9):
-        raise UsageError(f"the probabilities of a move's outcomes in {game.id} do not sum to 1")
-    moves = rows[outcomes.origins] * game.n_actions + action
-    return moves, outcomes.probabilities, outcomes.rewards, _positions_of(game, outcomes.cells)
+    return np.bincount(rows, chances)
 
 
-def _in_order(found: list[Any]) -> list[Array]:
-    columns = list(map(np.concatenate, zip(*found, strict=True)))
-    order = columns[0].argsort(kind="stable")
-    return [column.take(order) for column in columns]
+def _moves_from(batch: Batch, envs: Array, positions: Numbering) -> Iterator[tuple[int, tuple[Array, ...]]]:
+    """Try each action in these envs, and number the positions that follow.
 
-
-def _require_timeless(game: Game, sample: Array) -> None:
-    """Rules may read the step count, which a position does not hold. A sample must play alike later on."""
-    first, limit = _expand(game, sample), game.max_steps or 10**6
-    for steps in {min(1, limit - 1), limit // 2, limit - 1}:
-        if not all(map(np.array_equal, first, _expand(game, sample, steps))):
-            raise UsageError(f"cannot tabulate {game.id}: its rules depend on the number of steps taken")
+    Each piece comes with its count of outcomes. It has each move's expected reward and count of different
+    positions, and then those positions with their probabilities.
+    """
+    game, origins = batch.game, envs.repeat(batch.game.n_actions)
+    if len(envs):
+        actions = np.tile(np.arange(game.n_actions), len(envs))
+        for found in list_outcomes(
+            game, batch.cells.take(origins, axis=0), batch.slots.take(origins), actions
+        ):
+            if not np.isfinite(found.rewards).all():
+                raise UsageError(f"cannot tabulate {game.id}: step returned a reward that is not finite")
+            order = found.moves.argsort(kind="stable")
+            following = positions.add(found.positions.take(order))
+            matrix = from_rows(
+                np.bincount(found.moves), following, found.probabilities[order], len(positions)
+            )
+            matrix.sum_duplicates()
+            rewards = np.bincount(found.moves, found.probabilities * found.rewards)
+            yield len(order), (rewards, np.diff(matrix.indptr), matrix.indices.copy(), matrix.data.copy())

@@ -46,7 +46,7 @@ class Play(NamedTuple):
     after: Moment
 
 
-class Sample:
+class RandomPlay:
     def __init__(self, game: Game) -> None:
         self.game = game.replace(observation="compact")
 
