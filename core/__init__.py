@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pargym.envs.text.wrapper import text_game as text_game
     from pargym.evaluation.benchmarking.benchmark import benchmark as benchmark
     from pargym.evaluation.benchmarking.report import Report as Report
+    from pargym.evaluation.benchmarking.task_spec import TaskSpec as TaskSpec
     from pargym.evaluation.comparing.compare import compare as compare
     from pargym.evaluation.comparing.comparison import Comparison as Comparison
     from pargym.evaluation.regret.wrappers import record_regret as record_regret

@@ -1,4 +1,4 @@
-.PHONY: suites tune-baselines baselines
+.PHONY: suites tune-baselines baselines skills
 
 suites: install ## Measure random and par on any new task of the benchmark's suites
 	$(PYTHON) tools/make_suites.py
@@ -6,5 +6,8 @@ suites: install ## Measure random and par on any new task of the benchmark's sui
 tune-baselines: install ## Try four settings of each baseline, on seeds of their own (15 minutes)
 	$(PYTHON) tools/tune_baselines.py
 
-baselines: install ## Run the published baselines again, and replace their results (an hour on one core)
+baselines: install ## Run the published baselines again, and replace their results (half an hour on one core)
 	$(PYTHON) tools/ship_baselines.py runs/baselines $(JOBS)
+
+skills: install ## Run a learner with and one without each skill of the benchmark, and draw them
+	$(PYTHON) tools/prove_skills.py runs/skills $(JOBS)

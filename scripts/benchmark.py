@@ -13,11 +13,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="MODULE:NAME",
-        help="a function (task, seed) that returns a policy, or ppo, maskable-ppo or dqn to run one again; "
+        help="a function (task, seed) that returns a policy, or a baseline's name to run it again; "
         "with none, the published baselines are printed",
     )
-    parser.add_argument("--suite", default="quick-v0", help="quick-v0 (the default) or standard-v0")
-    parser.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
+    parser.add_argument("--suite", help="quick-v0 (the default) or standard-v0")
+    seeds = parser.add_mutually_exclusive_group()
+    seeds.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
+    seeds.add_argument("--seed", type=int, nargs="+", metavar="S", help="only the runs with these seeds")
     parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these; the report is then partial")
     parser.add_argument("--out", metavar="FOLDER", help="keep each finished run here")
     parser.add_argument("--resume", action="store_true", help="do only the runs that --out lacks")
@@ -37,9 +39,9 @@ def run(args: Namespace) -> None:
     from pargym.evaluation.benchmarking.formats import SUFFIXES
 
     files = [target(path, SUFFIXES) for path in args.save]
-    settings = {key: vars(args)[key] for key in ("suite", "seeds", "out", "resume", "fresh", "jobs", "ray")}
+    settings = {key: vars(args)[key] for key in ("suite", "out", "resume", "fresh", "jobs", "ray")}
     tasks = args.tasks and [task for word in args.tasks for task in word.split(",") if task]
-    report = benchmark(args.methods, tasks=tasks, **settings)
+    report = benchmark(args.methods, tasks=tasks, seeds=args.seed or args.seeds, **settings)
     try:
         print(report)
     finally:  # a closed pipe must not cost the files

@@ -1,33 +1,29 @@
-"""TaskRun the baselines on standard-v0, and write the results that ship.
+"""Run the baselines on standard-v1, and write the results that ship, with their picture.
 
 Usage: ship_baselines.py OUT_FOLDER JOBS
 """
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pargym
-from pargym.evaluation.benchmarking.baselines import BASELINES
-from pargym.evaluation.benchmarking.formats import PUBLISHED_FILE
 from pargym.evaluation.benchmarking.runs import Method
+from pargym.evaluation.benchmarking.suites import DATA
 
+NAMES = ["ppo", "maskable-ppo", "stacked-ppo", "pqn", "q-table"]
 SEEDS = 5
 
 
 def main(out: str, jobs: str) -> None:
-    report = pargym.benchmark(
-        list(BASELINES), suite="standard-v0", seeds=SEEDS, out=out, resume=True, jobs=int(jobs)
-    )
+    report = pargym.benchmark(NAMES, suite="standard-v1", seeds=SEEDS, out=out, resume=True, jobs=int(jobs))
     if report.failures:
         sys.exit(str(report))
     # The trained policies stay in the folder, so the results must not name them.
-    methods = {
-        name: Method([replace(run, policy=None) for run in method.runs], published=True)
-        for name, method in report.methods.items()
-        if name in BASELINES
-    }
-    print(shipped := replace(report, methods=methods))
-    shipped.save(PUBLISHED_FILE)
+    runs = {name: [replace(run, policy=None) for run in report.methods[name].runs] for name in NAMES}
+    print(shipped := replace(report, methods={name: Method(runs[name], published=True) for name in NAMES}))
+    shipped.save(DATA / "baselines-v1.json")
+    shipped.save(Path(__file__).parents[1] / "docs/images/baselines.png")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,39 @@
 """Running methods on a suite."""
 
 import inspect
+import pkgutil
+import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from pargym.agents.policy_lookup import IMPORT_PATH, imported, unused_name
-from pargym.errors import ArgumentError, UsageError, integer, invalid, require
+from pargym.errors import ArgumentError, UsageError, integer, invalid, is_integer, one_of, require
 from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
-from pargym.evaluation.benchmarking.formats import published
-from pargym.evaluation.benchmarking.grading import Learn, grade
+from pargym.evaluation.benchmarking.formats import beside_published
+from pargym.evaluation.benchmarking.grading import Graded, Learn, grade
 from pargym.evaluation.benchmarking.report import Report
-from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun
-from pargym.evaluation.benchmarking.suites import suite_tasks
+from pargym.evaluation.benchmarking.runs import Key, Method, keys_of
+from pargym.evaluation.benchmarking.scoring import Problem
+from pargym.evaluation.benchmarking.suites import (
+    DEFAULT_SUITE,
+    OWN_SUITE,
+    in_order,
+    published_task,
+    suite_of,
+    task_names,
+)
+from pargym.evaluation.benchmarking.task_spec import TaskSpec, prepare
+from pargym.evaluation.reports.documents import number, printable
 from pargym.files import PathLike
 from pargym.imports import ModuleLocation
 from pargym.jobs.runner import MAX_JOBS, run_jobs
 from pargym.progress import progress
 
 MAX_SEEDS = 100
+LAST_SEED = 2**32 - 1  # Stable-Baselines3 takes none higher
 
 Found = tuple[ModuleLocation | None, Learn]  # a method, after where it was imported from
 
@@ -27,9 +41,9 @@ Found = tuple[ModuleLocation | None, Learn]  # a method, after where it was impo
 def benchmark(
     methods: Any,
     *,
-    suite: str = "quick-v0",
-    seeds: int = 3,
-    tasks: Iterable[str] | None = None,
+    suite: str | None = None,
+    seeds: int | Iterable[int] = 3,
+    tasks: Iterable[str | TaskSpec] | None = None,
     out: PathLike | None = None,
     resume: bool = False,
     fresh: bool = False,
@@ -46,10 +60,13 @@ def benchmark(
         methods: One method, a list of them, or a dict that names them. A method is a function
             `(task, seed)` that learns in the envs of a `Task` and returns any policy that `compare` takes.
             It may also be "module:name", or the name of a published baseline, which is then run again.
-        suite: "quick-v0" or "standard-v0".
+        suite: "quick-v0" or "standard-v0". By default it is the suite of `tasks`, or when resuming the
+            folder's, or else "quick-v0".
         seeds: How many runs each method has on each task, up to 100. Their seeds are 0, 1, and so on.
-        tasks: The names of some of the suite's tasks. The report is then marked as partial.
-        out: A folder that keeps each finished run.
+            A list gives the seeds themselves.
+        tasks: The names of some published tasks, and any `TaskSpec` of your own.
+        out: A folder that keeps each finished run. Several processes may share it, each with its own seeds
+            or tasks, and `Report.load` reads it.
         resume: Whether to take up this call's runs from `out`, and do only those that are missing or failed.
         fresh: Whether to replace this call's runs in `out`.
         jobs: How many runs go on at once, each in a process of its own.
@@ -59,8 +76,8 @@ def benchmark(
         The methods' results, beside those of the published baselines.
 
     Raises:
-        UsageError: An argument is wrong, `out` holds another suite, or it holds one of this call's runs and
-            neither `resume` nor `fresh` is given.
+        UsageError: An argument is wrong, a `TaskSpec` cannot work, or `out` holds another suite. Or `out`
+            holds one of this call's runs, and neither `resume` nor `fresh` is given.
 
     Example:
         >>> def learn(task, seed):
@@ -68,49 +85,80 @@ def benchmark(
         ...     return model.learn(task.steps, callback=task.callback())
         >>> print(pargym.benchmark({"mine": learn}, seeds=5, out="results"))
     """
-    specs = {spec.name: spec for spec in suite_tasks(suite, tasks)}
-    seeds, jobs = integer("seeds", seeds, 1, MAX_SEEDS), integer("jobs", jobs, 1, MAX_JOBS)
-    named = _named(methods)
-    # Seed by seed, so that an interrupted call leaves whole seeds.
-    wanted = [Key(name, seed, task) for seed in range(seeds) for name in named for task in specs]
+    seeds, jobs, named = _seeds(seeds), integer("jobs", jobs, 1, MAX_JOBS), _named(methods)
     if resume and (fresh or out is None):
-        raise UsageError(
-            "resume=True (--resume) needs out= (--out), and does not go with fresh=True (--fresh)"
-        )
-    folder = None if out is None else Folder(out, suite)
-    done = _earlier_runs(folder, wanted, resume, fresh) if folder else {}
-    resumed = Counter(key.method for key in done)
+        raise UsageError("resume=True (--resume) needs out= (--out), and excludes fresh=True (--fresh)")
+    folder = None if out is None else Folder(out)
+    held = folder.suite if folder else None
+    if suite and held not in (None, suite, OWN_SUITE):
+        raise UsageError(f"{out} holds results of {held}, not {suite}; give each suite its own folder")
+    given = _tasks(tasks, suite, held if resume else None)
+    suite = suite_of({getattr(task, "name", task) for task in given}, suite or held)
+    own = {task.name: prepare(task) for task in given if isinstance(task, TaskSpec)}
+    specs = in_order(
+        suite, [published_task(task) if isinstance(task, str) else own[task.name].spec for task in given]
+    )
 
+    wanted = keys_of(named, seeds, [spec.name for spec in specs])
+    done = folder.begin(suite, list(named), seeds, specs, resume, fresh) if folder else {}
+    resumed = Counter(key.method for key in done)
     if missing := [key for key in wanted if key not in done]:
-        calls = [(*named[name], specs[task], seed, folder is not None) for name, seed, task in missing]
-        with progress("Benchmarking", sum(specs[task].steps for _, _, task in missing)) as bar:
-            for index, graded in run_jobs(grade, calls, jobs=jobs, ray=ray):
-                key = missing[index]
-                done[key] = folder.keep(key, graded) if folder else graded.run
-                bar.advance(specs[key.task].steps)
-                if graded.run.error:
-                    bar.update(note=f"failed: {graded.run.error[:30]}")
+        problems = {spec.name: own.get(spec.name) or Problem.of(spec) for spec in specs}
+        for key, graded in _graded(missing, named, problems, folder is not None, jobs, ray):
+            done[key] = folder.keep(key, problems[key.task].spec, graded) if folder else graded.run
 
     results = {
         name: Method([done[key] for key in wanted if key.method == name], resumed=resumed[name])
         for name in named
     }
-    for name, method in published(set(specs)).items():
-        results[unused_name(f"{name} (published)" if name in results else name, results)] = method
-    return Report(suite, list(specs.values()), results)
+    return Report(suite, specs, beside_published(results, specs))
 
 
-def _earlier_runs(folder: Folder, wanted: list[Key], resume: bool, fresh: bool) -> dict[Key, TaskRun]:
-    """Nothing can tell whether a method has changed, so only the user may say that its runs still count."""
-    if fresh:
-        for key in wanted:
-            folder.forget(key)
-    if (held := folder.scored(wanted)) and not resume:
-        raise UsageError(
-            f"{folder.path} already holds {len(held)} of this call's runs; take them up with resume=True "
-            "(--resume) if the methods have not changed, or replace them with fresh=True (--fresh)"
-        )
-    return held
+def _graded(
+    keys: list[Key],
+    named: dict[str, Found],
+    problems: dict[str, Problem],
+    keep: bool,
+    jobs: int,
+    ray: str | None,
+) -> Iterator[tuple[Key, Graded]]:
+    """Where no bar can be shown, as in a cluster's log, each finished run gets a line."""
+    calls = [(*named[name], problems[task], seed, keep) for name, seed, task in keys]
+    with progress("Benchmarking", sum(problems[key.task].spec.steps for key in keys)) as bar:
+        for count, (index, graded) in enumerate(run_jobs(grade, calls, jobs=jobs, ray=ray), 1):
+            yield (key := keys[index]), graded
+            spec, error = problems[key.task].spec, graded.run.error
+            bar.advance(spec.steps)
+            if error:
+                bar.update(note=f"failed: {error[:30]}")
+            if not sys.stderr.isatty():
+                result = error or f"score {number(spec.score(graded.run), 2)}"
+                print(printable(f"[{count}/{len(keys)}] {key}: {result}"), file=sys.stderr, flush=True)
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if is_integer(seeds) or isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        return list(range(integer("seeds", seeds, 1, MAX_SEEDS)))
+    listed = [integer("a seed", seed, 0, LAST_SEED) for seed in islice(seeds, MAX_SEEDS + 1)]
+    if not 0 < len(set(listed)) == len(listed) <= MAX_SEEDS:
+        raise invalid("seeds", listed, f"a count, or a list of 1 to {MAX_SEEDS} different seeds")
+    return sorted(listed)
+
+
+def _tasks(tasks: Any, suite: str | None, resumed_suite: str | None) -> list[Any]:
+    """Published tasks' names, and the user's own `TaskSpec`s."""
+    if tasks is None:
+        if suite is None and resumed_suite == OWN_SUITE:
+            raise UsageError("out holds tasks of your own; to resume, give the same tasks= again")
+        return task_names(suite or resumed_suite or DEFAULT_SUITE)
+    known, what = task_names(suite), f"a task of {suite}" if suite else "a task that is no TaskSpec"
+    given = list(tasks) if isinstance(tasks, Iterable) and not isinstance(tasks, str) else [tasks]
+    if not given:
+        raise UsageError(f"tasks is empty; leave it out, or choose from {', '.join(known)}")
+    for name, count in Counter(task.name for task in given if isinstance(task, TaskSpec)).items():
+        if count > 1:
+            raise UsageError(f"{count} tasks are named {name!r}; give each its own name")
+    return [task if isinstance(task, TaskSpec) else one_of(what, task, known) for task in given]
 
 
 def _named(methods: Any) -> dict[str, Found]:
@@ -128,8 +176,9 @@ def _named(methods: Any) -> dict[str, Found]:
 
 def _function(method: Any) -> Found:
     if isinstance(method, str) and method in BASELINES:
-        require("train", "sb3_contrib")
-        return None, BASELINES[method]
+        if method != "q-table":
+            require("train", "sb3_contrib")
+        return None, pkgutil.resolve_name(BASELINES[method])
     is_path = isinstance(method, str) and IMPORT_PATH.fullmatch(method)
     learn, home = imported("method", method) if is_path else (method, None)
     if not callable(learn):

@@ -1,7 +1,8 @@
-"""A task's Gymnasium envs: the usual ones, but counted, seeded apart, and kept to the game's own starts."""
+"""A task's Gymnasium envs: the usual ones, but counted, seeded apart, and kept to the env's own starts."""
 
 from typing import Any, NoReturn
 
+import gymnasium as gym
 import numpy as np
 
 from pargym.envs.batch import Batch, Options
@@ -11,8 +12,19 @@ from pargym.envs.vector import GameVectorEnv
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.randomness.seeds import TRAINING_SEED
-from pargym.randomness.streams import hashed
+from pargym.randomness.streams import check_seed, hashed
+from pargym.rollouts.env_episode import mask_in
 from pargym.types import Array
+
+
+def _refuse(*_args: Any, **_kwargs: Any) -> NoReturn:
+    """Choosing where an episode starts would make the task an easier one."""
+    raise UsageError("a task's episodes begin at the env's own starts: no position, state or starts")
+
+
+def _training_seeds(words: Array, salt: int) -> Array:
+    """No evaluation uses these, and they differ from run to run."""
+    return hashed(words, salt) | np.uint64(TRAINING_SEED)
 
 
 class TaskBatch(Batch):
@@ -22,20 +34,15 @@ class TaskBatch(Batch):
         vars(self).update(vars(batch))
         self._salt = salt
 
-    def _refuse(self, *_args: Any, **_kwargs: Any) -> NoReturn:
-        """Choosing where an episode starts would make the task an easier one."""
-        raise UsageError("a task's episodes begin at the game's own starts: no position, state or starts")
-
     restore = set_states = set_starts = _refuse
 
     def _given_position(self, options: Options) -> None:
         if super()._given_position(options) is not None:
-            self._refuse()
+            _refuse()
 
     def _streams(self, seeds: Any) -> tuple[Any, Array]:
-        """The streams of training seeds, which no evaluation uses. They differ from run to run."""
         seeded, words = super()._streams(seeds)
-        return seeded, hashed(hashed(words, self._salt) | np.uint64(TRAINING_SEED))
+        return seeded, hashed(_training_seeds(words, self._salt))
 
 
 class TaskEnv(GameEnv):
@@ -66,3 +73,33 @@ class TaskVectorEnv(GameVectorEnv):
         result = super().step(actions)
         self._budget.spend(moving)
         return result
+
+
+class TaskWrapper(gym.Wrapper[Any, Any, Any, Any]):
+    """Makes any other env a task's. `number` is its place among the run's envs."""
+
+    def __init__(self, env: gym.Env[Any, Any], budget: Budget, salt: int, number: int) -> None:
+        super().__init__(env)
+        self._budget, self._salt, self._info = budget, salt, dict[str, Any]()
+        self._first_seed: int | None = TRAINING_SEED + number  # if the method gives none
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        if options:
+            _refuse()
+        seed, self._first_seed = self._first_seed if seed is None else check_seed(seed), None
+        mixed = None if seed is None else _training_seeds(hashed(seed), self._salt).item()
+        observation, self._info = self.env.reset(seed=mixed)
+        return observation, self._info
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self._info = result[-1]
+        self._budget.spend(1)
+        return result
+
+    def action_masks(self) -> Array:
+        """What `MaskablePPO` asks for. In an env that tells of no masks, every action is legal."""
+        if self.env.has_wrapper_attr("action_masks"):
+            return self.env.get_wrapper_attr("action_masks")()
+        mask = mask_in(self._info, self.action_space)
+        return np.ones(gym.spaces.flatdim(self.action_space), np.bool_) if mask is None else mask

@@ -1,17 +1,22 @@
-"""The folder `out`: a file for each finished run, so that an interrupted call loses only those under way."""
+"""The folder `out`. Each file has one writer and appears whole, so processes can share it with no lock."""
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.grading import Graded
-from pargym.evaluation.benchmarking.runs import Key, TaskRun
-from pargym.files import PathLike, atomic, writable
-from pargym.records import read_record, write_record
+from pargym.evaluation.benchmarking.results import SuiteResults
+from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun, keys_of
+from pargym.evaluation.benchmarking.suites import MeasuredTask, in_order, published_task, suite_of
+from pargym.files import PathLike, atomic
+from pargym.records import blaming, read_record, write_record
 
 FORMAT = 2
+
+_WHAT = "a file of a benchmark's folder"
 
 
 @dataclass(frozen=True)
@@ -20,40 +25,106 @@ class _Marker:
 
 
 @dataclass(frozen=True)
+class _Plan:
+    methods: list[str]
+    seeds: list[int]
+    tasks: list[str]
+
+
+@dataclass(frozen=True)
 class _RunFile:
     method: str
     run: TaskRun
     zip: bool = False
+    task: MeasuredTask | None = None  # unless it is a published one
 
 
 class Folder:
-    """`benchmark.json` names the suite. A run is `METHOD/TASK/seed-N.json`, beside its policy if kept."""
+    """`benchmark.json` names the suite, and `.plans` has what each call set out to do.
 
-    def __init__(self, path: PathLike, suite: str) -> None:
+    A run is `METHOD/TASK/seed-N.json`, beside its policy if that was kept.
+    """
+
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser().absolute()  # a method may change the working folder
-        marker = writable(self.path / "benchmark.json")
-        if not marker.exists():
-            write_record(marker, _Marker(suite), FORMAT)
-        elif (held := read_record(marker, _Marker, FORMAT, "a benchmark's folder").suite) != suite:
-            raise UsageError(f"{path} holds results of {held}, not {suite}; give each suite its own folder")
+        self._marker = self.path / "benchmark.json"
+        self.suite = (
+            read_record(self._marker, _Marker, FORMAT, _WHAT).suite if self._marker.exists() else None
+        )
 
-    def scored(self, wanted: list[Key]) -> dict[Key, TaskRun]:
-        """Those of the runs that are here with a score."""
-        paths = {key: path for key in wanted if (path := self._file(key, ".json")).exists()}
-        files = {key: read_record(path, _RunFile, FORMAT, "a benchmark's run") for key, path in paths.items()}
-        return {key: self._located(key, file) for key, file in files.items() if file.run.error is None}
+    def begin(
+        self,
+        suite: str,
+        methods: list[str],
+        seeds: list[int],
+        tasks: list[MeasuredTask],
+        resume: bool,
+        fresh: bool,
+    ) -> dict[Key, TaskRun]:
+        """Note a call's plan, and give those of its runs that it may take up.
 
-    def keep(self, key: Key, graded: Graded) -> TaskRun:
+        Nothing can tell whether a method has changed, so only the user may say that its runs still count.
+        """
+        plan = _Plan(methods, seeds, [task.name for task in tasks])
+        wanted = set(keys_of(**vars(plan)))
+        kept = {
+            key: file
+            for key, file in self._runs().items()
+            if key not in wanted or not (fresh or file.run.error)
+        }
+        if (held := wanted & kept.keys()) and not resume:
+            raise UsageError(
+                f"{self.path} already holds {len(held)} of this call's runs; take them up with resume=True "
+                "(--resume) if the methods have not changed, or replace them with fresh=True (--fresh)"
+            )
+        every = [*tasks, *self._tasks(kept)]
+        in_order(suite_of({task.name for task in every}), every)
+        for key in wanted - held:
+            for suffix in (".json", ".zip"):
+                self._file(key, suffix).unlink(missing_ok=True)
+        if self.suite is None:
+            write_record(self._marker, _Marker(suite), FORMAT)
+        write_record(self.path / ".plans" / f"{_digest(plan)}.json", plan, FORMAT)
+        return {key: self._located(key, kept[key]) for key in held}
+
+    def keep(self, key: Key, task: MeasuredTask, graded: Graded) -> TaskRun:
         if graded.archive is not None:
             with atomic(self._file(key, ".zip")) as partial:
                 partial.write_bytes(graded.archive)
-        file = _RunFile(key.method, graded.run, graded.archive is not None)
+        file = _RunFile(
+            key.method, graded.run, graded.archive is not None, task if task.is_users_own else None
+        )
         write_record(self._file(key, ".json"), file, FORMAT, indent=1)
         return self._located(key, file)
 
-    def forget(self, key: Key) -> None:
-        for suffix in (".json", ".zip"):
-            self._file(key, suffix).unlink(missing_ok=True)
+    def finished(self) -> SuiteResults:
+        """All the runs that are here, whoever made them."""
+        if not (files := self._runs()):
+            raise UsageError(f"{self.path} holds no finished run; give a folder that was a benchmark's out")
+        plans = [
+            read_record(path, _Plan, FORMAT, _WHAT) for path in sorted(self.path.glob(".plans/[!.]*.json"))
+        ]
+        runs: dict[str, list[TaskRun]] = {}
+        for key in sorted(files):
+            runs.setdefault(key.method, []).append(self._located(key, files[key]))
+        named = list(dict.fromkeys(name for plan in plans for name in plan.tasks))
+        tasks = sorted(self._tasks(files), key=lambda task: [*named, task.name].index(task.name))
+        suite = suite_of({task.name for task in tasks}, self.suite)
+        missing = sorted({key for plan in plans for key in keys_of(**vars(plan))} - files.keys())
+        return SuiteResults(
+            suite, in_order(suite, tasks), {name: Method(runs[name]) for name in runs}, missing
+        )
+
+    def _runs(self) -> dict[Key, _RunFile]:
+        files = []
+        for path in sorted(self.path.glob("*/*/seed-*.json")):
+            with suppress(FileNotFoundError):  # another process has just begun to replace it
+                files.append(read_record(path, _RunFile, FORMAT, _WHAT))
+        return {Key(file.method, file.run.seed, file.run.task): file for file in files}
+
+    def _tasks(self, files: dict[Key, _RunFile]) -> list[MeasuredTask]:
+        with blaming(self.path, "a benchmark's folder"):
+            return [file.task or published_task(key.task) for key, file in files.items()]
 
     def _located(self, key: Key, file: _RunFile) -> TaskRun:
         """A saved policy's path is not stored, so that the folder can be moved."""
@@ -70,6 +141,8 @@ class Folder:
 def _safe(name: str) -> str:
     """A name that is not safe as a folder's, on any system, is simplified and told apart by a hash."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:40].strip("-")
-    if plain == name:
-        return name
-    return f"{plain or 'method'}.{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
+    return name if plain == name else f"{plain or 'method'}.{_digest(name)[:8]}"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

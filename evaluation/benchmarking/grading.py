@@ -10,23 +10,19 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from pargym.agents.policy_lookup import resolve
-from pargym.agents.training.validation import quick_judge
-from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.evaluation.benchmarking.runs import TaskRun
-from pargym.evaluation.benchmarking.suites import MeasuredTask, final_game, final_seeds
+from pargym.evaluation.benchmarking.scoring import Problem
 from pargym.evaluation.benchmarking.task import Task
 from pargym.imports import ModuleLocation, on_path
 from pargym.jobs.threads import usable_cores
 from pargym.policies.player import Player
 from pargym.randomness.global_rng import preserved_global_rng, seed_global_rng
 from pargym.randomness.streams import hashed
-from pargym.rollouts.episodes import play
-from pargym.rollouts.scale import figures_of
 
 Learn = Callable[[Task, int], Any]
 
@@ -38,12 +34,12 @@ class Graded(NamedTuple):
     archive: bytes | None = None  # the policy as a .zip; then `run.policy` is what follows that file's name
 
 
-def grade(home: ModuleLocation | None, learn: Learn, spec: MeasuredTask, seed: int, keep: bool) -> Graded:
+def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int, keep: bool) -> Graded:
     """Whatever goes wrong in the method or its policy becomes the run's error.
 
     `home` comes first, so that a worker can import the method by the time that it unpickles it.
     """
-    started, archive = time.process_time(), None
+    started, spec, archive = time.process_time(), problem.spec, None
     with (
         tempfile.TemporaryDirectory(prefix="pargym-") as folder,
         closing(Budget(spec.steps, Path(folder))) as budget,
@@ -51,16 +47,24 @@ def grade(home: ModuleLocation | None, learn: Learn, spec: MeasuredTask, seed: i
         on_path(home.folder) if home else nullcontext(),
         preserved_global_rng(),
     ):
-        task = Task(spec, seed, budget)
+        task = Task(problem, seed, budget)
         seed_global_rng(hashed(seed).item())  # or a method that seeds nothing would draw alike in every run
         try:
             policy = learn(task, seed)
             budget.check()
             if policy is None:
                 raise UsageError("the method returned None; it must return the policy to be scored")
-            game = final_game(spec, task.observation)
-            player = resolve(policy, game)
-            outcome = final_figures(spec, game, player)
+            player, figures, values = problem.final.take(policy, task.observation)
+            if figures.unscored:
+                raise UsageError(figures.unscored)
+            outcome: dict[str, Any] = {
+                "mean": figures.mean,
+                "success": figures.success,
+                "regret": figures.regret,
+                "efficiency": fmean(values) if spec.by_efficiency else None,
+                "worst_seed": int(problem.final.seeds[values.argmin()]),
+                "note": " ".join([*task._notes, *player.notes]) or None,
+            }
             outcome["policy"], archive = _kept(player, keep)
         except (Exception, SystemExit) as error:
             summary = " ".join(f"{type(error).__name__}: {error}".split())
@@ -71,21 +75,6 @@ def grade(home: ModuleLocation | None, learn: Learn, spec: MeasuredTask, seed: i
             spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome
         )
     return Graded(run, archive)
-
-
-def final_figures(spec: MeasuredTask, game: Game, player: Player) -> dict[str, Any]:
-    """Play the task's episodes. These are the fields of a `TaskRun` that tell how that went."""
-    seeds = final_seeds(spec)
-    played = play(game, player, seeds, quick_judge(game, seeds))
-    mean, success, regret, unscored = figures_of(game, played)
-    if unscored:
-        raise UsageError(unscored)
-    return {
-        "mean": mean,
-        "success": success,
-        "regret": regret,
-        "worst_seed": int(seeds[played.returns.argmin()]),
-    }
 
 
 def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:

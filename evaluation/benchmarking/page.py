@@ -29,6 +29,8 @@ table { border-collapse: collapse; margin: 1rem 0; font-size: .92rem; font-varia
 caption { text-align: left; font-weight: 600 }
 th, td { padding: .25rem .8rem; text-align: right }
 th:first-child, td:first-child, .words th, .words td { text-align: left }
+th, td:first-child { max-width: 20rem; overflow-wrap: break-word }
+td + td { white-space: nowrap }
 th { border-bottom: 2px solid #20242a }
 tbody tr:nth-child(even) { background: #f3f5f7 }
 pre { background: #f3f5f7; padding: .5rem .8rem; margin: .2rem 0 .6rem; font-size: .82rem;
@@ -39,21 +41,23 @@ summary { cursor: pointer; margin: .4rem 0 }
 
 def as_page(results: SuiteResults) -> str:
     with mpl.rc_context(PAPER_STYLE):
-        aggregates, skills, curves = map(_image, plots.page_figures(results))
+        profiles, shares, skills, curves = map(_image, plots.page_figures(results))
     title = f"pargym benchmark: {results.suite}"
     body = [
         tag("h1", title),
-        tag("p", summary.heading(results) + " Par is the return of the game's reference solver."),
+        tag("p", summary.heading(results) + " Par is the task's reference player."),
+        profiles.format("Each method's mean score in each skill, and its IQM over all the tasks"),
         _tables([summary.overall(results)]),
-        aggregates.format("Each method's IQM, and its performance profile"),
         *(tag("p", note) for note in summary.notes(results)),
-        _tables([summary.improvement(results)]),
         tag("h2", "Skills"),
         tag(
             "p", "Each skill is a ladder of sizes. A line joins a method's means, and a small dot is one run."
         ),
         skills.format("Each skill's scores against the size of the task"),
         _tables(summary.skills(results)),
+        tag("h2", "Method against method"),
+        shares.format("The share of each method's runs above each score"),
+        _tables([summary.improvement(results)]),
         tag("h2", "Learning curves"),
         tag("p", "Scores on 32 validation episodes against env steps, from the worst run to the best."),
         curves.format("The learning curves on each task"),
@@ -91,11 +95,12 @@ def _tables(sections: Iterable[Section], kind: str = "") -> str:
 def _task_row(spec: MeasuredTask) -> dict[str, str]:
     return {
         "task": spec.name,
-        "game": f"{spec.env}, {spec.size}",
+        "env": spec.env if spec.is_users_own else f"{spec.env}, {spec.size}",
         "steps": f"{spec.steps:,}",
         "scored on": "every start" if spec.episodes == "all" else f"{spec.episodes:,} episodes",
-        "random": number(spec.random_mean, 1),
-        "par": f"{number(spec.par_mean, 1)} ({spec.par})",
+        "by": "efficiency" if spec.by_efficiency else "return",
+        "random": number(spec.random_mean, 2),
+        "par": f"{number(spec.par_mean, 2)} ({spec.par})",
     }
 
 
@@ -103,9 +108,9 @@ def _worst_episodes(results: SuiteResults) -> list[str]:
     parts = []
     for name, method in results.methods.items():
         commands = ""
-        for spec in results.specs:
+        for spec in (spec for spec in results.specs if not spec.is_users_own):
             if kept := [run for run in method.runs if run.task == spec.name and run.policy]:
-                run = min(kept, key=lambda run: run.mean or 0)
+                run = min(kept, key=lambda run: spec.score(run) or 0)
                 commands += tag("p", f"{spec.name}, run {run.seed}") + tag("pre", watch_command(spec, run))
         parts += [f"<details>{tag('summary', name)}{commands}</details>"] * bool(commands)
     advice = "Each command shows the worst episode of a task's worst run, with a verdict on its moves."

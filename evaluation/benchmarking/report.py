@@ -17,6 +17,7 @@ class Report(SuiteResults):
         suite: The suite's name.
         specs: The definition of each task.
         methods: For each method's name, its `runs`, with their returns, curves and versions.
+        missing: The method, seed and task of each run that a call planned, and that its folder lacks.
     """
 
     def save(self, path: PathLike) -> None:
@@ -34,23 +35,24 @@ class Report(SuiteResults):
 
     @classmethod
     def load(cls, paths: PathLike | Iterable[PathLike], *more: PathLike) -> Self:
-        """Read one or several reports that `save` wrote as JSON, and join them.
+        """Read the folder `out` of a benchmark, or a report that `save` wrote as JSON, or join several.
 
         Runs under one name become one method. If two files differ in a run that both have, they hold
         different methods, and the later one gets its file's name added.
 
         Args:
-            paths: A file, or a list of files.
-            *more: More files.
+            paths: A folder or a file, or a list of them. A folder gives the runs that have finished.
+            *more: More of them.
 
         Returns:
             A report with the methods and the tasks of all the files.
 
         Raises:
-            UsageError: A file is not a report, or the files are of different suites.
+            UsageError: A path holds no results, two are of different versions of the suites, or two tasks
+                share a name and differ.
         """
         joined = formats.read_joined(paths, *more)
-        return cls(joined.suite, joined.specs, joined.methods)
+        return cls(joined.suite, joined.specs, joined.methods, joined.missing)
 
     def __repr__(self) -> str:
         return summary.document(self).as_text()

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from pargym.errors import one_of
 from pargym.evaluation import statistics
-from pargym.evaluation.benchmarking.runs import Method, TaskRun
-from pargym.evaluation.benchmarking.suites import MeasuredTask, suite_tasks
+from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun
+from pargym.evaluation.benchmarking.suites import OWN_SUITE, MeasuredTask, task_names
 from pargym.evaluation.statistics import Estimate
 from pargym.types import Array
 
@@ -22,6 +22,7 @@ class SuiteResults:
     suite: str
     specs: list[MeasuredTask]
     methods: dict[str, Method]
+    missing: list[Key] = field(default_factory=list)
 
     @property
     def tasks(self) -> list[str]:
@@ -37,12 +38,20 @@ class SuiteResults:
     @property
     def partial(self) -> bool:
         """Whether some of the suite's tasks are left out, so that the aggregates are not the suite's."""
-        return len(self.specs) < len(suite_tasks(self.suite))
+        return self.suite != OWN_SUITE and len(self.specs) < len(task_names(self.suite))
 
     @cached_property
     def scores(self) -> dict[str, Array]:
         """For each method, a (runs, tasks) array as rliable takes. A run without a score is NaN."""
-        return {name: self._grid(name, lambda spec, run: spec.score(run.mean)) for name in self.methods}
+        return {name: self._grid(name, MeasuredTask.score) for name in self.methods}
+
+    @cached_property
+    def profiles(self) -> dict[str, dict[str, float]]:
+        """For each method, its mean score in each skill. That is NaN where one of its runs has no score."""
+        return {
+            name: {skill: float(scores[:, columns].mean()) for skill, columns in self.skills.items()}
+            for name, scores in self.scores.items()
+        }
 
     @cached_property
     def regrets(self) -> dict[str, Array]:
@@ -105,7 +114,7 @@ class SuiteResults:
         """Give the share of the tasks that a method plays at par, averaged over its seeds.
 
         Where chance plays a part after the start, a score of 0.98 counts, since that is within the error
-        of measuring it. Elsewhere the mean return must be par's or better.
+        of measuring it. Elsewhere the score must be 1 or more.
 
         Args:
             name: The method.
@@ -114,7 +123,7 @@ class SuiteResults:
             A number from 0 to 1, or NaN if one of the method's runs has no score.
         """
         one_of("the method", name, self.methods)
-        return float(self._grid(name, lambda spec, run: spec.is_at_par(run.mean)).mean())
+        return float(self._grid(name, MeasuredTask.is_at_par).mean())
 
     def _scores(self, name: str) -> Array:
         return self.scores[one_of("the method", name, self.methods)]

@@ -1,5 +1,6 @@
 """What is kept of one run: one method, on one task, with one seed."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,14 @@ class Key(NamedTuple):
     method: str
     seed: int
     task: str
+
+    def __str__(self) -> str:
+        return f"{self.method} on {self.task}, seed {self.seed}"
+
+
+def keys_of(methods: Collection[str], seeds: Collection[int], tasks: Collection[str]) -> list[Key]:
+    """Seed by seed, so that an interrupted call leaves whole seeds."""
+    return [Key(method, seed, task) for seed in seeds for method in methods for task in tasks]
 
 
 @dataclass(frozen=True)
@@ -24,12 +33,14 @@ class TaskRun:
         mean: The returned policy's mean return on the task's episodes. None if the run failed.
         success: The share of those episodes that ended in success.
         regret: The mean return that its moves gave away in an episode, where an exact solver can tell.
-        worst_seed: The seed of its episode with the lowest return.
+        worst_seed: The seed of its episode with the lowest return or efficiency.
         policy: The policy as `pargym watch` takes it, if it was kept.
         curve: A pair of steps and validation score for each point that the method recorded.
         error: Why the run has no score, in a line.
         traceback: The whole of that error.
         versions: The versions of pargym, Python and the learning libraries that were loaded.
+        efficiency: The mean of the fewest moves over the moves taken, if the task is scored by that.
+        note: What a reader of its score must know.
     """
 
     task: str
@@ -45,6 +56,8 @@ class TaskRun:
     error: str | None = None
     traceback: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
+    efficiency: float | None = None
+    note: str | None = None
 
     def __post_init__(self) -> None:
         if (self.mean is None) == (self.error is None):

@@ -1,45 +1,47 @@
-"""The suites: fixed lists of tasks, with the returns of `random` and par that turn a return into a score."""
+"""The suites: fixed lists of tasks, with the results of `random` and par that turn a result into a score."""
 
 import json
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pargym.envs.game import Game
-from pargym.envs.lookup import make_game
 from pargym.errors import UsageError, one_of
-from pargym.randomness.seeds import DEFAULT_SEED
-from pargym.randomness.streams import consecutive_seeds
-from pargym.rollouts.all_starts import seeds_for_all
-from pargym.types import Array
+from pargym.evaluation.benchmarking.runs import TaskRun
+from pargym.rollouts.scale import Scale
 
 DATA = Path(__file__).with_name("data")
 SUITES_FILE = DATA / "suites.json"
+
+DEFAULT_SUITE = "quick-v0"
+OWN_SUITE = "custom"  # any list of tasks that has one of the user's own
 
 MEASURING_ERROR = 0.02  # about the standard error of a score on a task's episodes
 
 
 @dataclass(frozen=True)
 class MeasuredTask:
-    """A task as its suite defines it.
+    """A task as a report holds it: what it is, and the two ends of its scale.
 
     Attributes:
         name: Its name in the suite.
         skill: What it tests.
         size: Its rung in that skill's ladder, in words.
-        env: The game's id.
-        env_kwargs: The game's options in training.
+        env: The env's id.
+        env_kwargs: The env's options in training.
         test_kwargs: The options that differ when the final policy is scored.
         steps: The budget of env steps.
         episodes: How many episodes give the final score, or "all" for every start.
         chance: Whether chance plays a part after the start.
-        par: The solver that scores 1.
-        par_mean: Par's mean return on those episodes.
-        random_mean: The mean return of `random` on them.
+        par: The policy that scores 1.
+        par_mean: Par's mean return on those episodes, or its mean efficiency if the task is scored by that.
+        random_mean: The same for `random`.
         standard_error: How far a score on those episodes is likely to be from the policy's true one,
-            judged from par's returns.
-        curve_means: The mean returns of `random` and par on the validation seeds, which scale the curves.
+            judged from par's results.
+        curve_means: The means of `random` and par on the validation seeds, which scale the curves.
+        by_efficiency: Whether an episode counts as the fewest moves over the moves taken, or 0 if it is
+            unsolved, in place of its return.
     """
 
     name: str
@@ -56,42 +58,72 @@ class MeasuredTask:
     random_mean: float
     standard_error: float
     curve_means: dict[str, float]
+    by_efficiency: bool = False
 
-    def score(self, mean: float) -> float:
-        """A mean return on the task's episodes as a score: 0 for `random` and 1 for par."""
-        return (mean - self.random_mean) / (self.par_mean - self.random_mean)
+    def __post_init__(self) -> None:
+        if Scale.between(self.random_mean, self.par_mean) is None:
+            raise ValueError(f"par is not above random in {self.name}")
 
-    def is_at_par(self, mean: float) -> bool:
-        """Whether a mean return equals par's or beats it. Under chance, the measuring error is forgiven."""
-        return self.score(mean) >= 1 - (MEASURING_ERROR if self.chance else 1e-12)
+    @property
+    def is_users_own(self) -> bool:
+        """Whether it comes from a `TaskSpec`, and not from a published suite."""
+        return self.name not in task_names()
 
+    def score(self, run: TaskRun) -> float | None:
+        """A run's result on the scale where `random` is 0 and par is 1, or None if it has none."""
+        mean = run.efficiency if self.by_efficiency else run.mean
+        return None if mean is None else Scale(self.random_mean, self.par_mean).score(mean)
 
-def final_game(task: MeasuredTask, observation: str = "onehot") -> Game:
-    """The game in which the returned policy is scored."""
-    return make_game(task.env, task.env_kwargs | task.test_kwargs | {"observation": observation})
-
-
-def final_seeds(task: MeasuredTask) -> Array:
-    """The seeds on which the returned policy is scored. They are those that `compare` plays by default."""
-    if isinstance(task.episodes, int):
-        return consecutive_seeds(DEFAULT_SEED, task.episodes)
-    return seeds_for_all(final_game(task), DEFAULT_SEED)
+    def is_at_par(self, run: TaskRun) -> bool:
+        """Whether a run equals par or beats it. Under chance, the measuring error is forgiven."""
+        return (self.score(run) or 0) >= 1 - (MEASURING_ERROR if self.chance else 1e-12)
 
 
 def suite_names() -> list[str]:
     return list(_stored()["suites"])
 
 
-def suite_tasks(suite: str, chosen: Any = None) -> list[MeasuredTask]:
-    """The suite's tasks, or those of them that are `chosen` by name, in the suite's order."""
-    names = _stored()["suites"][one_of("suite", suite, suite_names())]
-    if chosen is not None:
-        wanted = [chosen] if isinstance(chosen, str) else list(chosen)
-        wanted = [one_of(f"a task of {suite}", name, names) for name in wanted]
-        if not wanted:
-            raise UsageError(f"tasks is empty; leave it out, or choose from {', '.join(names)}")
-        names = [name for name in names if name in wanted]
-    return [MeasuredTask(name=name, **_stored()["tasks"][name]) for name in names]
+def task_names(suite: str | None = None) -> list[str]:
+    """Those of one published suite, or of all."""
+    return list(
+        _stored()["tasks"] if suite is None else _stored()["suites"][one_of("suite", suite, suite_names())]
+    )
+
+
+def published_task(name: str) -> MeasuredTask:
+    return MeasuredTask(name=name, **_stored()["tasks"][name])
+
+
+def suite_of(names: Collection[str], preferred: str | None = None) -> str:
+    """The suite that has these tasks: the `preferred` one if it does, and otherwise the smallest."""
+    published = [name for name in names if name in task_names()]
+    holding = [suite for suite in suite_names() if set(published) <= set(task_names(suite))]
+    if not holding:
+        other = next(name for name in published if not _go_together(name, published[0]))
+        raise UsageError(
+            f"{published[0]} and {other} are tasks of different versions of the suites, which are scored "
+            "differently; give each version its own call, folder and report"
+        )
+    if len(published) < len(names):
+        return OWN_SUITE
+    return preferred if preferred in holding else min(holding, key=lambda suite: len(task_names(suite)))
+
+
+def in_order(suite: str, tasks: Iterable[MeasuredTask]) -> list[MeasuredTask]:
+    """Each task once, in the suite's order. The user's own suite keeps the order given."""
+    named: dict[str, MeasuredTask] = {}
+    for task in tasks:
+        held = named.setdefault(task.name, task)
+        if differing := [field for field, value in vars(task).items() if value != vars(held)[field]]:
+            raise UsageError(
+                f"two tasks are named {task.name!r}, and differ in {', '.join(differing)}, so their runs "
+                "cannot be joined; give one of them another name"
+            )
+    return [named[name] for name in (named if suite == OWN_SUITE else task_names(suite)) if name in named]
+
+
+def _go_together(*names: str) -> bool:
+    return any(set(names) <= set(tasks) for tasks in _stored()["suites"].values())
 
 
 @cache

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pargym.evaluation.benchmarking.results import SuiteResults
+from pargym.evaluation.benchmarking.suites import OWN_SUITE
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 
 _METHODS_A_TABLE = 5  # as many as fit 80 columns
@@ -13,14 +14,15 @@ _ERRORS_SHOWN = 3
 
 
 def document(results: SuiteResults) -> Document:
-    sections = [overall(results), *skills(results), *scores(results), *regrets(results), improvement(results)]
+    sections = [*skills(results), overall(results), *scores(results), *regrets(results), improvement(results)]
     return Document(heading(results), sections, notes(results))
 
 
 def heading(results: SuiteResults) -> str:
     count = len(results.specs)
     tasks = f"{count} task{'s' * (count > 1)}"
-    return f"{results.suite}{', partial' * results.partial}: {tasks}. A score of 0 is random, and 1 is par."
+    suite = "Your own suite" if results.suite == OWN_SUITE else results.suite + ", partial" * results.partial
+    return f"{suite}: {tasks}. A score of 0 is random, and 1 is par."
 
 
 def overall(results: SuiteResults) -> Section:
@@ -36,12 +38,12 @@ def overall(results: SuiteResults) -> Section:
         }
         for name, method in results.methods.items()
     ]
-    return Section("", rows)
+    return Section("Over all the tasks", rows)
 
 
 def skills(results: SuiteResults) -> list[Section]:
     def cell(name: str, skill: str) -> str:
-        return number(results.scores[name][:, results.skills[skill]].mean(), 2)
+        return number(results.profiles[name][skill], 2)
 
     return _by_method(results, "Mean score in each skill", "skill", list(results.skills), cell)
 
@@ -49,7 +51,7 @@ def skills(results: SuiteResults) -> list[Section]:
 def scores(results: SuiteResults) -> list[Section]:
     def cell(name: str, task: str) -> str:
         mean = results.scores[name][:, results.tasks.index(task)].mean()
-        return "no score" if math.isnan(mean) else number(mean, 2)
+        return "no score" if math.isnan(mean) and not results.methods[name].published else number(mean, 2)
 
     return _by_method(results, "Mean score on each task", "task", results.tasks, cell)
 
@@ -63,12 +65,15 @@ def regrets(results: SuiteResults) -> list[Section]:
 
 
 def improvement(results: SuiteResults) -> Section:
-    """Each of the user's methods against each that follows it."""
+    """Each of the user's methods against each that follows it. Of many, only the one with the highest IQM."""
     names = [name for name in results.methods if not np.isnan(results.scores[name]).any()]
+    own = [name for name in names if not results.methods[name].published]
+    if len(own) > _METHODS_A_TABLE:
+        own = [max(own, key=lambda name: results.iqm(name).value)]
+        names = list(dict.fromkeys(own + names))
     rows = [
         {"method": a, "against": b, "probability": number(value, 2), "95% interval": span(interval, 2)}
-        for index, a in enumerate(names)
-        if not results.methods[a].published
+        for index, a in enumerate(own)
         for b in names[index + 1 :]
         for value, interval in [results.probability_of_improvement(a, b)]
     ]
@@ -79,6 +84,17 @@ def notes(results: SuiteResults) -> list[str]:
     lines = ["IQM is the mean of the middle half of a method's scores, over all its runs and tasks."]
     if published := [name for name, method in results.methods.items() if method.published]:
         lines.append(f"Published with pargym: {', '.join(published)}.")
+    if any(spec.by_efficiency for spec in results.specs):
+        lines.append(
+            "Published Hanoi and BricRobo tasks are scored by the fewest moves over the moves taken."
+        )
+    if own := [spec.name for spec in results.specs if spec.is_users_own]:
+        lines.append(
+            f"Your own tasks: {', '.join(own)}. No baselines are published for them, and these aggregates "
+            "are not those of a published suite."
+        )
+    if results.missing:
+        lines.append(f"Missing, since they have not finished: {_some(list(map(str, results.missing)))}.")
     if resumed := sum(method.resumed for method in results.methods.values()):
         lines.append(f"{resumed} of the runs were resumed: an earlier call made them.")
     if results.partial:
@@ -96,17 +112,28 @@ def notes(results: SuiteResults) -> list[str]:
             "which have no regret and so would flatter the policy."
         )
     for name, method in results.methods.items():
-        failed = results.failures.get(name, [])
-        if unscored := int(np.isnan(results.scores[name]).sum()):
-            causes = [f"{run.task}, seed {run.seed}: {run.error}" for run in failed[:_ERRORS_SHOWN]]
-            causes += ["some were not run"] * (unscored > len(failed))
+        for note in dict.fromkeys(run.note for run in method.runs if run.note):
+            tasks = dict.fromkeys(run.task for run in method.runs if run.note == note)
+            lines.append(f"{name} on {', '.join(tasks)}: {note}")
+        if not method.published and (unscored := int(np.isnan(results.scores[name]).sum())):
+            errors = {(run.seed, run.task): run.error for run in method.runs}
+            causes = [
+                f"{task}, seed {seed}: {error}"
+                for seed in method.seeds
+                for task in results.tasks
+                if (error := errors.get((seed, task), "not run"))
+            ]
             lines.append(
                 f"No aggregates for {name}: {unscored} of its {len(method.seeds) * len(results.specs)} runs "
-                f"have no score, and leaving them out would flatter it ({'; '.join(causes)})."
+                f"have no score, and leaving them out would flatter it ({_some(causes, _ERRORS_SHOWN)})."
             )
     if results.failures:
         lines.append("The tracebacks are in report.failures, and in the .json and .html files.")
     return lines
+
+
+def _some(items: list[str], most: int = 12) -> str:
+    return "; ".join(items[:most]) + f"; and {len(items) - most} more" * (len(items) > most)
 
 
 def _stalled(results: SuiteResults) -> list[str]:

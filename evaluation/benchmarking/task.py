@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import zlib
 from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from pargym.agents.training.points import Point
-from pargym.agents.training.validation import Validator
 from pargym.envs.game import Game
-from pargym.envs.lookup import make_game
-from pargym.errors import ArgumentError, integer, invalid
+from pargym.errors import ArgumentError, integer, invalid, one_of
 from pargym.evaluation.benchmarking.budget import Budget
-from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv
-from pargym.evaluation.benchmarking.suites import MeasuredTask
-from pargym.evaluation.tracking.tracker import measured
+from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv, TaskWrapper
+from pargym.evaluation.benchmarking.scoring import Problem
+from pargym.rollouts.scale import Scale
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.vec_env import VecEnv
 
-CURVE_EPISODES = 32  # few, so that a curve costs little beside the training
 CURVE_POINTS = 8
 
 
@@ -37,27 +37,28 @@ class Task:
     Attributes:
         name: Its name in the suite.
         skill: What it tests.
-        env: The game's id.
-        env_kwargs: The game's options. Where the game has a split, they name the training one.
+        env: The env's id.
+        env_kwargs: The env's options. Where it has a split, they name the training one.
         steps: The budget of env steps. A run that passes it by more than 5% has no score.
         observation: The form of observation that the latest env was made with. A policy that has no
-            `observation_space`, such as a function, is shown this form.
+            `observation_space`, such as a function, is shown this form. It is None for an env that is not
+            one of our games or has wrappers, which gives its own observations whatever form is asked for.
     """
 
-    def __init__(self, spec: MeasuredTask, seed: int, budget: Budget) -> None:
-        self.name, self.skill, self.env, self.steps = spec.name, spec.skill, spec.env, spec.steps
+    def __init__(self, problem: Problem, seed: int, budget: Budget) -> None:
+        spec, source = problem.spec, problem.training
+        self.name, self.skill, self.env, self.steps = spec.name, spec.skill, source.id, spec.steps
         self.env_kwargs = deepcopy(spec.env_kwargs)
-        self._game = make_game(spec.env, spec.env_kwargs)
-        self._budget, self._salt = budget, zlib.crc32(spec.name.encode()) << 32 | seed
-        self._points: list[Point] = []
-        self._curve_means = spec.curve_means
+        self._problem, self._game = problem, source.game if source.is_native else None
+        self._budget, self._salt = budget, zlib.crc32(ascii(spec.name)[1:-1].encode()) << 32 | seed
+        self._points, self._notes, self._made = list[Point](), list[str](), 0
 
     def __repr__(self) -> str:
         return f"<Task {self.name}: {self.env} {self.env_kwargs}, {self.steps:,} steps>"
 
     @property
-    def observation(self) -> str:
-        return self._game.observation
+    def observation(self) -> str | None:
+        return self._game.observation if self._game else None
 
     @property
     def steps_taken(self) -> int:
@@ -83,7 +84,8 @@ class Task:
             UsageError: Another option was given.
         """
         _require_mode("make", autoreset_mode, AutoresetMode.DISABLED)
-        return TaskEnv(self._training_game(observation, refused), self._budget, self._salt)
+        game, budget = self._training("make()", observation, refused)
+        return TaskEnv(game, budget, self._salt) if game else self._wrapped(budget)
 
     def make_vec(
         self,
@@ -104,8 +106,11 @@ class Task:
         Raises:
             UsageError: Another option was given.
         """
-        game = self._training_game(observation, refused)
-        return TaskVectorEnv(game, num_envs, self._budget, self._salt, autoreset_mode=autoreset_mode)
+        num_envs = integer("num_envs", num_envs, 1)
+        game, budget = self._training(f"make_vec({num_envs})", observation, refused)
+        if game is None:
+            return SyncVectorEnv([partial(self._wrapped, budget)] * num_envs, autoreset_mode=autoreset_mode)
+        return TaskVectorEnv(game, num_envs, budget, self._salt, autoreset_mode=autoreset_mode)
 
     def make_vec_env(
         self,
@@ -126,12 +131,14 @@ class Task:
         Raises:
             UsageError: Another option was given.
         """
-        from pargym.evaluation.benchmarking.vec_env import TaskVecEnv
+        from pargym.evaluation.benchmarking.vec_env import TaskVecEnv, separate_envs
 
         _require_mode("make_vec_env", autoreset_mode, AutoresetMode.SAME_STEP)
-        return TaskVecEnv(
-            self._training_game(observation, refused), integer("n_envs", n_envs, 1), self._budget, self._salt
-        )
+        n_envs = integer("n_envs", n_envs, 1)
+        game, budget = self._training(f"make_vec_env({n_envs})", observation, refused)
+        if game is None:
+            return separate_envs(partial(self._wrapped, budget), n_envs)
+        return TaskVecEnv(game, n_envs, budget, self._salt)
 
     def record(self, policy: Any) -> Point:
         """Add a point to the run's learning curve, at the steps taken so far.
@@ -144,29 +151,40 @@ class Task:
         Returns:
             The point, with `step`, `mean`, `score`, `success` and `regret`.
         """
-        validator = Validator(self._game, CURVE_EPISODES, known=self._curve_means)
-        self._points.append(measured(validator, policy, self.steps_taken))
+        _, figures, values = self._problem.validation.take(policy, self.observation)
+        scale = None if figures.unscored else Scale.of(self._problem.spec.curve_means)
+        score = scale.score(fmean(values)) if scale else None
+        self._points.append(Point(self.steps_taken, figures.mean, score, figures.success, figures.regret))
         return self._points[-1]
 
     def callback(self, every: int | None = None) -> BaseCallback:
         """Make a Stable-Baselines3 callback that calls `record` as the model learns.
 
+        It also ends the learning just before a step would pass the budget by 5%, as a long rollout can.
+
         Args:
             every: The steps between points. By default, an eighth of the budget.
         """
-        from pargym.evaluation.tracking.callback import TrackerCallback
+        from pargym.evaluation.benchmarking.vec_env import TaskCallback
 
-        every = self.steps // CURVE_POINTS if every is None else every
-        return TrackerCallback(lambda policy, _step: self.record(policy), every)
+        every = max(1, self.steps // CURVE_POINTS) if every is None else every
+        return TaskCallback(self.record, every, self._budget, self._notes)
 
-    def _training_game(self, observation: str, refused: dict[str, Any]) -> Game:
+    def _training(self, call: str, observation: str, refused: dict[str, Any]) -> tuple[Game | None, Budget]:
         if refused:
             raise ArgumentError(
                 f"a task's envs take only observation= and autoreset_mode=, got {', '.join(refused)}; "
-                "the game's options are part of the task"
+                "the env's options are part of the task"
             )
-        self._game = self._game.replace(observation=observation)
-        return self._game
+        if self._game:
+            self._game = self._game.replace(observation=observation)
+        else:
+            one_of("observation", observation, ("onehot", "compact"))
+        return self._game, replace(self._budget, spender=call)
+
+    def _wrapped(self, budget: Budget) -> TaskWrapper:
+        self._made += 1
+        return TaskWrapper(self._problem.training.make(), budget, self._salt, self._made)
 
 
 def _require_mode(maker: str, given: Any, only: AutoresetMode) -> None:

@@ -11,6 +11,7 @@ from scipy import stats
 
 from pargym import Report, UsageError, benchmark
 from pargym.evaluation import statistics
+from pargym.evaluation.benchmarking.suites import suite_names
 
 NAMES = ["=1+1", "<script>{x}</script>", r"_$\broken{$", "task"]
 
@@ -83,9 +84,45 @@ def test_a_bad_file_is_refused(report, tmp_path, spoil, cause):
 
 
 def test_at_par_is_exact_where_there_is_no_chance(report):
-    spec = report.specs[0]
-    assert (round(spec.score(-21), 2), spec.is_at_par(-16), spec.is_at_par(-15)) == (0.95, False, True)
-    assert replace(spec, chance=True).is_at_par(-16)
+    spec, run = report.specs[0], report.methods["task"].runs[0]
+    slow, nearly = replace(run, mean=-21), replace(run, mean=-16)
+    assert (round(spec.score(slow), 2), spec.is_at_par(nearly), spec.is_at_par(run)) == (0.95, False, True)
+    assert replace(spec, chance=True).is_at_par(nearly)
+
+
+def test_long_names_that_differ_little_stay_whole(tmp_path):
+    names = [f"ppo-with-a-long-list-of-settings-rate-0.00{k}-and-then-some-more-of-them" for k in (1, 3)]
+    benchmark(dict.fromkeys(names, lambda task, seed: "optimal"), tasks=["tower-4"]).save(tmp_path / "r.svg")
+    drawn = "".join(re.findall("<!-- (.*) -->", (tmp_path / "r.svg").read_text("utf-8")))
+    assert [drawn.count(name) for name in names] == [2, 2]
+
+
+def test_a_report_opens_with_the_profiles():
+    report = benchmark([], suite="standard-v0")
+    assert str(report).splitlines()[2] == "Mean score in each skill"
+    assert report.profiles["ppo"]["exploration"] == pytest.approx(report.scores["ppo"][:, :4].mean())
+
+
+def test_a_sweep_compares_only_its_best_method_with_the_others():
+    methods = {f"m{k}": lambda task, seed, k=k: "optimal" if k == 3 else "random" for k in range(6)}
+    table = str(benchmark(methods, tasks=["tower-3"], seeds=1)).split("improvement")[1].split("\n\n")[0]
+    assert [line.split()[0] for line in table.splitlines()[3:]] == ["m3"] * 8
+
+
+@pytest.mark.parametrize("suite", suite_names())
+@pytest.mark.parametrize("runs", [3, 5])
+def test_an_interval_has_width_and_holds_a_published_baselines_truth(suite, runs):
+    random = np.random.default_rng(0)
+    for name, scores in benchmark([], suite=suite).scores.items():
+        draws = np.take_along_axis(scores[None], random.integers(5, size=(400, runs, scores.shape[1])), 1)
+        truths = {
+            statistics.iqm_estimate: stats.trim_mean(np.tile(scores, (4, 1)), 0.25, axis=None),
+            statistics.mean_estimate: scores.mean(),
+        }
+        for estimate, truth in truths.items():
+            low, high = np.array([estimate(draw).interval for draw in draws]).T
+            assert (low < high).all()
+            assert np.mean((low <= truth) & (truth <= high)) >= 0.9, name
 
 
 def test_the_aggregates_by_their_definitions():

@@ -1,8 +1,10 @@
 import copy
 import json
+import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -12,7 +14,6 @@ from doc_examples import load_example
 
 import pargym
 from pargym import UsageError, benchmark
-from pargym.evaluation.benchmarking.suites import suite_tasks
 from pargym.scripts.main import main
 
 ONE = {"tasks": ["tower-4"], "seeds": 1}
@@ -80,6 +81,34 @@ def test_a_run_may_pass_its_budget_by_5_percent(steps, scored):
         return "optimal"
 
     assert np.isnan(benchmark(learn, **ONE).scores["learn"][0, 0]) != scored
+
+
+def test_the_callback_ends_a_long_rollout_and_the_error_without_it_says_so():
+    from stable_baselines3 import PPO
+
+    def learn(task, seed, n_steps, callback=True):
+        model = PPO("MlpPolicy", task.make_vec_env(4), n_steps=n_steps, n_epochs=1, seed=seed)
+        return model.learn(task.steps, callback=task.callback(1000) if callback else None)
+
+    methods = {f"{n_steps}": partial(learn, n_steps=n_steps) for n_steps in (32, 128)}
+    small = pargym.TaskSpec("small", "Hanoi-v0", steps=200, env_kwargs={"disks": 2}, episodes=20)
+    report = benchmark(methods | {"bare": partial(learn, n_steps=32, callback=False)}, tasks=[small], seeds=1)
+    updated, untrained, bare = (method.runs[0] for method in report.methods.values())
+    assert (updated.steps, updated.error, updated.note, untrained.steps) == (208, None, None, 208)
+    assert "lower n_steps" in " ".join(str(report).split())
+    assert "212 in task.make_vec_env(4)" in bare.error
+    assert "callback=task.callback()" in bare.error
+
+
+def test_a_policy_that_gains_by_stopping_early_has_failed():
+    plan = pargym.TextPolicy(lambda messages: "Plan: AB", plan=True)
+    report = benchmark({"m": lambda task, seed: task.record(plan).score or plan}, **ONE)
+    assert "a plan that runs out" in report.failures["m"][0].error
+
+
+def test_each_finished_run_gets_a_line_where_no_bar_can_be_shown(capsys):
+    assert main(["benchmark", "q-table", "--tasks", "tower-3", "--seed", "7"]) == 0
+    assert "[1/1] q-table on tower-3, seed 7: score 1.00" in capsys.readouterr().err
 
 
 def test_runs_share_no_streams_and_meet_no_evaluation_seed():
@@ -172,6 +201,31 @@ def test_earlier_runs_are_neither_used_nor_replaced_unasked(tmp_path):
     assert resumed.scores["m"].tolist() == [[0], [1]]
 
 
+def test_resuming_takes_the_folders_suite(tmp_path):
+    benchmark(par, tasks=["tower-3"], seeds=1, out=tmp_path)
+    assert len(benchmark([], out=tmp_path, resume=True).tasks) == 20
+
+
+SHARER = """
+import os, sys, pargym
+def learn(task, seed):
+    if seed == 3: os.kill(os.getpid(), 9)
+    return "optimal"
+pargym.benchmark(learn, tasks=["tower-3", "tower-4"], seeds=eval(sys.argv[1]), out="out")
+"""
+
+
+def test_processes_share_a_folder_and_it_names_what_a_killed_one_left(tmp_path):
+    jobs = [subprocess.Popen([sys.executable, "-c", SHARER, s], cwd=tmp_path) for s in ("[0, 2]", "[1, 3]")]
+    assert [job.wait() for job in jobs] == [0, -9]
+    report = pargym.Report.load(tmp_path / "out")
+    assert (report.methods["learn"].seeds, report.scores["learn"].tolist()) == ([0, 1, 2], [[1, 1]] * 3)
+    assert report.missing == [("learn", 3, "tower-3"), ("learn", 3, "tower-4")]
+    assert "learn on tower-4, seed 3" in " ".join(str(report).split())
+    benchmark({"learn": par}, tasks=report.tasks, seeds=[3], out=tmp_path / "out")
+    assert pargym.Report.load(tmp_path / "out").missing == []
+
+
 def test_a_folder_holds_one_suite(tmp_path):
     benchmark(par, out=tmp_path, **ONE)
     with pytest.raises(UsageError, match="holds results of quick-v0"):
@@ -218,11 +272,7 @@ def test_the_baselines_print_without_torch():
         "import sys; sys.modules['torch'] = None; from pargym.scripts.main import main; main(['benchmark'])"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert [line.split()[:2] for line in printed.splitlines()[4:7]] == [
-        ["ppo", "5"],
-        ["maskable-ppo", "5"],
-        ["dqn", "5"],
-    ]
+    assert re.search(r"maskable-ppo +5 ", printed)
 
 
 def test_a_kept_model_can_be_watched_as_the_page_says(tmp_path, monkeypatch):
@@ -270,7 +320,11 @@ def test_a_baseline_runs_again_beside_its_published_result(name):
     ("methods", "settings", "cause"),
     [
         (par, {"suite": "big"}, "quick-v0"),
-        (par, {"tasks": ["tower-3"]}, "a task of quick-v0"),
+        (par, {"tasks": ["tower-3"], "suite": "quick-v0"}, "a task of quick-v0"),
+        (par, {"tasks": ["CartPole-v1"]}, "TaskSpec"),
+        (par, {"seeds": [1, 1]}, "different seeds"),
+        (par, {"seeds": [2**32]}, "a seed"),
+        (par, {"resume": True}, "needs out"),
         (par, {"seeds": 0}, "seeds"),
         ("a2c", {}, "maskable-ppo"),
         (lambda task: None, {}, "two arguments"),
@@ -283,8 +337,9 @@ def test_refusals(methods, settings, cause):
 
 def test_the_suites_stay_as_they_were_published():
     stored = json.loads(Path(__file__).with_name("report_format_1.json").read_text())["tasks"]
-    assert [vars(spec) for spec in suite_tasks("standard-v0")] == stored
-    assert [spec.name for spec in suite_tasks("quick-v0")] == [
+    specs = benchmark([], suite="standard-v0").specs
+    assert [vars(spec) for spec in specs] == [task | {"by_efficiency": False} for task in stored]
+    assert benchmark([], suite="quick-v0").tasks == [
         "tower-4",
         "scattered-6",
         "blocks-2",
@@ -295,4 +350,5 @@ def test_the_suites_stay_as_they_were_published():
 
 def test_a_folder_of_format_1_is_taken_up(tmp_path):
     shutil.copytree(Path(__file__).with_name("folder_format_1"), tmp_path / "out")
+    assert pargym.Report.load(tmp_path / "out").scores["par"] == 1
     assert benchmark({"par": random}, out=tmp_path / "out", resume=True, **ONE).scores["par"] == 1

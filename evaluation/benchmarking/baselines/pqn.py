@@ -1,0 +1,97 @@
+"""PQN (arXiv 2407.04811) with action masks, in one file. Copy it, change it, and grade it:
+
+pargym benchmark pqn:learn --save report.html
+
+It is Q-learning with a network, and with no replay buffer or target network. Many envs, layer normalisation
+and lambda-returns keep it stable. Its observations must be flat arrays.
+"""
+
+from typing import Any
+
+import torch
+from gymnasium.wrappers.vector import NormalizeReward
+from torch import Tensor, nn
+
+NUM_ENVS, NUM_STEPS = 64, 8  # one rollout
+EPOCHS, MINIBATCHES = 2, 4
+WIDTH, LAMBDA, MAX_GRAD_NORM = 64, 0.65, 10.0
+FINAL_EPSILON = 0.05
+EXPLORING_SHARE = 0.2  # of the steps, over which epsilon falls from 1
+CURVE_POINTS = 8
+
+
+class QNetwork(nn.Sequential):
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__(
+            *(nn.Linear(inputs, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
+            *(nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
+            nn.Linear(WIDTH, actions),
+        )
+
+    @torch.no_grad()
+    def best(self, observations: Any, masks: Any) -> Any:
+        """The value of the best legal action, and that action."""
+        return best_legal(self(torch.as_tensor(observations, dtype=torch.float32)), masks)
+
+    def predict(self, observation: Any, action_masks: Any = None, **_: Any) -> tuple[Any, None]:
+        """pargym calls this with many observations at once."""
+        return self.best(observation, action_masks).indices.numpy(), None
+
+
+def best_legal(values: Tensor, masks: Any) -> Any:
+    """An env that gives no masks allows every action."""
+    return (values if masks is None else values.masked_fill(torch.as_tensor(masks) == 0, -torch.inf)).max(-1)
+
+
+def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.9) -> QNetwork:
+    torch.manual_seed(seed)
+    envs: Any = NormalizeReward(task.make_vec(NUM_ENVS), gamma=gamma)
+    choices = envs.single_action_space.n
+    network = QNetwork(envs.single_observation_space.shape[0], choices)
+    optimizer = torch.optim.Adam(network.parameters(), rate, fused=True)
+    updates = task.steps // (NUM_ENVS * NUM_STEPS)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
+    observation, info = envs.reset(seed=seed)
+    greedy = network.best(observation, info.get("action_mask")).indices
+    ended = torch.zeros(NUM_ENVS, dtype=torch.bool)
+
+    for update in range(updates):
+        if update % max(1, updates // CURVE_POINTS) == 0:
+            task.record(network)
+
+        # Play. The step after an episode's end only resets its env, and is left out of the learning.
+        epsilon, rollout = max(FINAL_EPSILON, 1 - update / (EXPLORING_SHARE * updates)), []
+        for _ in range(NUM_STEPS):
+            any_legal = best_legal(torch.rand(NUM_ENVS, choices), info.get("action_mask")).indices
+            action = torch.where(torch.rand(NUM_ENVS) < epsilon, any_legal, greedy)
+            seen, is_move = observation, ~ended
+            observation, reward, terminated, truncated, info = envs.step(action.numpy())
+            next_value, greedy = network.best(observation, info.get("action_mask"))
+            ended = torch.tensor(terminated | truncated)
+            step = (seen, action, reward, next_value * torch.tensor(~terminated), ended, is_move)
+            rollout.append([torch.as_tensor(each) for each in step])
+        observations, actions, rewards, next_values, ends, moves = map(
+            torch.stack, zip(*rollout, strict=True)
+        )
+
+        targets = lambda_returns(rewards.float(), next_values, ends, gamma)
+        observations, actions, targets = observations[moves].float(), actions[moves], targets[moves]
+        for _ in range(EPOCHS):
+            for rows in torch.randperm(len(targets)).chunk(MINIBATCHES):
+                values = network(observations[rows]).gather(1, actions[rows, None])[:, 0]
+                optimizer.zero_grad()
+                nn.functional.mse_loss(values, targets[rows]).backward()
+                nn.utils.clip_grad_norm_(network.parameters(), MAX_GRAD_NORM)
+                optimizer.step()
+        schedule.step()
+
+    task.record(network)
+    return network
+
+
+def lambda_returns(rewards: Tensor, next_values: Tensor, ends: Tensor, gamma: float) -> Tensor:
+    """A time limit is no true end, so the value after it still counts."""
+    returns = rewards + gamma * next_values
+    for t in reversed(range(len(rewards) - 1)):
+        returns[t] += gamma * LAMBDA * ~ends[t] * (returns[t + 1] - next_values[t])
+    return returns
