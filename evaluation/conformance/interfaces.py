@@ -1,10 +1,10 @@
 """Checks on a game as Gymnasium's users meet it."""
 
 import json
+import pickle
 import warnings
 from typing import Any
 
-import cloudpickle
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import check_env, data_equivalence
@@ -13,6 +13,7 @@ from pargym.envs.batch import Batch
 from pargym.envs.text.replies import ReplyReader
 from pargym.errors import UsageError
 from pargym.evaluation.conformance.random_play import RandomPlay, expect
+from pargym.pickling import dumps
 
 _STEPS = 40
 _LONGEST_UNLIMITED_EPISODE = 100_000
@@ -44,7 +45,7 @@ def a_copy_has_the_same_future(sample: RandomPlay) -> None:
     env.reset(seed=0)
     _future(env)
     restored.set_state(json.loads(json.dumps(env.get_state())))
-    futures = [_future(each) for each in (cloudpickle.loads(cloudpickle.dumps(env)), restored, env)]
+    futures = [_future(each) for each in (pickle.loads(dumps(env)), restored, env)]
     expect(
         all(data_equivalence(future, futures[0], exact=True) for future in futures),
         "a copy of an env played on differently; all its state must be in its cells and scalars",

@@ -1,11 +1,12 @@
 """Checks on each solver that applies to a game."""
 
+import pickle
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from pargym.evaluation.conformance.random_play import RandomPlay, expect
+from pargym.pickling import dumps
 from pargym.solvers.base import ExactSolver, Solver
 from pargym.solvers.catalog import list_solvers, make_solver
 
@@ -30,7 +31,7 @@ def solvers_play_legal_moves(sample: RandomPlay) -> None:
 def solvers_remember_nothing(sample: RandomPlay) -> None:
     compact = sample.play.before.compact[_some(sample)]
     for solver in _solvers(sample):
-        travelled = cloudpickle.loads(cloudpickle.dumps(solver))
+        travelled = pickle.loads(dumps(solver))
         alone = [int(travelled.predict(observation)[0]) for observation in sample.game.onehot(compact)]
         expect(
             alone == solver.predict(compact)[0].tolist(),
