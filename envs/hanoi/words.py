@@ -18,7 +18,7 @@ def spelling(name: str) -> str:
     """Pegs go by their letters, by numbers from 1 in a sentence, and by numbers from 0 in a triple."""
     source, target = map(str.lower, name)
     i, j = (ord(letter) - ord("a") for letter in (source, target))
-    disk = r"(?:the )?(?:top |smallest |largest )?dis[kc] (?:\d+ )?"
+    disk = r"(?:the )?(?:top |smallest |largest )?dis[kc] (?:(?:dis[kc] )?\d+ )?"
     peg = "(?:peg |rod |tower )"
     by_letter = rf"(?:from )?{peg}?{source} ?(?:(?:on)?to ?)?{peg}?{target}"
     by_number = rf"(?:from {peg}?|{peg}){i + 1} (?:on)?to {peg}?{j + 1}"

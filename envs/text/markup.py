@@ -17,6 +17,7 @@ _MARKUP = re.compile(
 _BACK_ARROW = re.compile(r"<[-=]|[←⇐⟵↔]|\\leftarrow")
 _ARROW = re.compile(r"[-=]>|[→⇒⟶➔➜➡]|\\(?:to|rightarrow|longrightarrow)\b")
 _COMMENT = re.compile(r"(?:(?<=[\])],)|(?<=\[))(?:\s*+(?:#|//).*)++|(?<=[\])])[ \t]*+(?:#|//).*")
+_LIST_OF_LISTS = re.compile(r"(?=\[\s*+[\[(]\s*+\d)")
 _NUMBERS = re.compile(r"(?:\[\s*+\]|[\[(]\s*+(\d++(?:,[\s\\]*+\d++)++)\s*+[\])])([\s,]*+\])?")
 
 
@@ -62,7 +63,8 @@ def boxed(text: str) -> Iterator[str]:
 
 def plain(text: str) -> str:
     """Without markup. An arrow becomes "to", and a list of numbers such as [1, 0, 2] the word "1x0x2"."""
-    text = _NUMBERS.sub(_as_word, _COMMENT.sub("", _MARKUP.sub(" ", text)))
+    text = _COMMENT.sub("", _MARKUP.sub(" ", text))
+    text = _NUMBERS.sub(_as_word, _LIST_OF_LISTS.sub("\n\n", text))
     return _ARROW.sub(" to ", _BACK_ARROW.sub(" back ", text))
 
 
@@ -73,4 +75,4 @@ def words_of(text: str) -> str:
 
 def _as_word(numbers: re.Match[str]) -> str:
     word = "x".join(WORD.findall(numbers[1] or "")) or "empty"
-    return f"[{word}]" + ("\n\n" if numbers[2] else "")  # what follows a list of lists is no part of it
+    return f"[{word}]" + ("\n\n" if numbers[2] else "")  # a list of lists gets a paragraph to itself

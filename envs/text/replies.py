@@ -10,19 +10,26 @@ from pargym.errors import UsageError
 _DECORATION = r"""[ \t*_`"']{0,8}"""
 _MOVE_LABEL = re.compile(rf"(?<![^\W_])(?:(move)|answer|action){_DECORATION}:")
 _PLAN_LABEL = re.compile(
-    rf"(?<![^\W_])(?<!legal )(?:(?:(plan)|answer|moves){_DECORATION}:|moves{_DECORATION}=(?=\s*+\[))"
+    rf"(?<![^\W_])(?<!legal )(?:(?:(plan)|answer|(?:moves|solution)(?: is| are)?){_DECORATION}:"
+    rf"|moves{_DECORATION}=(?=\s*+\[))"
 )
-_SENTENCE_START = re.compile(
-    r"(?:\n|[.!?]\s|, (?=my |final ))[\W_]{0,12}"
-    r"(?:(?:so|here is|here.s|my|final|best|chosen|correct|corrected|revised)[ ,*_]{1,4}){0,4}\Z"
-)
+# What stands before a label, the strongest first. "No, wait." is as good as a new line.
+_BEFORE_A_LABEL = [
+    re.compile(
+        rf"(?:{start})[\W_]{{0,12}}"
+        r"(?:(?:so|here is|here.s|my|final|best|chosen|correct|corrected|revised)[ ,*_]{1,4}){0,4}\Z"
+    )
+    for start in (r"\n|\b(?:hmm|wait|actually|oops|sorry|no(?=[,.!])).{0,40}[.!?,]\s", r"[.!?]\s")
+]
 _TAKEN_BACK = re.compile(
     r"(?:^|[.!?]\s)[\W_]{0,8}(?:no[,.!]|(?:(?:but )?wait|actually|oops|sorry|correction|or|on second)\b)",
     re.MULTILINE,
 )
 _NUMBERED = re.compile(r"[\W_]{0,8}(?:(?:step|move) )?(\d{1,9})[*_]{0,2}(?:[.):]| -)(.*)")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*•]|\d++[.)])\s")
-_ASIDE = re.compile(r"[.!]\s|\s(?:\(|-\s|(?=because |since ))|\N{EM DASH}")
+_ASIDE = re.compile(r"[.!]\s|\s(?:\(|-\s|(?=because |since |so that |which ))|\N{EM DASH}")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!^right.)\s+")  # "Right. Let me think." is no move
+_REMARK = re.compile(r"\s\((?!or |maybe )[^()]*+\)")
 _BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
 
 _FILLER = r"(?:(?:move|go|slide|swipe|swim|drive) )?"
@@ -66,7 +73,8 @@ class ReplyReader:
         longest_first = sorted(range(len(names)), key=lambda action: -len(spelt[action]))
         choices = "|".join(f"(?P<_{action}>{patterns[action]})" for action in longest_first)
         self._move = re.compile(rf"\b{_FILLER}(?:{choices}) ")
-        self._sentence = re.compile(rf"{_LEAD_IN}{self._move.pattern}(?:(?:because|since|which|so that) .*)?")
+        purpose = "(?(verb)(?:to .*)?)"  # "Move left to merge", but not "Left to right"
+        self._sentence = re.compile(rf"(?P<verb>(?=move |i |we ))?{_LEAD_IN}{self._move.pattern}{purpose}")
 
     def move(self, reply: str) -> Move | None:
         """The one move that the reply gives as its answer, if that is clear."""
@@ -106,7 +114,9 @@ class ReplyReader:
 
     def _stated(self, line: str) -> Move | None:
         """The move with which the line begins, unless what follows puts it in doubt."""
-        statement, *asides = _ASIDE.split(line[:_LONGEST_STATEMENT].replace("instead of", "not"))
+        statement, *asides = _ASIDE.split(
+            line[:_LONGEST_STATEMENT].replace("instead of", "not").replace("but not", "not")
+        )
         words = "".join([words_of(statement), *map(_without_idle_doubts, asides)])
         if not (first := self._move.match(words)) or words.startswith("or ", first.end()):
             return None
@@ -122,15 +132,18 @@ class ReplyReader:
         """The move that has a sentence or brackets to itself, if no other has and it is not taken back."""
         moves: list[Move] = []
         for line in text.splitlines():
-            for sentence in [] if _LIST_ITEM.match(line) else re.split(r"(?<=[.!?])\s", line):
+            for sentence in [] if _LIST_ITEM.match(line) else _BETWEEN_SENTENCES.split(line):
                 if moves and _TAKEN_BACK.match(sentence):
                     return None
-                words = words_of(sentence)
-                if sentence.endswith(("?", ":")) or (words == "right " and sentence != line.strip()):
-                    continue  # a question, a heading, or "Right. Let me think."
+                if sentence.endswith(("?", ":")):
+                    continue
+                statement, *asides = _ASIDE.split(sentence.replace("right. ", "right "))
+                if any(map(_TAKEN_BACK.match, asides)):
+                    return None
+                words = words_of(statement)
                 found = [self._sentence.fullmatch(words)]
                 if _DENIALS.isdisjoint(words.split()):
-                    inside = [each for each in _BRACKETED.findall(sentence) if not each[:1].isdecimal()]
+                    inside = [each for each in _BRACKETED.findall(statement) if not each[:1].isdecimal()]
                     found += [self._move.fullmatch(words_of(each)) for each in inside]
                 moves += map(_move_of, filter(None, found))
         return moves[0] if len({move.action for move in moves}) == 1 else None
@@ -152,8 +165,9 @@ class ReplyReader:
     def _unnumbered(self, lines: list[str]) -> list[Plan]:
         lists: list[Plan] = [[]]
         gap: Plan = []  # lines within a list that cannot be read
+        lines = [sentence for line in lines for sentence in _BETWEEN_SENTENCES.split(line)]
         for before, line in zip(["", *lines], lines, strict=False):
-            items = filter(WORD.search, re.split("[,;]", line))
+            items = filter(WORD.search, re.split("[,;]", _REMARK.sub(" ", line)))
             row = self._run(line) or [move for item in items for move in self._run(item) or [None]]
             if _is_mostly_moves(row):
                 lists[-1] += [*gap, *row] if lists[-1] else row
@@ -178,23 +192,25 @@ class ReplyReader:
 
 
 def _after_label(text: str, label: re.Pattern[str], has_answer: Callable[[str], object]) -> str | None:
-    """All after the last label that begins a line or a sentence, or else after the last of any.
+    """All after the last of the strongest labels.
 
-    Only the word that the prompt asks for, at such a beginning, is a label even where no answer follows.
+    Only the word that the prompt asks for, at the start of a line, is a label even where no answer follows.
     """
-    end, within_sentence = len(text), None
+    end, rests = len(text), dict[int, int]()
     for found in list(label.finditer(text))[::-1]:
-        begins = _SENTENCE_START.search(text, max(0, found.start() - 60), found.start())
-        if (begins and found[1]) or has_answer(text[found.end() : end]):
-            if begins:
-                return text[found.end() :]
-            within_sentence = within_sentence or found
+        before = text[max(0, found.start() - 80) : found.start()]
+        rank = next((rank for rank, pattern in enumerate(_BEFORE_A_LABEL) if pattern.search(before)), 2)
+        if rank not in rests and ((rank == 0 and found[1]) or has_answer(text[found.end() : end])):
+            rests[rank] = found.end()
+        if 0 in rests:
+            break
         end = found.start()
-    return text[within_sentence.end() :] if within_sentence else None
+    return text[rests[min(rests)] :] if rests else None
 
 
 def _without_idle_doubts(aside: str) -> str:
     """Its words. "Or maybe left" doubts an answer, and "there is no fish up or left" only explains it."""
+    aside = re.sub(r"(?<=\w) or ", " nor ", aside)
     aside = re.sub(r"th(?:at|is)(?: is|.s) (?:illegal|wrong)", "but", aside)
     words = WORD.findall(re.sub(r"\bno (?=\w)", "none ", aside))
     return "".join(f"{word} " for place, word in enumerate(words) if place < 2 or word not in _DOUBTS)
