@@ -48,6 +48,24 @@ def test_a_few_real_steps_of_grpo_change_the_model(tmp_path):
     assert not before.equal(after)
 
 
+def test_trl_takes_a_text_tasks_prompts_and_reward_as_they_are(tmp_path):
+    trl = pytest.importorskip("trl")
+    from datasets import Dataset
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    babbler = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes))
+    task = pargym.TextTask("Hanoi-v0", env_kwargs={"disks": 1})
+    config = trl.GRPOConfig(
+        str(tmp_path), max_steps=1, max_completion_length=4, use_cpu=True, logging_steps=1
+    )
+    dataset = Dataset.from_list(task.prompts(9))
+    trainer = trl.GRPOTrainer(babbler, task.reward, config, dataset, processing_class=tokenizer)
+    trainer.train()
+    assert trainer.state.log_history[0]["reward"] == -2  # unreadable, where the worse legal move has -1
+
+
 def test_the_aggregates_are_rliables_with_intervals_no_narrower():
     metrics, library = pytest.importorskip("rliable.metrics"), pytest.importorskip("rliable.library")
     report = pargym.benchmark([], suite="standard-v0")
