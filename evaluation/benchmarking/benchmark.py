@@ -30,6 +30,7 @@ from pargym.evaluation.reports.documents import number, printable
 from pargym.files import PathLike
 from pargym.imports import ModuleLocation
 from pargym.jobs.runner import MAX_JOBS, run_jobs
+from pargym.policies.text.player import claim_cache
 from pargym.progress import progress
 
 MAX_SEEDS = 100
@@ -124,9 +125,12 @@ def _graded(
 ) -> Iterator[tuple[Key, Graded]]:
     """Where no bar can be shown, as in a cluster's log, each finished run gets a line."""
     calls = [(*named[name], problems[task], seed, keep) for name, seed, task in keys]
+    caches: dict[tuple[str, str], str] = {}
     with progress("Benchmarking", sum(problems[key.task].spec.steps for key in keys)) as bar:
         for count, (index, graded) in enumerate(run_jobs(grade, calls, jobs=jobs, ray=ray), 1):
-            yield (key := keys[index]), graded
+            key = keys[index]
+            claim_cache(caches, graded.cache, key.method)
+            yield key, graded
             spec, error = problems[key.task].spec, graded.run.error
             bar.advance(spec.steps)
             if error:

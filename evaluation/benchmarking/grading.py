@@ -21,6 +21,7 @@ from pargym.evaluation.benchmarking.task import Task
 from pargym.imports import ModuleLocation, on_path
 from pargym.jobs.threads import usable_cores
 from pargym.policies.player import Player
+from pargym.policies.text.player import cache_of
 from pargym.randomness.global_rng import preserved_global_rng, seed_global_rng
 from pargym.randomness.streams import hashed
 
@@ -32,6 +33,7 @@ _LIBRARIES = ("pargym", "gymnasium", "numpy", "torch", "jax", "stable_baselines3
 class Graded(NamedTuple):
     run: TaskRun
     archive: bytes | None = None  # the policy as a .zip; then `run.policy` is what follows that file's name
+    cache: tuple[str, str] | None = None  # where a language model's replies are kept
 
 
 def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int, keep: bool) -> Graded:
@@ -39,7 +41,7 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
 
     `home` comes first, so that a worker can import the method by the time that it unpickles it.
     """
-    started, spec, archive = time.process_time(), problem.spec, None
+    started, spec, archive, cache = time.process_time(), problem.spec, None, None
     with (
         tempfile.TemporaryDirectory(prefix="pargym-") as folder,
         closing(Budget(spec.steps, Path(folder))) as budget,
@@ -54,7 +56,8 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
             budget.check()
             if policy is None:
                 raise UsageError("the method returned None; it must return the policy to be scored")
-            player, figures, values = problem.final.take(policy, task.observation)
+            player, figures, values = problem.final.take(policy, task.observation, run=seed)
+            cache = cache_of(player)
             if figures.unscored:
                 raise UsageError(figures.unscored)
             outcome: dict[str, Any] = {
@@ -74,7 +77,7 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
         run = TaskRun(
             spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome
         )
-    return Graded(run, archive)
+    return Graded(run, archive, cache)
 
 
 def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:

@@ -15,6 +15,7 @@ from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.suites import MeasuredTask
 from pargym.evaluation.statistics import ReturnSample, are_apart
 from pargym.policies.player import Player
+from pargym.policies.text.player import as_run
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.randomness.seeds import DEFAULT_SEED, VALIDATION_SEED
 from pargym.randomness.streams import consecutive_seeds
@@ -42,13 +43,15 @@ class Exam:
     seeds: Array
     by_efficiency: bool = False
 
-    def take(self, policy: Any, observation: str | None = None, *, judged: bool = True) -> Outcome:
+    def take(
+        self, policy: Any, observation: str | None = None, *, judged: bool = True, run: int = 0
+    ) -> Outcome:
         """A policy that has no space of its own is shown one of our games in the form `observation`."""
         source, game = self.source, self.source.game
         if observation and game and source.is_native:
             source = EnvSource.of(game.replace(observation=observation))
         with preserved_global_rng():
-            player = resolve(policy, source)
+            player = as_run(resolve(policy, source), run)
             played = play(source, player, self.seeds, self._judge if judged else None)
         values = played.successes * self._fewest / played.lengths if self.by_efficiency else played.returns
         return Outcome(player, figures_of(game, played), values)

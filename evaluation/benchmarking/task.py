@@ -50,6 +50,7 @@ class Task:
         self.name, self.skill, self.env, self.steps = spec.name, spec.skill, source.id, spec.steps
         self.env_kwargs = deepcopy(spec.env_kwargs)
         self._problem, self._game = problem, source.game if source.is_native else None
+        self._seed = seed
         self._budget, self._salt = budget, zlib.crc32(ascii(spec.name)[1:-1].encode()) << 32 | seed
         self._points, self._notes, self._made = list[Point](), list[str](), 0
 
@@ -151,7 +152,7 @@ class Task:
         Returns:
             The point, with `step`, `mean`, `score`, `success` and `regret`.
         """
-        _, figures, values = self._problem.validation.take(policy, self.observation)
+        _, figures, values = self._problem.validation.take(policy, self.observation, run=self._seed)
         scale = None if figures.unscored else Scale.of(self._problem.spec.curve_means)
         score = scale.score(fmean(values)) if scale else None
         self._points.append(Point(self.steps_taken, figures.mean, score, figures.success, figures.regret))

@@ -138,19 +138,20 @@ def with_own_replies(groups: dict[str, list[Player]]) -> dict[str, list[Player]]
     for name, group in groups.items():
         for player in group:
             if cache := cache_of(player):
-                if (owner := owners.setdefault(cache, name)) != name:
-                    raise shared_cache(owner, name, cache)
+                claim_cache(owners, cache, name)
                 player = as_run(player, runs[cache]) if runs[cache] else player
                 runs[cache] += 1
             separated[name].append(player)
     return separated
 
 
-def shared_cache(first: str, second: str, cache: tuple[str, str]) -> UsageError:
-    return UsageError(
-        f"{first!r} and {second!r} both have model={cache[1]!r} and the cache {cache[0]}, "
-        "so one would get the other's replies; give each a model name of its own"
-    )
+def claim_cache(owners: dict[tuple[str, str], str], cache: tuple[str, str] | None, name: str) -> None:
+    """Note in `owners` that the policy `name` uses this `cache_of`, unless another does."""
+    if cache and (owner := owners.setdefault(cache, name)) != name:
+        raise UsageError(
+            f"{owner!r} and {name!r} both have model={cache[1]!r} and the cache {cache[0]}, "
+            "so one would get the other's replies; give each a model name of its own"
+        )
 
 
 def announce_calls(players: Iterable[Player], episodes: int, *, varied: bool = False) -> None:

@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from doc_examples import run_example
 from text_reading import speaker
@@ -176,6 +177,22 @@ def test_two_other_policies_may_not_share_a_cache_and_a_model(entry_point, tmp_p
     assert not calls
     policies[1] = sampler(tmp_path / "r.db", calls, "other")
     assert compare("Hanoi-v0", policies, episodes=2, env_kwargs=SMALL)["other"].cached_replies == 0
+
+
+def test_both_rules_hold_for_a_benchmarks_seeds_and_methods(tmp_path):
+    calls = []
+    task = pargym.TaskSpec("small", "Hanoi-v0", steps=100, env_kwargs=SMALL, episodes=30)
+
+    def method(task, seed):
+        return sampler(tmp_path / "r.db", calls)
+
+    scores = pargym.benchmark(method, tasks=[task], seeds=3).scores["method"]
+    asked = len(calls)
+    assert np.ptp(scores) > 0
+    assert pargym.benchmark(method, tasks=[task], seeds=[2]).scores["method"].tolist() == scores[2:].tolist()
+    assert len(calls) == asked
+    with pytest.raises(UsageError, match="model name of its own"):
+        pargym.benchmark({"one": method, "other": method}, tasks=[task], seeds=1)
 
 
 @pytest.mark.parametrize(("settings", "calls"), [({}, 36), ({"plan": True}, 6)])
