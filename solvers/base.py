@@ -16,7 +16,7 @@ from pargym.types import Array
 G = TypeVar("G", bound=Game)
 
 # Expected scores are sums of floats, so two equally good moves can differ by their rounding.
-_TIE = 1e-9
+TIE = 1e-9
 
 
 class Solver(ABC, Generic[G]):
@@ -124,7 +124,7 @@ def highest(values: Array) -> float:
 
 @inline
 def regret_of(value: float, top: float) -> float:
-    return 0.0 if value >= top - _TIE else top - value
+    return 0.0 if value >= top - TIE else top - value
 
 
 @inline
@@ -132,7 +132,7 @@ def best_action(values: Array, top: float, legal: int) -> int:
     """The lowest of the best actions in the set `legal`, or 0 if there is none."""
     best = 0
     for action in range(len(values)):
-        best |= (values[action] >= top - _TIE) << action
+        best |= (values[action] >= top - TIE) << action
     return lowest_bit(best & legal) if best & legal else 0
 
 

@@ -1,6 +1,6 @@
 """A finite Markov decision process, as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,7 +25,7 @@ class Mdp:
         terminal: (S,) booleans.
         success: (S,) booleans for an episode that ends there, or None where there is no such thing.
         legal: (S, A) booleans.
-        rewards: (S, A) expected rewards.
+        rewards: (S, A) expected rewards. A move that was not listed has NaN, and leads nowhere.
         moves: (S * A, S) probabilities. Row `s * A + a` says where action `a` leads from position `s`.
         max_steps: The step limit, if there is one.
         max_stalls: How many illegal moves in a row end an episode, if any number does.
@@ -62,6 +62,25 @@ class Mdp:
             self.moves.shape[0],
         )
         return choice @ self.moves
+
+    def moves_of(self, positions: Array) -> Matrix:
+        """The rows of `moves` that belong to these positions."""
+        width = self.legal.shape[1]
+        return self.moves[(positions[:, None] * width + np.arange(width)).ravel()]
+
+    def part(self, positions: Array) -> "Mdp":
+        """These positions alone, in this order. No move may lead out of them."""
+        arrays = {name: getattr(self, name)[positions] for name in ("starts", "terminal", "legal", "rewards")}
+        return replace(self, **arrays, moves=self.moves_of(positions)[:, positions])
+
+    def only_legal(self) -> "Mdp":
+        """The same, but that each masked move is a copy of a legal one, so that no optimum needs it."""
+        if self.legal.all():
+            return self
+        size, width = self.legal.shape
+        actions = np.where(self.legal, np.arange(width), self.legal.argmax(axis=1)[:, None])
+        moves = (np.arange(size)[:, None] * width + actions).ravel()
+        return replace(self, rewards=np.take_along_axis(self.rewards, actions, 1), moves=self.moves[moves])
 
 
 def from_rows(lengths: Array, columns: Array, entries: Array, width: int) -> Matrix:

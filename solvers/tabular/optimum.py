@@ -12,7 +12,7 @@ import numpy as np
 from pargym.compiling.decorators import kernel
 from pargym.errors import UsageError
 from pargym.progress import progress
-from pargym.solvers.base import weigh
+from pargym.solvers.base import TIE
 from pargym.solvers.tabular.chains import UNREACHED, chain_values, find_traps, next_towards
 from pargym.solvers.tabular.mdp import Mdp
 from pargym.types import Array
@@ -20,6 +20,10 @@ from pargym.types import Array
 _STAY = -1  # in place of an action, where a position's value is that of doing nothing more
 _NOISE = 1e-14  # a smaller relative gain is rounding
 _FIRST_CHECK = 64  # sweeps
+
+
+class EndlessGainError(UsageError):
+    """With no discount and no step limit, no return is best."""
 
 
 def optimal_values(mdp: Mdp, gamma: float) -> Array:
@@ -37,14 +41,23 @@ def optimal_values(mdp: Mdp, gamma: float) -> Array:
     return values
 
 
+def best_values(action_values: Array, legal: Array) -> Array:
+    return action_values.max(axis=1, where=legal, initial=-np.inf)
+
+
+def regrets_of(action_values: Array, legal: Array) -> Array:
+    """What each move loses against the best legal one. A masked move may gain."""
+    top = best_values(action_values, legal)[:, None]
+    with np.errstate(invalid="ignore"):
+        return np.where((action_values == top) | (abs(top - action_values) <= TIE), 0, top - action_values)
+
+
 def quickest_best_actions(mdp: Mdp, action_values: Array) -> Array:
     """(S,): an optimal policy for no discount. Of equally good moves it takes those that end soonest.
 
     Any best-valued move will not do: one that leads round in a circle loses nothing, and never arrives.
     """
-    regrets, lowest = weigh(action_values, mdp.legal)
-    best = regrets == 0
-    best &= mdp.legal | ~(best & mdp.legal).any(axis=1, keepdims=True)
+    best = mdp.legal & (regrets_of(action_values, mdp.legal) == 0)
     can_end = _nearest_end(mdp, mdp.terminal, best) != UNREACHED
     # Where no best move ends for certain, play must at least arrive where there is nothing more to gain.
     ends = mdp.terminal | (~can_end & (abs(action_values.max(axis=1)) <= 1e-9))
@@ -54,7 +67,7 @@ def quickest_best_actions(mdp: Mdp, action_values: Array) -> Array:
     race.rewards[~racing] = -np.inf
     lengths = chain_values(mdp.chain(_weights(mdp, actions)), -1.0 * racing, 1)
     _improve(race, 1, np.where(actions == UNREACHED, -np.inf, lengths), actions)
-    return np.where(racing, actions, lowest)
+    return np.where(racing, actions, best.argmax(axis=1))
 
 
 def _can_rest(mdp: Mdp) -> Array:
@@ -102,7 +115,7 @@ def _improve(mdp: Mdp, gamma: float, values: Array, actions: Array) -> None:
             # Moves that each raised a value can close a circle only if going round it pays.
             is_due = gamma == 1 and sweeps >= _FIRST_CHECK and sweeps.bit_count() == 1
             if is_due and (find_traps(mdp.chain(_weights(mdp, actions))) >= 0).any():
-                raise UsageError(
+                raise EndlessGainError(
                     "play can gain reward for ever here, so no return is best; give a gamma below 1"
                 )
 

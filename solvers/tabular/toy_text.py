@@ -3,8 +3,7 @@
 `P[state][action]` is a list of (probability, next state, reward, terminated).
 """
 
-import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +14,6 @@ from pargym.errors import UsageError
 from pargym.progress import progress
 from pargym.solvers.tabular.chains import UNREACHED, next_towards
 from pargym.solvers.tabular.mdp import MAX_POSITIONS, Mdp, normalized, too_many_positions
-from pargym.solvers.tabular.numbering import MISSING
 from pargym.types import Array
 
 _OUTCOME = np.dtype([("move", "i8"), ("chance", "f8"), ("state", "i8"), ("reward", "f8"), ("ends", "?")])
@@ -29,61 +27,53 @@ def has_rules(env: gym.Env[Any, Any]) -> bool:
     return hasattr(base, "P") and all(isinstance(s, spaces.Discrete) and s.start == 0 for s in numbered)
 
 
-class ToyText:
-    """The table of an unwrapped env, which this plays in. Its rows are in the order of their states.
+class UnfaithfulError(UsageError):
+    """The env does more than its `P` says."""
 
-    In `P` it is a move that ends the game, and in a table a position. So a state that play can enter both
-    with and without ending has two rows, and its number stands for the one where play goes on.
 
-    Attributes:
-        mdp: The arrays.
-        states: Each row's state.
-        knows_starts: Whether `mdp.starts` are the env's true probabilities.
+class Rules(NamedTuple):
+    """The table of every state, with each row's state, and whether `mdp.starts` are the true probabilities.
+
+    In `P` it is a move that ends the game, and in a table a position. So a state that play can enter with
+    an end has a second row, which is final. `reached` marks the rows that play can reach from the starts.
     """
 
-    def __init__(self, env: Any, name: str, max_steps: int | None, *, from_anywhere: bool = False) -> None:
-        """With `from_anywhere`, it also lists the states that only a chosen start leads to."""
-        count, width = int(env.observation_space.n), int(env.action_space.n)
-        if count > MAX_POSITIONS:
-            raise too_many_positions(name)
-        env.render_mode = None
-        outcomes = _outcomes(env.P, name, count, width)
-        starts, self.knows_starts = _starts(env, name, count)
-        _require_faithful(env, name)
+    mdp: Mdp
+    states: Array
+    reached: Array
+    knows_starts: bool
 
-        # Node 2s is state s in play, and node 2s + 1 is state s after the end.
-        origins, actions = np.divmod(outcomes["move"], width)
-        following = 2 * outcomes["state"] + outcomes["ends"]
-        roots = np.zeros((count, 2), np.bool_)
-        roots[:, 0] = from_anywhere or not self.knows_starts
-        roots[outcomes["state"][outcomes["ends"]], 0] = from_anywhere
-        roots[starts > 0, 0] = True
-        backwards = sparse.csr_array((outcomes["chance"], (following, 2 * origins)), (2 * count, 2 * count))
-        nodes = np.flatnonzero(next_towards(backwards, roots.ravel()) != UNREACHED)
-        self.states, terminal, size = nodes // 2, nodes % 2 == 1, len(nodes)
-        rows = np.full(2 * count, MISSING)
-        rows[nodes] = np.arange(size)
-        self._rows = np.where(rows[::2] == MISSING, rows[1::2], rows[::2])
 
-        kept = rows[2 * origins] != MISSING
-        moves, chances = (rows[2 * origins] * width + actions)[kept], outcomes["chance"][kept]
-        rewards = np.bincount(moves, chances * outcomes["reward"][kept], size * width).reshape(size, width)
-        legal = np.ones((size, width), np.bool_)
-        if hasattr(env, "action_mask"):  # as Taxi has
-            legal[~terminal] = [env.action_mask(state) for state in self.states[~terminal].tolist()]
-        elif not from_anywhere and "action_mask" in env.reset(seed=0)[1]:
-            warnings.warn(
-                f"{name} has no method action_mask(state), so its table takes every action as legal",
-                stacklevel=3,
-            )
-        matrix = sparse.csr_array((chances, (moves, rows[following[kept]])), (size * width, size))
-        starts = np.where(terminal, 0, starts[self.states])
-        self.mdp = Mdp(starts, terminal, None, legal, rewards, matrix, max_steps)
+def read_rules(env: Any, name: str, max_steps: int | None) -> Rules:
+    """`env` is unwrapped, and this plays in it."""
+    count, width = int(env.observation_space.n), int(env.action_space.n)
+    if count > MAX_POSITIONS:
+        raise too_many_positions(name)
+    env.render_mode = None
+    outcomes = _outcomes(env.P, name, count, width)
+    starts, knows_starts = _starts(env, name, count)
+    _require_faithful(env, name)
 
-    def find(self, states: Array) -> Array:
-        """Each state's row, or MISSING."""
-        known = (states >= 0) & (states < len(self._rows))
-        return np.where(known, self._rows[np.where(known, states, 0)], MISSING)
+    # Node 2s is state s in play, and node 2s + 1 is state s after the end.
+    following = 2 * outcomes["state"] + outcomes["ends"]
+    nodes = np.union1d(2 * np.arange(count), following)
+    states, terminal, size = nodes // 2, nodes % 2 == 1, len(nodes)
+    origins, actions = np.divmod(outcomes["move"], width)
+    origins, following = nodes.searchsorted(2 * origins), nodes.searchsorted(following)
+    moves, chances = origins * width + actions, outcomes["chance"]
+    rewards = np.bincount(moves, chances * outcomes["reward"], size * width).reshape(size, width)
+    legal = np.ones((size, width), np.bool_)
+    if hasattr(env, "action_mask"):  # as Taxi has
+        legal[~terminal] = [env.action_mask(state) for state in range(count)]
+        legal[~legal.any(axis=1)] = True
+    matrix = sparse.csr_array((chances, (moves, following)), (size * width, size))
+    mdp = Mdp(np.where(terminal, 0, starts[states]), terminal, None, legal, rewards, matrix, max_steps)
+
+    roots = mdp.starts > 0
+    if not knows_starts:
+        roots |= ~terminal & ~np.isin(states, states[terminal])
+    backwards = sparse.csr_array((chances, (following, origins)), (size, size))
+    return Rules(mdp, states, next_towards(backwards, roots) != UNREACHED, knows_starts)
 
 
 def _outcomes(rules: Any, name: str, count: int, width: int) -> Array:
@@ -131,18 +121,22 @@ def _starts(env: Any, name: str, count: int) -> tuple[Array, bool]:
 def _require_faithful(env: Any, name: str) -> None:
     """An env's `step` may do more than its `P` says. Random play finds the plain cases."""
     if getattr(env, "fickle_passenger", False):
-        raise UsageError(f"the P of {name} leaves out its fickle passenger")
-    state, _ = env.reset(seed=0)
+        raise UnfaithfulError(f"the P of {name} leaves out its fickle passenger")
+    state, info = env.reset(seed=0)
+    if "action_mask" in info and not hasattr(env, "action_mask"):
+        raise UnfaithfulError(
+            f"the P of {name} leaves out its masks, and it has no method action_mask(state)"
+        )
     for action in np.random.default_rng(0).integers(env.action_space.n, size=_TRIAL_STEPS).tolist():
         after, reward, terminated, truncated, _ = env.step(action)
         if not any(
             chance > 0 and (to, ends) == (after, terminated) and abs(paid - reward) <= 1e-6 * (1 + abs(paid))
             for chance, to, paid, ends in env.P[state][action]
         ):
-            raise UsageError(
+            raise UnfaithfulError(
                 f"{name} does not follow its P: action {action} in state {state} led to state {after} with "
                 f"reward {reward} and terminated={terminated}, which P does not list"
             )
         if truncated:
-            raise UsageError(f"{name} truncates its own episodes; leave that to max_episode_steps")
+            raise UnfaithfulError(f"{name} truncates its own episodes; leave that to max_episode_steps")
         state = env.reset()[0] if terminated else after
