@@ -1,19 +1,18 @@
 """The solvers of an env that is not one of our games."""
 
-import contextlib
 import copy
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from pargym.envs.sources.source import EnvSource
-from pargym.envs.sources.wrappers import changes_to, wrapped
+from pargym.envs.sources.wrappers import wrapped
 from pargym.errors import UsageError
-from pargym.solvers.base import Random, Verdicts, verdicts
-from pargym.solvers.tabular.optimum import optimal_values, quickest_best_actions
-from pargym.solvers.tabular.toy_text import ToyText, has_rules
+from pargym.solvers.base import Random, Verdicts
+from pargym.solvers.tabular.tabulation import has_usable_rules, tabulate_env
 from pargym.types import Array
 
 
@@ -53,18 +52,6 @@ class RandomActions(EnvSolver):
         return self._space.sample()
 
 
-def read_toy_text(source: EnvSource, *, from_anywhere: bool = False) -> ToyText:
-    if not has_rules(source.sample):
-        raise UsageError(
-            "tabulate takes a pargym game, or an env with Discrete spaces from 0 and a table P as "
-            f"Gymnasium's toy-text envs have; {source.id} is neither"
-        )
-    if changes := [change for change in changes_to(source.sample) if "max_episode_steps" not in change]:
-        raise UsageError(f"the P of {source.id} describes it without its {', '.join(changes)}")
-    with contextlib.closing(source.make()) as env:
-        return ToyText(env.unwrapped, source.id, source.step_limit, from_anywhere=from_anywhere)
-
-
 class ToyTextOptimal(EnvSolver):
     """Plays for the best return with no step limit. Of equally good moves it takes those that end soonest."""
 
@@ -76,15 +63,17 @@ class ToyTextOptimal(EnvSolver):
             and wrapped(source.make(), source.wrappers).action_space != source.sample.action_space
         ):
             raise UsageError("the wrappers change the actions")
-        self._table = read_toy_text(source, from_anywhere=True)
-        mdp = self._table.mdp
-        self._values = mdp.action_values(optimal_values(mdp, 1), 1)
-        self._best_actions = quickest_best_actions(mdp, self._values)
+        if not has_usable_rules(source.sample):
+            raise UsageError(f"the P of {source.id} describes it without its wrappers")
+        table = tabulate_env(source.make, source.id, may_step=False)
+        self._table = replace(table, mdp=replace(table.mdp, max_steps=None))
+        self._table.plan.mean()
 
     def choose(self, states: Array, masks: Array | None, noise: Array) -> Array:
-        return self._best_actions[self._table.find(states)]
+        return self._table.best_actions(self._rows(states), 0)
 
     def judge(self, states: Array, actions: Array) -> Verdicts:
-        rows = self._table.find(states)
-        found = verdicts(self._values[rows], self._table.mdp.legal[rows], actions)
-        return found._replace(best_actions=self._best_actions[rows])
+        return self._table.judge(self._rows(states), 0, actions)
+
+    def _rows(self, states: Array) -> list[int]:
+        return [self._table.first_row(state, None) for state in states]

@@ -1,47 +1,62 @@
-"""`tabulate`: a whole game as arrays, and the true values of any policy in it."""
+"""`tabulate`: a whole env as arrays, and the true values of any policy in it."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+import reprlib
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pargym.agents.policy_lookup import resolve
-from pargym.envs.encoding import PICTURES, is_single
+from pargym.envs.encoding import is_single
 from pargym.envs.sources.source import EnvSource, make_source
-from pargym.errors import UsageError, fraction, invalid
-from pargym.policies.player import Player
-from pargym.policies.sb3 import introspection
-from pargym.progress import progress
-from pargym.rollouts.queries import action_probabilities
-from pargym.solvers.env_solvers import read_toy_text
+from pargym.errors import UsageError, fraction
+from pargym.evaluation.tables.asking import asking, checked_array, is_array
+from pargym.evaluation.tables.evaluation import Evaluation, Yardstick, is_close
+from pargym.solvers import catalog
+from pargym.solvers.base import Random
 from pargym.solvers.tabular.chains import chain_values
 from pargym.solvers.tabular.listing import list_positions
-from pargym.solvers.tabular.mdp import Matrix, Mdp, normalized
+from pargym.solvers.tabular.mdp import Matrix, Mdp
 from pargym.solvers.tabular.numbering import MISSING, Numbering
 from pargym.solvers.tabular.optimum import optimal_values
-from pargym.solvers.tabular.toy_text import ToyText
-from pargym.solvers.tabular.visits import Evaluation, evaluate
+from pargym.solvers.tabular.plan import Plan
+from pargym.solvers.tabular.tabulation import Tabulation, state_numbers, tabulate_env, unlisted_move
+from pargym.solvers.tabular.visits import follow_plan, follow_policy
 from pargym.types import Array
 
-_ROWS_AT_ONCE, _PICTURES_AT_ONCE = 4096, 256
-_ROWS_ASKED_TWICE = 64
+_OPTIMAL = "optimal"
 
 
-def tabulate(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> "Table":
+def tabulate(
+    env: Any,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    state: Callable[[Any], Hashable] | None = None,
+    seeds: Iterable[int] | None = None,
+) -> "Table":
     """List every position that play can reach, final ones included, with all that can follow each move.
 
+    A plain env is stepped under every outcome of its chance, which must come from `self.np_random`. The
+    table is then checked against ordinary play. An env that has toy-text's `P` is read from that.
+
     Args:
-        env: The id of a pargym game, or an env of one. It may also be any Gymnasium env that has toy-text's
-            table `P`, such as `"FrozenLake-v1"`: its id, the env, or a function that makes it.
+        env: A pargym game, or any Gymnasium env with `Discrete` actions: its id, the env, or a function that
+            makes it. The env object is left as it was.
         env_kwargs: The env's options.
+        state: For a plain env, a function from the unwrapped env to a hashable value that stands for its
+            state. By default the state is all that the env holds. The wrappers' state is added either way.
+        seeds: For a plain env whose `reset` has too many outcomes to list: the starts are those of these
+            seeds, equally likely.
 
     Returns:
         The table.
 
     Raises:
-        UsageError: The game does not list its starts, as in Wa-Tor, or it has more than five million
-            positions, or the env has no `P` that describes it.
+        UsageError: No true table can be made, and the message says why. The limit is five million positions
+            for a pargym game, and 250,000 states or rows for a plain env.
 
     Example:
         >>> table = pargym.tabulate("Hanoi-v0")
@@ -50,33 +65,48 @@ def tabulate(env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> "Table
     """
     source = make_source(env, env_kwargs)
     if source.game is None:
-        toy_text = read_toy_text(source)
-        return Table(source, toy_text.mdp, toy_text)
+        if source.table is None or state is not None or seeds is not None:
+            source.table = tabulate_env(source.make, source.id, state=state, seeds=seeds)
+        mdp, size = source.table.mdp, source.table.size
+        return Table(source, mdp if size == len(mdp.starts) else mdp.part(np.arange(size)), source.table)
+    if state is not None or seeds is not None:
+        raise UsageError(
+            f"state and seeds are for a plain env; leave them out, since {source.id} lists itself"
+        )
     if source.game.has_glimpses:
         raise UsageError("a table lists positions in full view; leave out glimpse, which changes no value")
-    if changes := source.wrapper_names():
-        raise UsageError(f"a table of {source.id} would be without its {', '.join(changes)}; use compare")
-    return Table(EnvSource.of(source.game), *list_positions(source.game))
+    if changes := [name for name in source.wrapper_names() if not name.startswith("max_episode_steps")]:
+        raise UsageError(
+            f"a table of {source.id} comes from its rules, and would be without its {', '.join(changes)}; "
+            "tabulate the game alone, or use compare for the env as it is"
+        )
+    mdp, positions = list_positions(source.game)
+    return Table(source, replace(mdp, max_steps=source.step_limit), positions)
 
 
 class Table:
-    """A game with S positions and A actions as arrays, from `tabulate`. `len(table)` is S.
+    """An env with S positions and A actions as arrays, from `tabulate`. `len(table)` is S.
 
-    Each position has a row, and `index` finds it. The arrays that are attributes are read-only.
+    Each position has a row, and `index` finds it. A position is what a player can know, so several may show
+    the same observation. The arrays that are attributes are read-only.
 
-    A policy is anything that `compare` takes, or an (S, A) array of probabilities. `random` and an agent
-    that samples are evaluated by their probabilities. A function is taken to have no memory, and a recurrent
-    or frame-stacked policy is refused.
+    A policy is anything that `compare` takes, or an (S, A) array of probabilities. Where observations are
+    `Discrete`, the array may have a row for each of those instead. `random` and an agent that samples are
+    evaluated by their probabilities. A function is taken to have no memory, and is refused where something
+    is hidden. A recurrent or frame-stacked policy is always refused.
 
     Attributes:
         terminal: (S,): whether the game is over in each position.
         legal: (S, A): the action masks. They are all true in a final position.
-        rewards: (S, A): each move's expected reward. It is 0 in a final position.
+        rewards: (S, A): each move's expected reward. It is 0 in a final position, and NaN for a move that
+            was not listed: one past the step limit in a table that was cut there, or a masked one that fails.
+        hidden: Whether a player can be unsure of the env's state, as of the dealer's card in Blackjack.
     """
 
-    def __init__(self, source: EnvSource, mdp: Mdp, positions: Numbering | ToyText) -> None:
+    def __init__(self, source: EnvSource, mdp: Mdp, positions: Numbering | Tabulation) -> None:
         self._source, self._mdp, self._positions = source, mdp, positions
         self.terminal, self.legal, self.rewards = map(_read_only, (mdp.terminal, mdp.legal, mdp.rewards))
+        self.hidden = isinstance(positions, Tabulation) and positions.hidden
 
     def __len__(self) -> int:
         return len(self.terminal)
@@ -86,7 +116,9 @@ class Table:
 
     @cached_property
     def observations(self) -> Array:
-        """Each position's compact observation. For a toy-text env, each position's state."""
+        """Each position's observation, compact in a game. Dicts and ragged tuples are held as objects."""
+        if isinstance(self._positions, Tabulation):
+            return _read_only(self._positions.observations.stacked()[self._positions.shown[: len(self)]])
         return _read_only(self._observations(slice(None)))
 
     @property
@@ -114,22 +146,19 @@ class Table:
             An int for one observation, and an array for a batch.
 
         Raises:
-            UsageError: Play cannot reach the position.
+            UsageError: Play cannot reach the position, or several that are in play show the observation.
         """
-        if self._source.game:
-            given, single = self._source.game.compact(observation), is_single(observation)
-        else:
-            given, single = np.atleast_1d(observation), np.ndim(observation) == 0
-            if given.ndim != 1 or (given.dtype.kind not in "iu" and len(given)):
-                raise invalid("a state", observation, "an integer, or a list of them")
-            given = given.astype(np.int64)
+        if isinstance(self._positions, Tabulation):
+            batch = self._positions.observations.unbatched(observation)
+            return (
+                self._row(observation) if batch is None else np.array(list(map(self._row, batch)), np.int64)
+            )
+        assert self._source.game
+        given = self._source.game.compact(observation)
         rows = self._positions.find(given).astype(np.int64)
         if len(missing := given[rows == MISSING]):
-            raise UsageError(
-                f"play cannot reach the observation {missing[0].tolist()} from the starts of this "
-                f"{self._source.id}, so its table has no row for it"
-            )
-        return rows.item() if single else rows
+            raise self._unreachable(missing[0].tolist())
+        return rows.item() if is_single(observation) else rows
 
     def optimal_q(self, gamma: float = 1) -> Array:
         """Find the best expected return after each action, its own reward included, with no step limit.
@@ -141,10 +170,11 @@ class Table:
             An (S, A) array. It is 0 in a final position, and `-inf` where every policy would pay for ever.
 
         Raises:
-            UsageError: There is no discount, and play can gain reward for ever.
+            UsageError: There is no discount, and play can gain reward for ever. Or the table was cut at the
+                step limit.
         """
-        gamma = fraction("gamma", gamma)
-        return self._mdp.action_values(optimal_values(self._mdp, gamma), gamma)
+        gamma, mdp = fraction("gamma", gamma), self._uncut()
+        return mdp.action_values(optimal_values(mdp if self._source.game else mdp.only_legal(), gamma), gamma)
 
     def policy_q(self, policy: Any, gamma: float = 1) -> Array:
         """Find the expected return of taking each action and then following a policy, with no step limit.
@@ -161,10 +191,13 @@ class Table:
             UsageError: The policy has a memory, or its probabilities are unknown or do not sum to 1. Or it
                 takes so many moves to end that floating point cannot give the values.
         """
-        gamma, mdp = fraction("gamma", gamma), self._mdp
+        gamma, mdp = fraction("gamma", gamma), self._uncut()
         chances, playing = np.zeros(mdp.legal.shape), np.flatnonzero(~mdp.terminal)
-        chances[playing] = self._asking(policy)(playing)
-        chain, rewards = mdp.chain(chances), np.einsum("sa,sa->s", chances, mdp.rewards)
+        if ask := self._asking(policy)[1]:
+            chances[playing] = ask(playing)
+        else:
+            chances[playing, Plan(replace(mdp, max_steps=None)).at(playing, 0)[1]] = 1
+        chain, rewards = mdp.chain(chances), (chances * mdp.rewards).sum(axis=1, where=chances > 0)
         del chances  # a large table needs the memory
         return mdp.action_values(chain_values(chain, rewards, gamma), gamma)
 
@@ -175,68 +208,129 @@ class Table:
             policy: A policy, or an (S, A) array of probabilities.
 
         Returns:
-            An object with the `mean` return, the rate of `success`, the mean `length` of an episode, and
-            `visits`, an (S,) array of the expected number of moves made from each position.
+            An object with the `mean` return, its `gap` to par, its `score`, the `mistakes` that lost the gap,
+            the rate of `success`, the mean `length` of an episode, and `visits`, an (S,) array of the
+            expected number of moves made from each position. It prints as a table.
 
         Raises:
             UsageError: The policy has a memory, or its probabilities are unknown or do not sum to 1.
         """
         self._require_starts()
-        return evaluate(self._mdp, self._asking(policy))
+        name, ask = self._asking(policy)
+        found = follow_policy(self._mdp, ask) if ask else follow_plan(self._mdp, self._plan)
+        return Evaluation.of(name, found, lambda: self._yardstick)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return self._positions.plan if isinstance(self._positions, Tabulation) else Plan(self._mdp)
+
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        """A game's par is its solver, which knows nothing of the step limit, and so may not be the best."""
+        source, limit, positions, notes = self._source, self._mdp.max_steps, self._positions, []
+        name = (source.game and catalog.par_name(source.game)) or _OPTIMAL
+        plan, par, random = None, None, None
+        try:
+            if source.game and catalog.par_name(source.game):
+                par = self.evaluate(name).mean
+            best = self._plan.mean()
+            if par is None or is_close(par, best):
+                plan, par = self._plan, best if par is None else par
+            else:
+                notes.append(
+                    f"Mistakes are withheld: par is the game's solver, and the best play makes {best:.4f}."
+                    + " A solver does not plan for the step limit." * bool(limit)
+                )
+                name = "par"
+        except UsageError as error:
+            notes.append(f"{'The gap is' if par is None else 'Mistakes are'} withheld: {error}.")
+        with contextlib.suppress(UsageError):  # it may take too long to end for a precise mean
+            random = self.evaluate(Random.name).mean
+        wrappers = ", ".join(source.wrapper_names())
+        heading = f"{source.id}{f' with {wrappers}' * bool(wrappers)}: exact expectations"
+        heading += f", within {limit:,} steps" if limit else ", with no step limit"
+        if isinstance(positions, Tabulation):
+            heading += f", from {len(positions.seeds):,} seeds' starts" if positions.seeds else ""
+            first, names = int(source.sample.action_space.start), positions.action_names  # type: ignore[attr-defined]
+        else:
+            first, names = 0, source.game and list(source.game.action_names)
+        return Yardstick(heading, self._mdp, plan, name, par, random, self._observation, first, names, notes)
 
     def _require_starts(self) -> None:
-        if isinstance(self._positions, ToyText) and not self._positions.knows_starts:
+        if isinstance(self._positions, Tabulation) and not self._positions.knows_starts:
             raise UsageError(
                 f"{self._source.id} starts in several states, and does not say how likely each is; "
-                "give it an initial_state_distrib, as Gymnasium's toy-text envs have"
+                "give it an initial_state_distrib, as Gymnasium's toy-text envs have, or give tabulate state="
             )
+
+    def _uncut(self) -> Mdp:
+        if (np.isnan(self.rewards) & self.legal).any():
+            raise UsageError(
+                f"the table of {self._source.id} was cut at its step limit of {self._mdp.max_steps:,}, so it "
+                "has no values for play with no limit; evaluate(policy) gives exact figures within the limit"
+            )
+        return self._mdp
+
+    def _row(self, observation: Any) -> int:
+        assert isinstance(self._positions, Tabulation)
+        rows = self._positions.rows_showing(observation)
+        if not len(rows := rows[rows < len(self)]):
+            raise self._unreachable(observation)
+        if len(playing := rows[~self.terminal[rows]]) > 1:
+            raise UsageError(
+                f"the observation {reprlib.repr(observation)} has several rows, which differ in what came "
+                f"before it; choose among {reprlib.repr(playing.tolist())}"
+            )
+        return int(playing[0] if len(playing) else rows[0])
+
+    def _unreachable(self, observation: Any) -> UsageError:
+        return UsageError(
+            f"play cannot reach the observation {reprlib.repr(observation)} from the starts of this "
+            f"{self._source.id}, so its table has no row for it"
+        )
+
+    def _observation(self, row: int) -> Any:
+        if isinstance(self._positions, Tabulation):
+            return self._positions.observation(row)
+        return self._observations(row)
 
     def _observations(self, rows: Any) -> Array:
-        positions = self._positions
-        return (positions.states if isinstance(positions, ToyText) else positions.rows)[rows].astype(np.int64)
+        """As a policy is asked about them."""
+        if isinstance(self._positions, Tabulation):
+            return np.fromiter(map(self._positions.observation, rows), object, len(rows))
+        return self._positions.rows[rows].astype(np.int64)
 
-    def _asking(self, policy: Any) -> Callable[[Array], Array]:
-        """A function from rows to the policy's probabilities in them."""
-        if isinstance(policy, list | tuple) or hasattr(policy, "__array__"):
-            return self._checked_array(policy).__getitem__
-        player = resolve(policy, self._source)
-        size = _PICTURES_AT_ONCE if player.encoding.startswith(PICTURES) else _ROWS_AT_ONCE
-        may_vary = player.is_users_own and not introspection.is_stock_model(player.policy)
+    def _asking(self, policy: Any) -> tuple[str, Callable[[Array], Array] | None]:
+        """The policy's name, and a function from rows to its probabilities. None is a plain env's par."""
+        source = self._source
+        if source.game is None and isinstance(policy, str) and policy == _OPTIMAL:
+            return _OPTIMAL, None
+        if is_array(policy):
+            space: Any = None if source.game else source.sample.observation_space
+            states = None if source.game else state_numbers(self.observations, self.terminal, space)
+            name, ask = "array", checked_array(policy, self._mdp, states, space).__getitem__
+        else:
+            player = resolve(policy, source)
+            if source.game is None and player.solver and player.solver.name == _OPTIMAL:
+                if getattr(player.solver, "table", source.table) is not source.table:
+                    raise UsageError(
+                        'this optimal plays by another table; give "optimal", or use compare for it'
+                    )
+                return _OPTIMAL, None
+            if self.hidden and player.is_plain_function:
+                raise UsageError(
+                    f"{source.id} hides part of its state, and a function may remember what it saw; give "
+                    "pargym.greedy(values) or an array of probabilities, or use compare for it"
+                )
+            name, ask = player.name, asking(source, player, self._observations, self.legal)
 
-        def ask(rows: Array) -> Array:
-            chances = np.empty((len(rows), self.legal.shape[1]))
-            with progress(f"Asking {player.name}", len(rows), shown=len(rows) > size) as bar:
-                for first in range(0, len(rows), size):
-                    chances[first : first + size] = self._answers(player, rows[first : first + size])
-                    bar.update(first + size)
-            if may_vary and len(rows):
-                self._require_repeatable(player, rows, chances)
-            return normalized(f"the probabilities of {player.name}", chances)
+        def listed(rows: Array) -> Array:
+            chances = ask(rows)
+            if np.isnan(self.rewards[rows][chances > 0]).any():
+                raise unlisted_move(source.id)
+            return chances
 
-        return ask
-
-    def _answers(self, player: Player, rows: Array) -> Array:
-        return action_probabilities(self._source, player, self._observations(rows), self.legal[rows])
-
-    def _require_repeatable(self, player: Player, rows: Array, chances: Array) -> None:
-        """A function that draws its actions would otherwise pass for one that always makes its first draw."""
-        again = np.linspace(len(rows) - 1, 0, min(_ROWS_ASKED_TWICE, 4 * len(rows))).astype(np.int64)
-        if not np.allclose(self._answers(player, rows[again]), chances[again], atol=1e-4):
-            raise UsageError(
-                f"{player.name} gave different actions in the same position; give its probabilities as an "
-                "(S, A) array, or use compare for it"
-            )
-
-    def _checked_array(self, policy: Any) -> Array:
-        allowed = f"one policy, or an array of probabilities with the shape {self.legal.shape}"
-        try:
-            chances = np.array(policy.detach().cpu().numpy() if hasattr(policy, "detach") else policy, float)
-        except (TypeError, ValueError):
-            raise invalid("policy", policy, allowed) from None
-        if chances.shape != self.legal.shape:
-            raise UsageError(f"policy must be {allowed}, got the shape {chances.shape}")
-        chances[~self.terminal] = normalized("a position's probabilities", chances[~self.terminal])
-        return chances
+        return name, listed
 
 
 def _read_only(array: Array) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import EnumMeta
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -91,14 +91,14 @@ class Tabulation:
             if np.isnan(self.mdp.rewards[row, action]):
                 raise unlisted_move(self.name)
             raise UsageError(
-                f"in the table of {self.name}, action {action} at {reprlib.repr(self.observation(row))} cannot "
-                f"lead to {reprlib.repr(observation)}; play the env that it lists, with the same options and "
-                "wrappers"
+                f"in the table of {self.name}, action {action} at {reprlib.repr(self.observation(row))} "
+                f"cannot lead to {reprlib.repr(observation)}; play the env that it lists, with the same "
+                "options and wrappers"
             )
         return self._with_mask(rows, mask)
 
     def action_values(self, rows: Any, steps: Any) -> Array:
-        """(n, A). A masked move may be worth more than the best legal one, and is NaN if it was not listed."""
+        """(n, A). A masked move may beat the best legal one, and is NaN if it was not listed."""
         return self.plan.at(rows, steps)[0]
 
     def best_actions(self, rows: Any, steps: Any) -> Array:
@@ -130,8 +130,8 @@ class Tabulation:
 
 def unlisted_move(name: str) -> UsageError:
     return UsageError(
-        f"the policy takes a masked action, which makes {name} fail or leads to too many states, so its table "
-        'does not list what follows; let the policy obey info["action_mask"], as greedy does'
+        f"the policy takes a masked action, which makes {name} fail or leads to too many states, so its "
+        'table does not list what follows; let the policy obey info["action_mask"], as greedy does'
     )
 
 
@@ -156,10 +156,10 @@ def tabulate_env(
     with preserved_global_rng(), contextlib.closing(make()) as env:
         if not isinstance(env.action_space, gym.spaces.Discrete):
             raise UsageError(
-                f"cannot tabulate {name}: its actions must be Discrete, not {env.action_space}; number them in "
-                "a gymnasium.ActionWrapper"
+                f"cannot tabulate {name}: its actions must be Discrete, not {env.action_space}; number "
+                "them in a gymnasium.ActionWrapper"
             )
-        names, space = _action_names(env), env.observation_space
+        names, space = _action_names(env), cast(Any, env.observation_space)
         if has_usable_rules(env) and state is None and seeds is None:
             with contextlib.suppress(*[UnfaithfulError] * may_step):
                 return _from_rules(env, name, names)
@@ -167,16 +167,13 @@ def tabulate_env(
         mdp, observations, shown, hidden = find_rows(make, state, seeds)
     except UsageError as error:
         raise UsageError(f"cannot tabulate {name}: {error}") from error.__cause__
-    order = np.arange(len(shown))
-    if isinstance(space, gym.spaces.Discrete):
-        order = _by_state(
-            np.array(observations.values).reshape(-1)[shown] - space.start, mdp.terminal, space.n
-        )
+    states = state_numbers(observations.stacked()[shown], mdp.terminal, space)
+    order = np.arange(len(shown)) if states is None else _by_state(states, mdp.terminal, space.n)
     table = Tabulation(name, mdp.part(order), observations, shown[order], len(order), names, hidden, seeds)
     if mdp.max_steps is None and not _has_bound(table):
         raise UsageError(
-            f"cannot tabulate {name}: its par has no bound, since play can gain reward for ever or must pay for "
-            "ever; give it a step limit, with max_episode_steps or gymnasium.wrappers.TimeLimit"
+            f"cannot tabulate {name}: its par has no bound, since play can gain reward for ever or must "
+            "pay for ever; give it a step limit, with max_episode_steps or gymnasium.wrappers.TimeLimit"
         )
     return table
 
@@ -190,6 +187,18 @@ def _from_rules(env: Any, name: str, action_names: list[str] | None) -> Tabulati
     table = Tabulation(name, mdp.part(order), observations, states[order], len(rows), action_names)
     table.knows_starts, table.from_rules = knows_starts, True
     return table
+
+
+def state_numbers(observations: Array, terminal: Array, space: Any) -> Array | None:
+    """Each row's observation as a number from 0, if they are `Discrete`, and those in play keep to that."""
+    if (
+        not isinstance(space, gym.spaces.Discrete)
+        or observations.ndim > 1
+        or observations.dtype.kind not in "biu"
+    ):
+        return None
+    numbers = observations.astype(np.int64) - space.start
+    return None if (numbers[~terminal] // space.n).any() else numbers
 
 
 def _by_state(states: Array, terminal: Array, count: Any) -> Array:

@@ -3,7 +3,8 @@
 import contextlib
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from pargym.progress import progress
 from pargym.solvers.tabular.chains import chain_values, find_traps, scale_rows
 from pargym.solvers.tabular.linear import PrecisionError, solve
 from pargym.solvers.tabular.mdp import Matrix, Mdp
+from pargym.solvers.tabular.optimum import regrets_of
+from pargym.solvers.tabular.plan import Plan
 from pargym.types import Array
 
 _NEGLIGIBLE = 1e-18
@@ -18,34 +21,26 @@ _LONG_LIMIT = 10_000
 # The chance of lasting this many times the longest expected length is below 2 ** -75.
 _NEVER_REACHED = 150
 
+# It is told the visits at each step, or all of them at step 0 where the step makes no difference.
+Listener = Callable[[int, Array], None]
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A policy's exact expectations, over the starts and all chance, within the env's step limit.
 
-    Attributes:
-        mean: The expected return, with no discount.
-        success: The probability that an episode ends in success. It is None for a toy-text env.
-        length: The expected number of moves. It is infinite if there is no step limit and play may not end.
-        visits: (S,): the expected number of moves made from each position.
-    """
+class Expectations(NamedTuple):
+    """As `Evaluation` has them. `policy` has the probabilities in `rows`, the positions that it can reach."""
 
     mean: float
     success: float | None
     length: float
-    visits: Array = field(repr=False)
+    visits: Array
+    rows: Array
+    policy: Array
 
 
-def evaluate(mdp: Mdp, ask: Callable[[Array], Array]) -> Evaluation:
+def follow_policy(mdp: Mdp, ask: Callable[[Array], Array]) -> Expectations:
     """`ask(rows)` gives the policy's probabilities. It is asked only about positions that it reaches."""
     rows, policy = _reached(mdp, ask)
-    starts, rewards = mdp.starts[rows], (policy * mdp.rewards[rows]).sum(axis=1)
-    stalls = policy * ~mdp.legal[rows] if mdp.max_stalls else np.zeros_like(policy)
-    walk = _Walk(mdp.chain(policy - stalls, rows)[:, rows], stalls.sum(axis=1), mdp.max_stalls or 1)
-    if mdp.max_steps is None or walk.ends_well_before(mdp.max_steps):
-        stays, cut_short = walk.to_the_end(starts)
-    else:
-        stays, cut_short = walk.for_steps(starts, mdp.max_steps)
+    starts, rewards = mdp.starts[rows], (policy * mdp.rewards[rows]).sum(axis=1, where=policy > 0)
+    stays, cut_short = _Walk.of(mdp, rows, policy).within(starts, mdp.max_steps)
 
     visits, terminal = np.zeros(len(mdp.starts)), mdp.terminal[rows]
     visits[rows] = np.where(terminal, 0, stays)
@@ -55,7 +50,42 @@ def evaluate(mdp: Mdp, ask: Callable[[Array], Array]) -> Evaluation:
         mean = starts[starts > 0] @ chain_values(mdp.chain(policy, rows)[:, rows], rewards, 1)[starts > 0]
     endings = np.where(terminal, stays, 0) + cut_short
     success = None if mdp.success is None else min(1.0, float(endings @ mdp.success[rows]))
-    return Evaluation(float(mean), success, float(visits.sum()), visits)
+    return Expectations(float(mean), success, float(visits.sum()), visits, rows, policy)
+
+
+def follow_plan(mdp: Mdp, plan: Plan) -> Expectations:
+    """The same for the best play, which may depend on the step. It has no one `policy`, and no losses."""
+    choices = np.eye(mdp.legal.shape[1])
+    if mdp.max_steps is None:
+        return follow_policy(mdp, lambda rows: choices[plan.at(rows, 0)[1]])
+    here, visits = mdp.starts, np.zeros(len(mdp.starts))
+    for step in range(mdp.max_steps):
+        rows = np.flatnonzero(here * ~mdp.terminal)
+        if here[rows].sum() * (mdp.max_steps - step) < _NEGLIGIBLE:
+            break
+        visits[rows] += here[rows]
+        here = here[rows] @ mdp.moves[rows * len(choices) + plan.at(rows, step)[1]]
+    return Expectations(plan.mean(), None, float(visits.sum()), visits, rows[:0], choices[:0])
+
+
+def losses_of(mdp: Mdp, found: Expectations, plan: Plan) -> tuple[Array, Array]:
+    """For each move in `found.rows`: its regret times its visits, and the best move when it cost most."""
+    rows, policy = found.rows, found.policy
+    losses, largest, best = np.zeros(policy.shape), np.zeros(policy.shape), np.zeros(policy.shape, np.int64)
+
+    def add(step: int, visits: Array) -> None:
+        some = np.flatnonzero(visits)
+        values, actions = plan.at(rows[some], step)
+        regrets = np.where(policy[some] > 0, regrets_of(values, mdp.legal[rows[some]]), 0)
+        with np.errstate(invalid="ignore"):
+            lost = np.where(regrets == 0, 0, visits[some, None] * policy[some] * regrets)
+        losses[some] += lost
+        best[some] = np.where(abs(lost) > largest[some], actions[:, None], best[some])
+        largest[some] = np.maximum(largest[some], abs(lost))
+
+    if len(rows):
+        _Walk.of(mdp, rows, policy).within(mdp.starts[rows], mdp.max_steps, add)
+    return losses, best
 
 
 def _reached(mdp: Mdp, ask: Callable[[Array], Array]) -> tuple[Array, Array]:
@@ -85,7 +115,21 @@ class _Walk:
     stalling: Array  # each position's probability
     max_stalls: int
 
-    def ends_well_before(self, limit: int) -> bool:
+    @classmethod
+    def of(cls, mdp: Mdp, rows: Array, policy: Array) -> "_Walk":
+        stalls = policy * ~mdp.legal[rows] if mdp.max_stalls else np.zeros_like(policy)
+        return cls(mdp.chain(policy - stalls, rows)[:, rows], stalls.sum(axis=1), mdp.max_stalls or 1)
+
+    def within(
+        self, starts: Array, limit: int | None, tell: Listener = lambda *_: None
+    ) -> tuple[Array, Array]:
+        if limit is not None and not self._ends_well_before(limit):
+            return self._for_steps(starts, limit, tell)
+        found = self._to_the_end(starts)
+        tell(0, found[0])
+        return found
+
+    def _ends_well_before(self, limit: int) -> bool:
         """Whether a limit is so far off that it changes no digit. Then solving beats stepping."""
         if limit > _LONG_LIMIT:
             with contextlib.suppress(PrecisionError):
@@ -93,13 +137,13 @@ class _Walk:
                 return bool(_NEVER_REACHED * chain_values(chain, moves, 1).max() <= limit)
         return False
 
-    def to_the_end(self, starts: Array) -> tuple[Array, Array]:
+    def _to_the_end(self, starts: Array) -> tuple[Array, Array]:
         moves, chain = self._without_stalls()
         trapped = find_traps(chain) >= 0
         arrivals = solve(scale_rows(chain, ~trapped).T.tocsr(), starts)
         return np.where(trapped, np.inf, arrivals * moves), arrivals * self.stalling**self.max_stalls
 
-    def for_steps(self, starts: Array, limit: int) -> tuple[Array, Array]:
+    def _for_steps(self, starts: Array, limit: int, tell: Listener) -> tuple[Array, Array]:
         backward, stays, cut_short = self.onward.T, np.zeros(len(starts)), np.zeros(len(starts))
         stallers = np.flatnonzero(self.stalling)
         stalling = self.stalling[stallers]
@@ -109,6 +153,7 @@ class _Walk:
                 if here.sum() * (limit - step) < _NEGLIGIBLE:
                     break
                 stays += here
+                tell(step, here)
                 stalled, here = here[stallers] * stalling, backward @ here
                 if len(arrivals) == self.max_stalls:  # those who came that long ago and never left
                     stuck = np.minimum(stalled, arrivals.popleft() * stalling**self.max_stalls)

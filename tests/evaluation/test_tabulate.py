@@ -115,7 +115,6 @@ def test_index_takes_either_encoding_and_a_batch():
     [
         (lambda: tabulate("WaTor-v0"), "WaTor"),
         (lambda: tabulate("Slide2048-v0"), "5,000,000"),
-        (lambda: tabulate("CartPole-v1"), "P"),
         (lambda: tabulate("Hanoi-v0").evaluate(np.ones((81, 6))), "sum to 1"),
         (lambda: tabulate("Hanoi-v0").evaluate(Policy(lambda _: 0, frame_stack=2)), "earlier frames"),
         (

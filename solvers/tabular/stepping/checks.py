@@ -98,17 +98,16 @@ def check_keys(stepper: Stepper, search: Search) -> None:
         meet(node, 0)
     while waiting and stepper.replays < most:
         _, _, node, steps, snapshot, suspects = heapq.heappop(waiting)
-        is_last = steps + 1 == search.limit  # when it makes no difference whether a truncation is an end
+        is_last = steps + 1 == search.limit  # when all that counts of an outcome is its reward
         for action, move in enumerate(graph.moves[node]):
             if move is None or not graph.sights[node].allows(action):
                 continue
             errors: dict[tuple[int, float], float] = defaultdict(float)
             for after, chance, reward in move:
-                place = search.place_of[after]
-                errors[max(place, ~place) if is_last else place, round(reward, 9)] += chance
+                errors[0 if is_last else search.place_of[after], round(reward, 9)] += chance
             for (key, clock, reward, truncated), chance in stepper.outcomes(snapshot, action):
                 place = search.places.get(key, len(search.places))
-                errors[~place if truncated and not is_last else place, round(reward, 9)] -= chance
+                errors[0 if is_last else ~place if truncated else place, round(reward, 9)] -= chance
                 if not (is_last or key[0].final) and (place, clock, 0) in search.nodes and not truncated:
                     meet(search.nodes[place, clock, 0], steps + 1)
             if max(map(abs, errors.values())) > 1e-7:

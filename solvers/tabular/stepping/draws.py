@@ -145,8 +145,8 @@ class ListingGenerator:
 
     def _unlistable(self, name: str) -> NoReturn:
         raise _Interrupt(
-            f"np_random.{name} at {_place(_caller())} has outcomes that cannot be listed; draw with integers, "
-            "choice, permutation, shuffle or binomial, or compare random() with a number"
+            f"np_random.{name} at {_place(_caller())} has outcomes that cannot be listed; draw with "
+            "integers, choice, permutation, shuffle or binomial, or compare random() with a number"
         )
 
 
@@ -167,6 +167,8 @@ class UniformDraw:
         self._generator, self._low, self._high = generator, low, high
 
     def _compare(self, relation: Callable[[Any, Any], Any], other: Any) -> Any:
+        if other is self:  # as in searchsorted
+            return relation(0, 0)
         cuts = np.asarray(other, np.float64)
         inside = cuts[(cuts > self._low) & (cuts < self._high - _ROUNDING * abs(self._high))]
         if len(inside):

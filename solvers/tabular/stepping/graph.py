@@ -43,7 +43,7 @@ class Graph:
         self.sights[node], self.moves[node] = Sight(self.sights[node].observation, None, True), []
 
     def grouped(self, groups: Sequence[Hashable]) -> "Graph":
-        """A node for each group that play can reach. Its moves are the first that are known of its members."""
+        """A node for each group that play can reach. Each move is that of the first member that has it."""
         members = defaultdict(list)
         for node, group in enumerate(groups):
             members[group].append(node)

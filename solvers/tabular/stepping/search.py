@@ -12,7 +12,7 @@ from pargym.solvers.tabular.stepping.stepper import Result, Stepper
 
 _MAX_BYTES = 2**30
 _LONGEST_OWN_LIMIT = 10_000
-_SPARE_STATES = 5_000
+_SPARE_STATES = 2_000
 
 Queue = dict[int, list[tuple[int, Snapshot]]]  # states by the number of steps that led to them
 
@@ -63,11 +63,15 @@ class Search:
 
     def _timeless(self) -> Graph:
         """The graph without the step counters, if nothing but the step limit depends on them."""
-        seen: dict[tuple[int, int], Hashable] = {}
+        earliest: dict[tuple[int, int], Move] = {}
         for node, moves in enumerate(self.graph.moves if self._stepper.counters else ()):
             for action, move in enumerate(moves):
-                own = signature(move, self.place_of)
-                if move and seen.setdefault((self.place_of[node], action), own) != own:
+                if not move:
+                    continue
+                first = earliest.setdefault((self.place_of[node], action), move)
+                is_last = any(self._truncated.get(after, 0) == self.limit for after, _, _ in move)
+                groups = self.graph.sights if is_last else self.place_of  # the env may note that time is up
+                if signature(move, groups) != signature(first, groups):
                     return self.graph.grouped(range(len(self.nodes)))
         return self.graph.grouped(self.place_of)
 
@@ -98,7 +102,7 @@ class Search:
             self._bytes -= sum(len(snapshot[1]) for _, snapshot in layer)
 
     def _try(self, queue: Queue, deepest: float, spare: int, masked: bool) -> bool:
-        """Explore where par never goes. The env may fail there or have no end, and then none of it is kept."""
+        """Explore where par never goes. If the env fails there or has no end, none of it is kept."""
         moves, known = self.graph.moves, len(self.nodes)
         before = {node: list(moves[node]) for layer in queue.values() for node, _ in layer}
         self._queue, self._most = defaultdict(list, queue), known + spare
@@ -170,12 +174,16 @@ class Search:
             if not options or step > _LONGEST_OWN_LIMIT:
                 break
             _, action, node, expected = max(options)
+            is_cut = False
             for (place, _, reward, truncated), _ in self._stepper.outcomes(snapshot, action):
-                if self.places.get(place) == self.place_of[node] and math.isclose(reward, expected):
-                    if truncated:
-                        return step
-                    break
+                if place[0] == self.graph.sights[node] and math.isclose(reward, expected):
+                    is_cut |= truncated
+                    goes_on = not truncated and node not in self._truncated
+                    if goes_on and self.places.get(place) == self.place_of[node]:
+                        break
             else:
+                if is_cut:
+                    return step
                 raise Disagreement(
                     f"at step {step}, action {action} has other outcomes than in the same state before"
                 )

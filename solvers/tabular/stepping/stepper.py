@@ -70,7 +70,7 @@ class Stepper:
         self.replays, self.sees_all = 0, state is None and not inner
 
     def try_out(self, seeds: list[int] | None) -> list[int]:
-        """Play a little, to find the counters. Returns the actions, those that seldom end an episode first."""
+        """Play a little, to find the counters. Returns the actions, by how often they ended an episode."""
         fresh, rng, ends = self.snapshots.save(), np.random.default_rng(0), np.zeros(self.width)
         changes: dict[Attribute, set[Any]] = defaultdict(set)
         for seed in itertools.islice(itertools.cycle(seeds or range(_TRIALS)), _TRIALS):
@@ -146,7 +146,7 @@ class Stepper:
             hash(key := state(self._base))
         except (TypeError, AttributeError, LookupError) as error:
             raise UsageError(
-                "state must take the unwrapped env and return a hashable value, such as a tuple of numbers or "
-                f"an array's tobytes(), but: {error}"
+                "state must take the unwrapped env and return a hashable value, such as a tuple of numbers "
+                f"or an array's tobytes(), but: {error}"
             ) from error
         return key

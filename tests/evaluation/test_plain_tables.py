@@ -1,0 +1,412 @@
+"""Tables of envs that know nothing of pargym: the known answers, and envs as people write them."""
+
+import itertools
+import pickle
+import random
+import time
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pygame
+import pytest
+from gymnasium import spaces
+from gymnasium.envs.toy_text import blackjack
+from gymnasium.wrappers import StickyAction, TimeLimit, TransformReward
+from plain_envs import Corridor, GridWorld, Pig, Tiger, corridor, limited
+from scipy import stats
+
+from pargym import UsageError, tabulate
+from pargym.solvers.tabular.stepping import draws, graph, search
+
+
+def par(env, **options):
+    return tabulate(env, **options).evaluate("optimal").mean
+
+
+def par_within(steps):
+    """The corridor's: a step is paid for if fewer than four before it went right."""
+    return -stats.binom.cdf(3, np.arange(steps), 0.8).sum()
+
+
+def setting(**values):
+    """A method that sets each attribute to a function of the env."""
+    return lambda env, *_: vars(env).update({name: value(env) for name, value in values.items()})
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    for module, name in ((search, "MAX_STATES"), (graph, "MAX_STATES"), (draws, "MAX_REPLAYS")):
+        monkeypatch.setattr(module, name, 1000)
+
+
+@pytest.mark.parametrize(
+    ("env", "options", "known"),
+    [
+        ("FrozenLake-v1", {}, 0.744190),
+        ("FrozenLake-v1", {"map_name": "8x8"}, 0.640719),
+        ("FrozenLake8x8-v1", {}, 0.913220),
+        (Pig, {}, -2.663405),
+        (limited(Tiger, 3), {}, 2.72),
+        (limited(Tiger, 5), {}, 3.60915),
+    ],
+)
+def test_par_is_the_known_answer(env, options, known):
+    assert par(env, env_kwargs=options) == pytest.approx(known, abs=1e-6)
+
+
+@pytest.mark.parametrize(("env", "known"), [("Taxi-v4", 7.93), ("CliffWalkingSlippery-v1", -64.709176)])
+def test_stepping_agrees_with_p(env, known):
+    read, stepped = tabulate(env), tabulate(env, state=lambda env: env.s)
+    assert [table.evaluate("optimal").mean for table in (read, stepped)] == pytest.approx([known] * 2)
+    for name in ("observations", "starts", "terminal", "legal", "rewards"):
+        np.testing.assert_allclose(getattr(stepped, name), getattr(read, name), atol=1e-12)
+    assert max(abs(a - b).max() for a, b in zip(read.transitions, stepped.transitions, strict=True)) < 1e-12
+
+
+@pytest.mark.slow
+def test_par_does_not_peek_at_the_dealers_card():
+    def state(env):
+        hand = env.player
+        return blackjack.sum_hand(hand), blackjack.usable_ace(hand), blackjack.is_natural(hand), *env.dealer
+
+    table = tabulate("Blackjack-v1", state=state)
+    assert table.hidden
+    assert table.evaluate("optimal").mean == pytest.approx(-0.043113, abs=1e-6)
+    assert table.optimal_q()[table.index([(20, 10, 0), (12, 10, 0)])].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_reset_that_draws_again_until_two_cells_differ():
+    table = tabulate(GridWorld, env_kwargs={"size": 4})
+    cells = list(itertools.product(range(4), repeat=2))
+    distances = [abs(a - c) + abs(b - d) for (a, b), (c, d) in itertools.permutations(cells, 2)]
+    assert table.evaluate("optimal").mean == pytest.approx(-np.mean(distances), abs=1e-8)
+    assert table.starts.sum() == pytest.approx(1, abs=1e-14)
+    assert table.evaluate(lambda seen: 0 if seen["agent"][0] < 9 else 1).mean == -np.inf
+    seen, _ = gym.vector.SyncVectorEnv([lambda: GridWorld(4)] * 3).reset(seed=0)
+    rows = table.index(seen)
+    assert [each["agent"].tolist() for each in table.observations[rows]] == seen["agent"].tolist()
+    assert table.index({"target": seen["target"][1].tolist(), "agent": seen["agent"][1]}) == rows[1]
+
+
+def shuffled(rng, entries):
+    rng.shuffle(entries)
+    return entries
+
+
+def tosses(rng):
+    return 1 if rng.integers(2) else 1 + tosses(rng)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.integers(2, 4, size=(2, 1), endpoint=True, dtype=np.int8),
+        lambda rng: rng.integers([2, 3]),
+        lambda rng: rng.choice(3, p=[0.5, 0, 0.5]),
+        lambda rng: rng.choice([5, 7, 7]) + rng.choice(range(2)),
+        lambda rng: rng.choice([1, 2, 2, 3], 2, replace=False, p=[0.1, 0.2, 0.3, 0.4]),
+        lambda rng: rng.choice([(0, 1), (1, 0), (1, 0)]),
+        lambda rng: rng.choice([[0, 1], [2, 3]], size=2, axis=1),
+        lambda rng: rng.choice([{"n": 1}, {"n": 2}])["n"],
+        lambda rng: rng.permutation(3),
+        lambda rng: rng.permutation([[0, 0], [1, 2], [1, 2]]),
+        lambda rng: shuffled(rng, [1, 1, 2, 3]),
+        lambda rng: rng.binomial(3, [0.2, 1]),
+        lambda rng: np.argmax(np.cumsum([0.1] * 10) > rng.random()),
+        lambda rng: np.searchsorted([0.3, 0.4], rng.random()),
+        lambda rng: [(u := rng.uniform(-1, 3)) < 0, 2 >= u > 1],
+        lambda rng: rng.random(2) < 0.3,
+        lambda rng: min(tosses(rng), 4),
+    ],
+)
+def test_a_draw_has_the_outcomes_that_numpy_gives_it(draw):
+    class Drawing(Corridor):
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return str(np.array(draw(self.np_random)).tolist()), {}
+
+    table, rng = tabulate(Drawing, env_kwargs={"length": 1}), np.random.default_rng(0)
+    counts = Counter(str(np.array(draw(rng)).tolist()) for _ in range(2000))
+    chances = table.starts[table.index(list(counts))]
+    assert stats.chisquare(list(counts.values()), 2000 * chances).pvalue > 1e-4
+
+
+class Walker:
+    def __init__(self, env):
+        self.env, self.tired = env, False
+
+
+COUNTS = {"begin": setting(steps=lambda env: 0), "after": setting(steps=lambda env: env.steps + 1)}
+HISTORY = {"begin": setting(past=lambda env: []), "after": lambda env, action: env.past.append(action)}
+OWN_LIMIT = COUNTS | {"after": setting(steps=lambda env: env.steps + 1, cut=lambda env: env.steps >= 5)}
+
+
+@pytest.mark.parametrize(
+    ("env", "known"),
+    [
+        (Corridor, -5),
+        (
+            corridor(begin=setting(screen=lambda env: pygame.Surface((4, 4)), rng=lambda env: env.np_random)),
+            -5,
+        ),
+        (corridor(begin=setting(walker=Walker, unused=lambda env: random.Random(0))), -5),
+        (
+            corridor(begin=setting(seen=lambda env: set()), after=lambda env, _: env.seen.add(env.cell * 8)),
+            -5,
+        ),
+        (limited(corridor(**COUNTS), 6), par_within(6)),
+        (corridor(**OWN_LIMIT), par_within(6)),
+        (lambda: TransformReward(TimeLimit(Corridor(), 6), lambda reward: 2 * reward), 2 * par_within(6)),
+    ],
+)
+def test_what_does_not_matter_leaves_a_row_for_each_cell(env, known):
+    table = tabulate(env)
+    assert table.evaluate("optimal").mean == pytest.approx(known)
+    assert not table.hidden
+    assert table.observations.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_history_is_listed_as_deep_as_the_step_limit():
+    assert par(limited(corridor(**HISTORY), 6)) == pytest.approx(par_within(6))
+
+
+def test_an_open_file_is_no_part_of_the_state(tmp_path):
+    with (tmp_path / "log").open("w") as log:
+        env = corridor(begin=setting(log=lambda env: log), after=lambda env, action: env.log.write("step\n"))
+        assert par(env) == pytest.approx(-5)
+
+
+@pytest.mark.parametrize("limit", [2, 6, 300])
+def test_state_may_leave_out_the_counter_of_the_envs_own_limit(limit):
+    after = setting(steps=lambda env: env.steps + 1, cut=lambda env: env.steps + 1 >= limit)
+    table = tabulate(corridor(**COUNTS | {"after": after}), state=lambda env: env.cell)
+    assert table.evaluate("optimal").mean == pytest.approx(par_within(limit))
+    assert table.evaluate(lambda cell: 0).mean == -limit
+
+
+def test_a_counter_that_matters_stays_in_the_state():
+    def after(env, action):
+        env.steps += 1
+        env.reward = 10 * (env.steps == 7 and env.cell == 0)
+        env.cut = env.steps == 9
+
+    table = tabulate(corridor(**COUNTS | {"after": after}))
+    assert table.evaluate("optimal").mean == table.starts @ table.optimal_q().max(axis=1) == 10
+    with pytest.raises(UsageError, match="several rows"):
+        table.index(0)
+    with pytest.raises(UsageError, match="state= that leaves out"):
+        tabulate(corridor(**COUNTS | {"after": after}), state=lambda env: env.cell)
+
+
+def test_any_other_truncation_ends_the_episode():
+    table = tabulate(corridor(after=setting(cut=lambda env: env.cell == 2)))
+    assert table.evaluate("optimal").mean == pytest.approx(-2.5)
+    assert table.terminal[table.index(2)]
+
+
+@pytest.mark.parametrize("state", [None, lambda env: env.cell])
+def test_a_truncation_by_chance_is_no_step_limit(state):
+    env = corridor(after=setting(cut=lambda env: env.np_random.random() < 0.5), slips=lambda env: False)
+    assert tabulate(env, state=state).evaluate(lambda cell: 0).mean == pytest.approx(-2)
+
+
+def test_a_wrappers_state_is_added_and_may_be_hidden():
+    def make():
+        return TimeLimit(StickyAction(gym.make("CliffWalking-v1"), 0.25), 4)
+
+    def best(belief, steps):
+        """`belief` weighs pairs of a cell and the last action, and its cells are all one."""
+        options = []
+        for action in range(4 * (steps > 0)):
+            parts, total = {}, 0
+            for (cell, last), weight in belief.items():
+                for done, chance in [(action, 1)] if last is None else [(action, 0.75), (last, 0.25)]:
+                    [(_, after, reward, _)] = rules[cell][done]
+                    parts.setdefault(after, Counter())[after, done] += weight * chance
+                    total += weight * chance * reward
+            options.append(total + sum(best(part, steps - 1) for part in parts.values()))
+        return max(options, default=0)
+
+    rules, table = make().unwrapped.P, tabulate(make, state=lambda env: env.s)
+    assert table.hidden
+    assert table.evaluate("optimal").mean == pytest.approx(best({(36, None): 1}, 4))
+    right = np.tile([0, 1, 0, 0], (48, 1))
+    assert table.evaluate(right).mean == -400
+
+
+def test_a_large_attribute_that_seldom_changes_is_part_of_the_state():
+    class Switch(Corridor):
+        def __init__(self):
+            super().__init__(30)
+            self.world = np.zeros(1000)
+
+        def begin(self):
+            self.world[:] = 0
+
+        def after(self, action):
+            self.world[0] += self.cell == 29 and not self.world[0]
+            self.reward = -1 + 1000 * (self.cell == 0) * self.world[0]
+            self.cell += 30 * (self.reward > 0)
+
+        def slips(self):
+            return False
+
+    assert par(Switch) == 1000 - 58
+
+
+def test_a_state_that_leaves_out_a_far_key_is_refused():
+    def after(env, action):
+        env.has_key |= env.cell == 39
+        env.reward += 0.5 * (env.has_key and env.cell == 1)
+
+    env = corridor(begin=setting(has_key=lambda env: False), after=after, slips=lambda env: False)
+    with pytest.raises(UsageError, match="differ in has_key"):
+        tabulate(env, env_kwargs={"length": 40}, state=lambda env: env.cell)
+    assert par(env, env_kwargs={"length": 40}, state=lambda env: (env.cell, env.has_key)) == -40
+
+
+class Shortcut(Corridor):
+    """Action 0 is masked but in cell 2."""
+
+    def info(self):
+        return {"action_mask": np.array([self.cell == 2, 1], np.int8)}
+
+    def step(self, action):
+        return super().step(action) if action or self.cell == 2 else self.masked()
+
+    def masked(self):
+        return 4, -1, True, False, {}
+
+
+def test_par_takes_no_masked_action_though_it_would_gain():
+    table = tabulate(Shortcut)
+    assert table.evaluate("optimal").mean == pytest.approx(-5)
+    assert table.optimal_q()[0] == pytest.approx([-1, -5])
+    cheat = table.evaluate(lambda cell: 0)
+    assert cheat.gap == cheat.mistakes[0].loss == pytest.approx(-4)
+
+
+def runs_off(env):
+    env.cell -= 1
+    return env.cell, -1, False, False, env.info()
+
+
+@pytest.mark.parametrize("masked", [lambda env: 1 / 0, runs_off])
+def test_a_masked_action_may_fail_or_have_no_end(masked):
+    table = tabulate(type("Strict", (Shortcut,), {"masked": masked}))
+    assert (len(table), table.evaluate("random").gap > 0) == (5, True)
+    assert table.evaluate(lambda cell, info: 1).gap == pytest.approx(0)
+    with pytest.raises(UsageError, match="masked action"):
+        table.evaluate(lambda cell: 0)
+
+
+def test_actions_need_not_start_at_0():
+    class Shifted(gym.ActionWrapper):
+        action_space = spaces.Discrete(2, start=5)
+
+        def action(self, action):
+            return action - 5
+
+    [worst, *_] = tabulate(limited(lambda: Shifted(Corridor()), 30)).evaluate(lambda cell: 5).mistakes
+    assert (worst.observation, worst.action, worst.best_action) == (0, 5, 6)
+
+
+def test_something_hidden_refuses_what_could_be_wrong():
+    table = tabulate(limited(Tiger, 3))
+    assert table.hidden
+    assert table.evaluate(np.tile([0, 0, 1], (3, 1))).gap == pytest.approx(5.72)
+    for call, cause in [
+        (lambda: table.evaluate(lambda growl: 2), "greedy.*compare"),
+        (table.optimal_q, "cut at its step limit"),
+        (lambda: table.policy_q("random"), "cut at its step limit"),
+        (lambda: table.index(0), "several rows"),
+        (lambda: tabulate(limited(Tiger, 3), seeds=range(20)), "hides"),
+    ]:
+        with pytest.raises(UsageError, match=cause):
+            call()
+
+
+def test_seeds_give_the_starts_where_reset_cannot_be_listed():
+    env = corridor(begin=setting(cell=lambda env: int(3 * env.np_random.random())))
+    with pytest.raises(UsageError, match=r"test_plain_tables.py, line \d+.*seeds="):
+        tabulate(env)
+    cells = [env().reset(seed=seed)[0] for seed in range(7)]
+    assert par(env, seeds=range(7)) == pytest.approx((np.mean(cells) - 4) / 0.8)
+
+
+def test_the_users_env_and_generators_are_left_as_they_were():
+    env = TimeLimit(Pig(8), 20)
+    env.reset(seed=1), env.step(0)
+    before = pickle.dumps(env), random.getstate()
+    tabulate(env)
+    with pytest.raises(UsageError):
+        tabulate(corridor(slips=lambda env: random.random() < 0.2))
+    assert (pickle.dumps(env), random.getstate()) == before
+
+
+def rerolls(env):
+    while env.np_random.integers(6) < 4:
+        pass
+
+
+@pytest.mark.parametrize(
+    ("env", "options", "cause"),
+    [
+        (corridor(slips=lambda env: random.random() < 1e-9), {}, "the module random.*self.np_random"),
+        (corridor(slips=lambda env: np.random.rand() < 1e-9), {}, "NumPy's global"),  # noqa: NPY002
+        (corridor(slips=lambda env: env.action_space.sample()), {}, r"sample\(\) \(action_space\)"),
+        (
+            corridor(
+                begin=setting(rng=lambda env: random.Random(1)), slips=lambda env: env.rng.random() < 0.2
+            ),
+            {},
+            r"of its own \(rng\)",
+        ),
+        (corridor(slips=lambda env: np.random.default_rng().random() < 0.3), {"seeds": [0]}, "ordinary play"),
+        (
+            corridor(after=setting(reward=lambda env: -time.time() % 1 - 2)),
+            {"state": lambda env: env.cell},
+            "clock",
+        ),
+        (corridor(begin=lambda env: gym.Env.reset(env, seed=7)), {}, "seeds self.np_random"),
+        (
+            corridor(
+                begin=setting(ice=lambda env: (k % 2 for k in range(10**6))), slips=lambda env: next(env.ice)
+            ),
+            {},
+            "kept in a generator",
+        ),
+        (corridor(slips=lambda env: env.np_random.normal() > 1), {}, r"normal at .*tables.py, line \d+"),
+        (corridor(after=setting(last=lambda env: env.np_random.random())), {}, "kept or used as a number"),
+        (corridor(after=setting(reward=lambda env: env.np_random.random())), {}, "kept or used as a number"),
+        (corridor(begin=lambda env: env.np_random.permutation(52)), {}, r"line \d+.*1,000 replays.*seeds="),
+        (corridor(begin=lambda env: env.np_random.integers(2**31)), {}, "1,000 replays"),
+        (corridor(slips=rerolls), {}, "loop that draws again"),
+        (corridor(**COUNTS), {}, "1,000 states.*steps.*state="),
+        (corridor(**HISTORY), {}, "1,000 states.*past.*state="),
+        (corridor(after=setting(reward=lambda env: 1)), {}, "no bound.*step limit"),
+        (corridor(slips=lambda env: True), {}, "no bound.*step limit"),
+        (corridor(after=setting(reward=lambda env: np.nan)), {}, "reward nan"),
+        (corridor(after=lambda env, action: 1 / (3 - env.cell)), {}, "ZeroDivisionError at .*tables.py"),
+        (corridor(info=lambda env: {"action_mask": [1]}), {}, "each of the 2 actions"),
+        (Corridor, {"state": lambda env: [env.cell]}, "hashable"),
+        (Corridor, {"state": "cell"}, "function"),
+        (Corridor, {"seeds": 100}, r"range\(100\)"),
+        (Corridor, {"seeds": [-1]}, "at least 0"),
+        ("CartPole-v1", {}, r"cartpole.py, line \d+"),
+        ("CartPole-v1", {"seeds": [0]}, "taken by state"),
+        ("Pendulum-v1", {}, "Discrete"),
+        ("Hanoi-v0", {"state": id}, "for a plain env"),
+        (lambda: StickyAction(gym.make("Hanoi-v0"), 0.1), {}, "StickyAction.*compare"),
+    ],
+)
+@pytest.mark.usefixtures("small_limits")
+def test_a_refusal_names_the_cause(env, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        tabulate(env, **options)
+
+
+@pytest.mark.parametrize("methods", [COUNTS, HISTORY])
+def test_state_is_the_way_on_from_too_many_states(methods):
+    assert par(corridor(**methods), state=lambda env: env.cell) == pytest.approx(-5)
