@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pargym.evaluation.tables.table import tabulate as tabulate
     from pargym.evaluation.text_task import TextTask as TextTask
     from pargym.evaluation.tracking.tracker import Tracker as Tracker
+    from pargym.policies.greedy import greedy as greedy
     from pargym.policies.settings import Policy as Policy
     from pargym.policies.text.policy import TextPolicy as TextPolicy
     from pargym.solvers.catalog import list_solvers as list_solvers, make_solver as make_solver

@@ -16,6 +16,7 @@ from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import layers, wrapped
 from pargym.errors import ArgumentError, UsageError
 from pargym.policies.function import FunctionPlayer
+from pargym.policies.greedy import Greedy, GreedyPlayer
 from pargym.policies.model import ModelPlayer, StochasticPolicy
 from pargym.policies.player import Player
 from pargym.policies.sb3.normalization import read_statistics, require_plain_inputs, saw_normalized
@@ -45,10 +46,13 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
     if how.normalize is not None:
         normalize = how.normalize is not False and read_statistics(how.normalize)
     trained_on = getattr(policy, "game", None)
+    encoding = source.game.observation if source.game else ""
+    if source.game and isinstance(policy, Greedy) and not (source.wrappers or how.wrappers):
+        encoding = policy.encoding_in(source.game)
     player = _player_class(policy, name)(
         name,
         policy,
-        source.game.observation if source.game else "",
+        encoding,
         deterministic=how.deterministic,
         masks=how.masks,
         normalize=normalize or None,
@@ -67,6 +71,8 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
 def _player_class(policy: Any, name: str) -> type[Player]:
     if isinstance(policy, type):
         raise UsageError(f"the policy {policy.__name__} is a class; give an instance of it")
+    if isinstance(policy, Greedy):
+        return GreedyPlayer
     if hasattr(policy, "predict"):
         try:
             inspect.signature(policy.predict).bind_partial(
@@ -145,7 +151,7 @@ def _encoding(player: Player, source: EnvSource, *, any_bounds: bool) -> str:
     wanted = getattr(player.policy, "observation_space", None)
     if game and source.is_native and not player.wrappers and not player.frame_stack:
         _check_actions(player, spaces.Discrete(game.n_actions))
-        if encoding := game.encoding_of(wanted) if wanted is not None else game.observation:
+        if encoding := game.encoding_of(wanted) if wanted is not None else player.encoding:
             check_statistics(player.normalize, wanted if wanted is not None else game.observation_space())
             return encoding
 

@@ -88,14 +88,14 @@ class ModelPlayer(Player):
         chances, now.memory["state"] = self._chances(now, now.live, self.observed(now, now.live))
         return chances
 
-    def preferences(self, now: StepContext) -> Any:
+    def preferences(self, observations: Any, masks: Array) -> Any:
         if hasattr(self.policy, "preferences") or not introspection.is_stock_model(model := self.model):
-            return super().preferences(now)
-        scores, _ = introspection.action_scores(model, self.observed(now, now.live))
-        masks = self._masks(now, now.live)
+            return super().preferences(observations, masks)
+        scores, _ = introspection.action_scores(model, self.normalized(observations))
+        legal = masks | (not self.masks or "action_masks" not in self.parameters)
         if introspection.learnt_values(model):
-            return "values", np.where(True if masks is None else masks, scores, -np.inf)[0]
-        return "probabilities", introspection.sampling_chances(model, scores, masks)[0]
+            return "values", np.where(legal, scores, -np.inf)[0]
+        return "probabilities", introspection.sampling_chances(model, scores, legal)[0]
 
     def _predict(self, now: StepContext, rows: Array, observations: Any) -> Any:
         if self.samples and self._tells_probabilities:

@@ -109,10 +109,13 @@ class Player(ABC):
         space: Any = now.action_space
         return np.eye(space.n)[self.act(now) - space.start]
 
-    def preferences(self, now: StepContext) -> Any:
-        """What it thinks of each action in the first episode: "probabilities" or "values", and those."""
+    def preferences(self, observations: Any, masks: Array) -> Any:
+        """What it thinks of each action, for a batch of one: "probabilities" or "values", and those."""
         tell = getattr(self.policy, "preferences", None)
-        return tell and (tell(row_of(self.observed(now, now.live), 0)) or ())  # None is for no such method
+        return tell and (tell(row_of(self.normalized(observations), 0)) or ())  # None is for no such method
+
+    def normalized(self, observations: Any) -> Any:
+        return observations if self.normalize is None else self.normalize.normalize_obs(observations)
 
     @property
     def solver(self) -> Any:

@@ -29,16 +29,6 @@ def action_probabilities(where: Game | EnvSource, player: Player, observations: 
     return chances
 
 
-def preferences(where: Game | EnvSource, player: Player, observation: Array, mask: Array) -> Any:
-    """`Player.preferences` at one position, or None. `observation` is a batch of one, and so is `mask`."""
-    try:
-        now = _Positions(EnvSource.of(where), player, observation, mask)
-        now.observations(now.live)
-    except (UsageError, AttributeError):  # it has memory, or its wrappers read more than the observation
-        return None
-    return player.preferences(now)
-
-
 class _Positions(StepContext):
     """Each position is the start of an episode."""
 

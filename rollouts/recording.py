@@ -42,6 +42,7 @@ class Episodes:
     regrets: Annotated[Array, float]
     optimal_moves: Annotated[Array, int]
     worst_moves: Annotated[Array, WORST_MOVE]
+    worst_observations: Annotated[Array, object]  # the env's own, before those moves
     failure_kinds: Annotated[Array, np.int8]  # indices of `failures.KINDS`
     failure_steps: Annotated[Array, int]
     action_prints: Annotated[Array, np.uint64]  # equal where two episodes had the same actions
@@ -155,6 +156,8 @@ class EpisodeRecorder:
             strict=True,
         ):
             worst[name][rows] = column[worse[firsts]]
+        seen = moves.observations[worse[firsts]]
+        self._episodes.worst_observations[rows] = np.fromiter(seen, object, len(seen))
 
     def _follow(self, moves: Moves) -> None:
         if moves.actions.ndim == 1 and moves.actions.dtype.kind in "iu":

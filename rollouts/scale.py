@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
 from pargym.policies.solver import SolverPlayer
+from pargym.registry import registration
 from pargym.rollouts.episodes import play
 from pargym.rollouts.recording import Episodes
 from pargym.solvers.base import Random
@@ -62,8 +63,14 @@ def why_no_judge(
     source: EnvSource, judge: Any, seeds: Any, positions: Sequence[Any] | None = None
 ) -> str | None:
     """Why an exact solver's values do not hold on these seeds. A game's know nothing of the step limit."""
-    if source.game is None or (source.step_limit is None and source.is_native):
+    if (game := source.game) is None:
         return None
+    if source.is_native:
+        # Our own games' usual limits leave ample room, and a tall tower would take long to show it.
+        ample = registration(game.id).is_ours and game.default_max_steps()
+        if game.max_steps is None or (ample and game.max_steps >= ample):
+            return None
+        seeds = seeds if game.has_chance or positions else seeds[:1]
     played = play(source, SolverPlayer.of(judge), seeds, positions=positions)
     if (played.truncations & ~played.successes).any():
         return (

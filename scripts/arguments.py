@@ -45,8 +45,10 @@ def add_jobs(parser: ArgumentParser) -> None:
 def env_kwargs(args: Namespace, env: str | None = None) -> dict[str, Any]:
     """The --set pairs, each read by its option's type."""
     from pargym.envs.lookup import game_class
+    from pargym.envs.sources.source import is_foreign
 
-    return parse_settings(args.set, get_type_hints(game_class(env or args.env)))
+    env = env or args.env
+    return parse_settings(args.set, None if is_foreign(env) else get_type_hints(game_class(env)))
 
 
 def read_json(path: str) -> Any:

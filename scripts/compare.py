@@ -34,15 +34,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.envs.sources.source import is_foreign, make_source
+    from pargym.envs.sources.source import make_source
     from pargym.evaluation.comparing import compare
     from pargym.evaluation.comparing.lineup import line_up
     from pargym.evaluation.comparing.playing import schedule
-    from pargym.literals import parse_settings
 
-    source = make_source(
-        args.env, parse_settings(args.set) if is_foreign(args.env) else arguments.env_kwargs(args)
-    )
+    source = make_source(args.env, arguments.env_kwargs(args))
     files = [target(path, ends) for flag, ends in _FILES.items() if (path := vars(args)[flag]) is not None]
     positions = None if args.positions is None else arguments.read_json(args.positions)
     plan = schedule(source, args.episodes, args.seed, positions)

@@ -6,7 +6,7 @@ from pargym.scripts import arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_env(parser)
+    arguments.add_env(parser, ", or any Gymnasium id")
     parser.add_argument(
         "policies", nargs="*", default=[], metavar="POLICY", help=f"{arguments.POLICY_HELP}; par by default"
     )

@@ -6,16 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pargym.envs.drawing import view_of
 from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError
 from pargym.policies.player import Player
 from pargym.registry import loaded
-from pargym.rollouts.queries import preferences
+from pargym.rollouts.scale import why_no_judge
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.catalog import judge_of
 from pargym.solvers.estimating import EstimatingSolver
+from pargym.solvers.references import references_of
 from pargym.types import Array
+from pargym.viewer.other_envs import OtherEnv, view_of
 from pargym.viewer.overlay import Overlay
 from pargym.viewer.replay import Turn
 
@@ -45,8 +47,9 @@ class Explanation(NamedTuple):
 
 
 class Explainer:
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, source: EnvSource, seed: int, start: Any) -> None:
+        self._source, self._game, self._episode = source, OtherEnv.of(source), ([seed], start and [start])
+        self._first_action = min(source.action_names(), default=0)
         self._verdict = lru_cache(maxsize=1024)(self._ask_judge)  # each is shown in many steps
 
     def explain(self, player: Player, turns: Sequence[Turn]) -> Explanation:
@@ -57,7 +60,7 @@ class Explainer:
             if make_overlay and not player.talks
             else None
         )
-        rated = not turns[-1].is_last and not (overlay and player.solver)
+        rated = not turns[-1].is_last and not (overlay and player.solver) and self._game.action_names
         return Explanation(
             overlay,
             _ratings(player, turns[-1]) if rated else None,
@@ -79,23 +82,29 @@ class Explainer:
         return None if verdict is None or verdict.was_optimal else verdict
 
     @cached_property
-    def judge(self) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
-        return judge_of(self._game)
+    def judge(self) -> Any:
+        source = self._source
+        if source.game is None:
+            references = references_of(source)
+            return references.exact and references.make(references.exact)
+        judge = judge_of(source.game)
+        return (
+            None if isinstance(judge, ExactSolver) and why_no_judge(source, judge, *self._episode) else judge
+        )
 
-    def _ask_judge(self, compact: tuple[int, ...], action: int) -> Verdict:
-        assert self.judge is not None
-        verdicts = self.judge.judge(np.array([compact], np.int64), np.array([action]))
-        return Verdict(*(column.item() for column in verdicts))
+    def _ask_judge(self, state: tuple[int, ...], action: int) -> Verdict:
+        verdicts = self.judge.judge(np.array([state], np.int64), np.array([action + self._first_action]))
+        regret, best_action, was_optimal = (column.item() for column in verdicts)
+        return Verdict(regret, best_action - self._first_action, was_optimal)
 
 
 def _ratings(player: Player, turn: Turn) -> Ratings | None:
     policy, compact = player.policy, turn.snapshot.compact
-    if (
-        answer := preferences(
-            turn.snapshot.game, player, compact[None], turn.snapshot.info["action_mask"][None]
-        )
-    ) is not None:
+    masks = turn.snapshot.info["action_mask"][None] != 0
+    if not player.has_memory and (answer := player.preferences(turn.seen, masks)) is not None:
         return _checked(answer, player, turn.snapshot.game)
+    if hasattr(policy, "values_in"):
+        return Ratings("Best return after each move", policy.values_in(compact[None])[0])
     if player.solver and turn.snapshot.game.hides(turn.snapshot.steps):
         return None
     if hasattr(policy, "action_values"):
@@ -112,7 +121,7 @@ def _checked(answer: Any, player: Player, game: Game) -> Ratings:
     try:
         kind, given = answer
         values = np.array(given.tolist() if hasattr(given, "tolist") else given, float).reshape(
-            game.n_actions
+            len(game.action_names)
         )
         if kind in ("probabilities", "values"):
             return Ratings(f"The agent's {kind}", values, kind == "probabilities")
@@ -120,5 +129,5 @@ def _checked(answer: Any, player: Player, game: Game) -> Ratings:
         pass
     raise UsageError(
         f'preferences() of the policy {player.name!r} must return "probabilities" or "values", '
-        f"and then {game.n_actions} numbers, one for each action"
+        f"and then {len(game.action_names)} numbers, one for each action"
     )

@@ -5,7 +5,7 @@ from collections import deque
 from concurrent.futures import Future
 from dataclasses import replace
 
-from pargym.envs.batch import Batch
+from pargym.envs.batch import Batch, bytes_for_each_env
 from pargym.envs.game import Game, Position
 from pargym.policies.player import Player
 from pargym.rollouts.batch_rollout import BatchRollout
@@ -21,7 +21,7 @@ class HumanEpisode:
     def __init__(self, game: Game, seed: int) -> None:
         self._batch = Batch(game, 1, num_threads=1)
         self._batch.reset(seed)
-        self._past: deque[tuple[Turn, int]] = deque(maxlen=steps_kept(game))
+        self._past: deque[tuple[Turn, int]] = deque(maxlen=steps_kept(bytes_for_each_env(game)))
         self.turn = Turn(self._batch.snapshot(0))
         self.last_move: Turn | None = None
         self.actions: list[int] = []  # with the seed, these replay the episode

@@ -6,27 +6,28 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from pargym.agents.policy_lookup import resolve_all
-from pargym.envs.drawing import view_of
-from pargym.envs.game import Game, Position
+from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError
 from pargym.policies.player import Player
 from pargym.policies.text.policy import remembering
-from pargym.randomness.streams import SEED_LIMIT
-from pargym.solvers import par_name
+from pargym.solvers.references import references_of
 from pargym.viewer.explaining import MOVES_SHOWN, Explainer, Explanation, Verdict
+from pargym.viewer.other_envs import OtherEnv, view_of
 from pargym.viewer.replay import EpisodeReplay, Turn
 
 MAX_LANES = 12
 BLUNDER_SECONDS = 2.0
 
 
-def line_up(policies: Any, game: Game) -> dict[str, Player]:
+def line_up(policies: Any, where: Game | EnvSource) -> dict[str, Player]:
     """The players by the names on their lanes. Each run of a group has a lane."""
-    groups = resolve_all([] if policies is None else policies, game)
+    source = EnvSource.of(where)
+    groups = resolve_all([] if policies is None else policies, source)
     if not groups:
-        if (par := par_name(game)) is None:
-            raise UsageError(f"{game.id} has no par with these options; name a policy, such as random")
-        groups = resolve_all([par], game)
+        if (par := references_of(source).par) is None:
+            raise UsageError(f"{source.id} has no par with these options; name a policy, such as random")
+        groups = resolve_all([par], source)
     players = {
         f"{name} #{number}" if len(group) > 1 else name: _replayable(player)
         for name, group in groups.items()
@@ -62,6 +63,7 @@ class Scene:
     game: Game
     seed: int
     shots: list[Shot]
+    title: str
 
     @property
     def step(self) -> int:
@@ -99,19 +101,20 @@ class Scene:
 
 class Race:
     def __init__(
-        self, game: Game, players: dict[str, Player], seed: int, start: Position | None = None
+        self, where: Game | EnvSource, players: dict[str, Player], seed: int, start: Any = None
     ) -> None:
-        self.game, self.seed, self._players, self._start = game, seed, players, start
-        self._lanes = {name: EpisodeReplay(game, player, seed, start) for name, player in players.items()}
-        self._explainer = Explainer(game)
-        self.opening = Scene(game, seed, [Shot(name, lane.latest) for name, lane in self._lanes.items()])
+        self.source = source = EnvSource.of(where)
+        self.game, self.seed, self._players, self._start = OtherEnv.of(source), seed, players, start
+        self._lanes = {name: EpisodeReplay(source, player, seed, start) for name, player in players.items()}
+        self._explainer, self._title = Explainer(source, seed, start), source.title()
+        self.opening = self._scene([Shot(name, lane.latest) for name, lane in self._lanes.items()])
 
     @property
     def is_judged(self) -> bool:
         return self._explainer.judge is not None
 
     def following(self) -> "Race":
-        return Race(self.game, self._players, (self.seed + 1) % SEED_LIMIT, self._start)
+        return Race(self.source, self._players, self.source.seed_after(self.seed), self._start)
 
     def scene(self, step: int, explain: bool, stopped: Callable[[], bool] = lambda: False) -> Scene:
         """Play up to `step`, or to the end. It takes as long as the policies do, unless `stopped`."""
@@ -122,7 +125,10 @@ class Race:
             shots.append(
                 Shot(name, turns[-1], self._explainer.explain(lane.player, turns) if wanted else None)
             )
-        return Scene(self.game, self.seed, shots)
+        return self._scene(shots)
+
+    def _scene(self, shots: list[Shot]) -> Scene:
+        return Scene(self.game, self.seed, shots, self._title)
 
     def next_mistake(self, first: int, stopped: Callable[[], bool] = lambda: False) -> Scene:
         """The explained scene of the first mistake in any lane from step `first` on, or else the last one."""

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count, groupby, repeat
 from pathlib import Path
 
-from pargym.envs.drawing import Canvas, fitting_scale, view_of
+from pargym.envs.drawing import Canvas, fitting_scale
 from pargym.files import atomic
 from pargym.progress import progress
 from pargym.types import Array
+from pargym.viewer.other_envs import view_of
 from pargym.viewer.race import Race, Scene
 from pargym.viewer.stage import Stage
 from pargym.viewer.video import FPS, write_video

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from pargym.envs.drawing import Canvas, Grid, Motion, Point, Rect, view_of
+from pargym.envs.drawing import Canvas, Grid, Motion, Point, Rect
 from pargym.envs.drawing.colours import BAD, WHITE
 from pargym.envs.drawing.layout import GAP
 from pargym.viewer import panel
+from pargym.viewer.other_envs import view_of
 from pargym.viewer.race import Scene, Shot
 from pargym.viewer.replay import Turn
 from pargym.viewer.widgets import LINE, draw_keys, draw_nameplate, draw_status, keys_height
@@ -18,7 +19,7 @@ class Stage:
         self.size = self._grid.size + Point(0, LINE + keys_height(self._grid.size.x, keys))
 
     def draw(self, canvas: Canvas, scene: Scene, seconds: float, status: str = "") -> None:
-        draw_status(canvas, self.size.x, f"{scene.game.id} · seed {scene.seed}", status)
+        draw_status(canvas, self.size.x, f"{scene.title} · seed {scene.seed}", status)
         for index, shot in enumerate(scene.shots):
             lane = canvas.at(self._grid.corner(index) + Point(0, LINE))
             draw_turn(lane, shot.name, shot.turn, scene.progress(seconds))

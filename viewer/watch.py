@@ -6,7 +6,7 @@ from typing import Any
 
 from pargym.envs.drawing import has_display
 from pargym.envs.sources.positions import parse_positions
-from pargym.envs.sources.source import EnvSource, plain_game
+from pargym.envs.sources.source import make_source
 from pargym.errors import UsageError, integer
 from pargym.files import PathLike, target
 from pargym.policies.text.player import announce_calls
@@ -33,11 +33,12 @@ def watch(
     """Show policies side by side, on the episodes that `compare` plays.
 
     Args:
-        env: A game's id, or an env of it.
+        env: Anything that `compare` takes as its env. One that is not our game is shown by its own
+            `rgb_array`, or else by its text, or else by its observation.
         policies: One policy, a list of them, or a dict that names them, as `compare` takes. Par by default.
         episodes: How many episodes to show, on consecutive seeds.
         seed: The first episode's seed.
-        env_kwargs: The game's options, if `env` is an id.
+        env_kwargs: The env's options, if `env` is an id.
         record: A `.gif` or `.mp4` to write instead of opening a window, or a `.png` for one frame.
         explain: Whether to show each policy's reasoning, and the verdict on each move.
         step: How many moves of the first episode to skip.
@@ -52,7 +53,7 @@ def watch(
     Example:
         >>> pargym.watch("Hanoi-v0", ["recursive", "pretrained"], explain=True, record="race.gif")
     """
-    game = plain_game(env, env_kwargs, "give its id and options")
+    source = make_source(env, env_kwargs)
     episodes, seed, step = integer("episodes", episodes, 1), check_seed(seed), integer("step", step, 0)
     if record is None and not has_display():
         raise UsageError(
@@ -64,10 +65,12 @@ def watch(
         raise UsageError(
             "a .png holds one frame of one episode; choose it with --seed and --step, or write a .gif"
         )
-    start = None if position is None else parse_positions(EnvSource.of(game), {"position": position})[0]
-    players = line_up(policies, game)
+    start = None if position is None else parse_positions(source, {"position": position})[0]
+    players = line_up(policies, source)
+    if source.own_seeds and seed == DEFAULT_SEED:
+        seed = source.own_seeds[0]
     announce_calls(players.values(), episodes, varied=start is not None)
-    race = Race(game, players, seed, start)
+    race = Race(source, players, seed, start)
     if path is None:
         race_window.show(race, episodes, step, explain)
         return None

@@ -30,7 +30,7 @@ def glyph(shape: Shape, side: int, colour: Colour) -> pygame.Surface:
 
 @lru_cache(maxsize=512)
 def words(text: str, size: int, colour: Colour, bold: bool, width: int, wrap: bool) -> pygame.Surface:
-    """Text within `width` pixels: wrapped, or else set smaller and at last cut short."""
+    """Text within `width` pixels: wrapped, or else set smaller and at last cut in the middle."""
     pygame.font.init()
     font = pygame.font.Font(_font_file(bold), size)
     text = "".join(letter if letter.isprintable() else " " for letter in text)
@@ -38,9 +38,10 @@ def words(text: str, size: int, colour: Colour, bold: bool, width: int, wrap: bo
         return font.render(text, True, colour, wraplength=width)
     while font.size(text)[0] > width and font.point_size > max(1, size * 2 // 3):
         font.point_size -= 1
-    text = text[:width]
-    while font.size(text)[0] > width and len(text) > 1:
-        text = text[:-2] + "…"
+    whole, kept = text, min(len(text), width)
+    while font.size(text)[0] > width and kept > 1:  # names that differ little often differ at their ends
+        kept -= 1
+        text = f"{whole[: kept // 2]}…{whole[kept // 2 - kept :]}"
     return font.render(text, True, colour)
 
 

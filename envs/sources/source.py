@@ -22,6 +22,7 @@ from pargym.envs.sources.wrappers import (
     wrapped,
 )
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
+from pargym.randomness.streams import SEED_LIMIT
 
 
 @dataclass(eq=False)
@@ -83,6 +84,29 @@ class EnvSource:
         registered = getattr(gym.registry.get(self.id), "max_episode_steps", None)
         implied = f"max_episode_steps={self.env_kwargs.get('max_episode_steps', registered)}"
         return [*added, *(name for name in changes_to(inner) if name != implied)]
+
+    @property
+    def own_seeds(self) -> list[int] | None:
+        """The only seeds that may be played, where the table took its starts from some."""
+        return self.table and self.table.seeds
+
+    def seed_after(self, seed: int) -> int:
+        if seeds := self.own_seeds:
+            return seeds[(seeds.index(seed) + 1) % len(seeds)] if seed in seeds else seeds[0]
+        return (seed + 1) % SEED_LIMIT
+
+    def title(self) -> str:
+        """The id, with what stands between the env and the policies."""
+        return " in ".join(filter(None, [self.id, ", ".join(self.wrapper_names())]))
+
+    def action_names(self) -> dict[int, str]:
+        """A name for each of the env's own actions, which is its number if it has no other. They are Discrete."""
+        if self.game:
+            return dict(enumerate(self.game.action_names))
+        if not isinstance(space := self.sample.action_space, gym.spaces.Discrete):
+            return {}
+        actions = range(space.start, space.start + space.n)
+        return dict(zip(actions, (self.table and self.table.action_names) or map(str, actions), strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "sample"}

@@ -98,4 +98,5 @@ def run(
         all_starts=plan.all_starts,
         positions=plan.given,
         wrappers=source.wrapper_names(),
+        action_names={str(k): name for k, name in source.action_names().items() if name != str(k)},
     )

@@ -16,8 +16,8 @@ from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.records import blaming, read_record, write_record
 from pargym.rollouts.failures import KINDS
 
-# Format 1 lacks the keyword-only fields of `Results` and `PolicyResult`, which then keep their defaults.
-# Format 2 lacks `cached_replies`.
+# Format 1 lacks the keyword-only fields of `Results` and `PolicyResult`, and format 2 the actions' names,
+# the mistakes' observations and `cached_replies`. They then keep their defaults.
 FORMAT = 3
 
 _KIND = "a saved comparison"

@@ -19,17 +19,23 @@ _MAX_DOTS = 400
 
 def draw(comparison: Results, path: Path) -> None:
     results = comparison.policies
+    names = [textwrap.fill(printable(result.name), 28) for result in results]
+    row_height = max(0.5, 0.17 * max(len(name.splitlines()) for name in names))
     with mpl.rc_context(PAPER_STYLE):
-        figure = Figure(figsize=(6.5, 1.4 + 0.5 * len(results)), layout="constrained")
+        figure = Figure(figsize=(6.5, 1.4 + row_height * len(results)), layout="constrained")
         axes = figure.subplots()
         for row, result in enumerate(results):
             _draw_policy(axes, row, result)
         if comparison.par is not None:
             label = f"par: {printable(comparison[comparison.par].solver or comparison.par)}"
             axes.axvline(
-                comparison[comparison.par].mean, color=_PAR, linestyle="--", linewidth=1, label=label
+                comparison[comparison.par].mean,
+                color=_PAR,
+                linestyle="--",
+                linewidth=1,
+                label=textwrap.fill(label, 24),
             )
-        axes.set_yticks(range(len(results)), [textwrap.fill(printable(r.name), 28) for r in results])
+        axes.set_yticks(range(len(results)), names)
         axes.set_ylim(len(results) - 0.5, -0.5)
         axes.set_xlabel("return")
         means = [result.mean for result in results]

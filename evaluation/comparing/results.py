@@ -32,6 +32,7 @@ class Mistake:
     action: int | None  # None for a reply with no readable move
     best_action: int
     run: int = 0  # in a group
+    observation: Any = None  # before the move, in plain values; a game's is compact
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +136,7 @@ class Results(Mapping[str, PolicyResult]):
     all_starts: bool = False
     positions: list[Any] | None = None
     wrappers: list[str] = field(default_factory=list)
+    action_names: dict[str, str] = field(default_factory=dict)  # by number, where they have names
 
     def __getitem__(self, name: str) -> PolicyResult:
         for result in self.policies:

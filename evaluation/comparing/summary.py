@@ -1,5 +1,6 @@
 """From episodes to figures. A figure that would mislead is withheld, with a note that says why."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,6 +14,7 @@ from pargym.evaluation.comparing.lineup import Lineup, solver_label
 from pargym.evaluation.comparing.playing import Played
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
 from pargym.evaluation.statistics import Bounds
+from pargym.literals import jsonable
 from pargym.policies.player import UNREADABLE, Player
 from pargym.policies.text.player import cache_of
 from pargym.rollouts.failures import KINDS, Failure
@@ -140,7 +142,10 @@ def _costliest(runs: list[Episodes]) -> list[Mistake]:
         regret, step, action, best_action = runs[run].worst_moves[episode].tolist()
         if regret > 0:
             action = None if action == UNREADABLE else action
-            mistakes.append(Mistake(regret, runs[run].seeds.item(episode), step, action, best_action, run))
+            seen = json.loads(json.dumps(runs[run].worst_observations[episode], default=jsonable))
+            mistakes.append(
+                Mistake(regret, runs[run].seeds.item(episode), step, action, best_action, run, seen)
+            )
     return mistakes
 
 

@@ -13,6 +13,7 @@ from pargym.shell import command_line
 
 _MISTAKES_SHOWN = 2
 _FEW_EPISODES = 20
+_LONGEST_POSITION = 32
 
 
 def document(comparison: Results, against: str | None) -> Document:
@@ -129,7 +130,13 @@ def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, s
     names = make_game(comparison.env, comparison.env_kwargs).action_names if comparison.is_game else None
 
     def named(action: int | None) -> str:
-        return "unreadable" if action is None else names[action] if names else str(action)
+        return (
+            "unreadable"
+            if action is None
+            else names[action]
+            if names
+            else comparison.action_names.get(str(action), str(action))
+        )
 
     all_alike = result.deterministic and result.returns.min() == result.returns.max()
     return [
@@ -141,9 +148,16 @@ def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, s
             "took": named(mistake.action),
             "best": named(mistake.best_action),
             "regret": number(mistake.regret, _digits(mistake.regret)),
+            "position": _position(mistake.observation),
         }
         for mistake in (result.mistakes or [])[: 1 if all_alike else _MISTAKES_SHOWN]
     ]
+
+
+def _position(observation: object) -> str:
+    """A long one is left to `watch`."""
+    text = json.dumps(observation, separators=(",", ":")).replace('"', "")
+    return NOTHING if observation is None or len(text) > _LONGEST_POSITION else text
 
 
 def _watch_command(comparison: Results) -> str | None:

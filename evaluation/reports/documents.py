@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -19,6 +20,7 @@ from rich.text import Text
 WIDTH = 80
 NOTHING = "-"
 
+_FOLDED_NAME = 12
 _RULED_HEAD = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_PLAIN_TEXT = re.compile(r"\s*(?:[=+\-@].*|[\d.][\d.,:/%eE+\- ]*|true|false)", re.IGNORECASE | re.DOTALL)
@@ -57,12 +59,17 @@ class Document:
         console.print(Text(printable(self.heading)))
         for title, (headers, *rows) in self._tables():
             table = Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+            widths = [max(cell_len(row[index]) for row in rows) for index in range(len(headers))]
             for index, header in enumerate(headers):
-                widest = max(len(row[index]) for row in rows)
-                style: Any = {"justify": "right", "min_width": widest} if index else {}
+                style: Any = {"justify": "right", "min_width": widths[index]} if index else {}
                 table.add_column(Text(header), overflow="fold", **style)
             for row in rows:
                 table.add_row(*map(Text, row))
+            # The first column and the headers may fold a little. If that is not enough, the table is wider.
+            least = sum(
+                max(*map(cell_len, [*h.split(), ""]), w) + 2 for h, w in zip(headers, widths, strict=True)
+            )
+            console.width = WIDTH if least - max(0, widths[0] - _FOLDED_NAME) <= WIDTH + 2 else 10**6
             console.print(Text(f"\n{title}" if title else ""))
             console.print(table)
         lines = [line.rstrip() for line in console.file.getvalue().splitlines()]  # type: ignore[attr-defined]

@@ -62,7 +62,7 @@ class Tracker:
             folder = Path(out).expanduser().absolute()
             if writable(folder / CURVE).exists():
                 raise UsageError(f"{out} already holds a {CURVE}; give each run a folder of its own")
-            self._curve = Curve(folder, " in ".join([source.id, *source.wrapper_names()[::-1]]))
+            self._curve = Curve(folder, source.title())
         self.points: list[Point] = []
         self._seconds, self._resumed = 0.0, time.monotonic()
 
