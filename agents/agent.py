@@ -12,10 +12,9 @@ from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.envs.lookup import same_spaces
 from pargym.errors import UsageError
-from pargym.policies.model import StochasticPolicy
 from pargym.policies.sb3.introspection import certain_of_best
 from pargym.randomness.streams import check_seed
-from pargym.types import Array
+from pargym.types import Array, StochasticPolicy
 
 Kind = Literal["probabilities", "values"]
 

@@ -1,5 +1,6 @@
 """Type names and casts that all layers share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
@@ -26,3 +27,13 @@ class Predictor(Protocol):
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
     ) -> tuple[Array, Any]: ...
+
+
+class StochasticPolicy(ABC):
+    """A trained policy that can say how likely it is to sample each action. It also has `predict`."""
+
+    @abstractmethod
+    def action_probabilities(
+        self, observation: Any, state: Any = None, episode_start: Any = None, action_masks: Any = None
+    ) -> tuple[Array, Any]:
+        """The chances with which `predict` samples, for a batch, and the next recurrent state."""

@@ -17,7 +17,7 @@ from pargym.envs.sources.wrappers import layers, wrapped
 from pargym.errors import ArgumentError, UsageError
 from pargym.policies.function import FunctionPlayer
 from pargym.policies.greedy import Greedy, GreedyPlayer
-from pargym.policies.model import ModelPlayer, StochasticPolicy
+from pargym.policies.model import ModelPlayer
 from pargym.policies.player import Player
 from pargym.policies.sb3.normalization import read_statistics, require_plain_inputs, saw_normalized
 from pargym.policies.sb3.preprocessing import check_statistics, stacked_space
@@ -28,12 +28,15 @@ from pargym.policies.text.player import TextPlayer
 from pargym.policies.text.policy import TextPolicy
 from pargym.solvers.base import Solver
 from pargym.solvers.catalog import make_solver
-from pargym.solvers.env_solvers import EnvSolver
+from pargym.solvers.env_solvers import EnvSolver, TableOptimal
+from pargym.types import StochasticPolicy
 
 
 def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) -> Player:
     """The player for an object or a function, with the settings of `how`."""
-    if isinstance(policy, Solver | EnvSolver):
+    # Another table's `optimal` cannot read this one's rows, and follows its own through `predict`.
+    is_stranger = isinstance(policy, TableOptimal) and policy.table is not source.table
+    if isinstance(policy, Solver | EnvSolver) and not is_stranger:
         return _solver_player(policy, how, source)
     name = name or _name_of(policy)
     if isinstance(policy, TextPolicy):

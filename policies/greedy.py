@@ -70,7 +70,7 @@ class Greedy:
         deterministic: bool = True,
         action_masks: Any = None,
     ) -> tuple[Array, None]:
-        """Stable-Baselines3's `predict`, for one observation or a batch. A function gets just what this does."""
+        """Stable-Baselines3's `predict`, for one observation or a batch."""
         if callable(self.values):
             return np.asarray(_best(_called(self.values, observation), action_masks)), None
         given = np.stack(observation, axis=-1) if isinstance(observation, tuple) else np.asarray(observation)

@@ -1,6 +1,5 @@
 """An object with Stable-Baselines3's `predict`."""
 
-from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -9,17 +8,8 @@ from gymnasium import spaces
 
 from pargym.policies.player import Player, StepContext, row_of
 from pargym.policies.sb3 import introspection
-from pargym.types import Array
-
-
-class StochasticPolicy(ABC):
-    """A trained policy that can say how likely it is to sample each action. It also has `predict`."""
-
-    @abstractmethod
-    def action_probabilities(
-        self, observation: Any, state: Any = None, episode_start: Any = None, action_masks: Any = None
-    ) -> tuple[Array, Any]:
-        """The chances with which `predict` samples, for a batch, and the next recurrent state."""
+from pargym.solvers.env_solvers import EnvSolver
+from pargym.types import Array, StochasticPolicy
 
 
 class ModelPlayer(Player):
@@ -41,7 +31,8 @@ class ModelPlayer(Player):
 
     @property
     def plays_alone(self) -> bool:
-        return self.samples and not self._tells_probabilities
+        follows_a_table = isinstance(self.policy, EnvSolver)  # which has no row after an episode's end
+        return follows_a_table or (self.samples and not self._tells_probabilities)
 
     @property
     def has_memory(self) -> bool:

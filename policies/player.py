@@ -56,7 +56,7 @@ class StepContext(ABC):
 
     @abstractmethod
     def states(self, rows: Array) -> Array:
-        """What solvers read, beneath all wrappers. For a game, the compact observations in full view."""
+        """What solvers read, beneath all wrappers: a game's whole position, or a table's row and step."""
 
     @abstractmethod
     def observations(self, rows: Array) -> Any:

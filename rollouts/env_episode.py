@@ -20,16 +20,17 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
     """Lies beneath the wrappers. It runs at every step, so it only appends, and arrays are made later.
 
     Attributes:
-        moves: The observation before, the action, the reward and whether it was illegal, until collected.
+        moves: The observation before, the action, the reward, whether it was illegal, and the row before.
         latest: The observation now, as it is kept.
+        row: The position now in the env's table, if it has one.
     """
 
     def __init__(self, env: Env, source: EnvSource, position: Position | None) -> None:
         super().__init__(env)
-        self.game, self._position = source.game, position
+        self.game, self._table, self._position = source.game, source.table, position
         self._cells = vars(env.unwrapped)["_batch"].cells if self.game and self.game.has_glimpses else None
         self.moves: list[tuple[Any, ...]] = []
-        self.collected, self.begun = 0, False
+        self.collected, self.begun, self.row = 0, False, 0
         self.latest: Any = None
         self.info: dict[str, Any] = {}
 
@@ -42,18 +43,25 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
         if not self.begun:  # a wrapper may reset and step to learn its spaces
             self.moves.clear()
         self._keep(observation, info)
+        if self._table:
+            self.row = self._table.first_row(observation, self.info["action_mask"])
         return observation, info
 
     def step(self, action: Any) -> Any:
-        observation, reward, _, _, info = result = self.env.step(action)
+        observation, reward, terminated, _, info = result = self.env.step(action)
         if self.game:
-            self.moves.append((self.latest, int(action), reward, info["illegal"]))
+            self.moves.append((self.latest, int(action), reward, info["illegal"], 0))
             self.latest, self.info = self._packed(observation), info
         else:
-            mask = self.info.get("action_mask")
-            illegal = mask is not None and not mask[int(action) - self.action_space.start]  # type: ignore[attr-defined]
-            self.moves.append((self.latest, _own_copy(action), float(reward), illegal))
+            mask = self.info["action_mask"]
+            index = int(action) - self.action_space.start if self._table or mask is not None else 0  # type: ignore[attr-defined]
+            illegal = mask is not None and not mask[index]
+            self.moves.append((self.latest, _own_copy(action), float(reward), illegal, self.row))
             self._keep(observation, info)
+            if self._table:
+                self.row = self._table.next_row(
+                    self.row, index, observation, self.info["action_mask"], bool(terminated)
+                )
         return result
 
     def as_array(self, kept: Sequence[Any]) -> Array:

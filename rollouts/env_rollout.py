@@ -37,6 +37,7 @@ class EnvRollout(Rollout):
         self._most_steps = None if source.game else MAX_FOREIGN_STEPS
         self.episodes = [EnvEpisode(make(player.encoding), source, player, *start) for start in starts]
         self._log, self.action_space = self.episodes[0].log, self.episodes[0].env.action_space
+        self._has_table = source.table is not None
         self._had_masks = self._log.info["action_mask"] is not None
 
     def _advance(self, seconds: float) -> Moves:
@@ -75,7 +76,7 @@ class EnvRollout(Rollout):
             steps += range(log.collected, log.collected + len(log.moves))
             made += log.moves
             log.collected, log.moves = log.collected + len(log.moves), []
-        seen, taken, rewards, illegal = zip(*made, strict=True) if made else [()] * 4
+        seen, taken, rewards, illegal, table_rows = zip(*made, strict=True) if made else [()] * 5
         return Moves(
             np.array(owners, np.int64),
             np.array(steps, np.int64),
@@ -83,6 +84,7 @@ class EnvRollout(Rollout):
             as_rows(self._log.action_space, taken),
             np.array(rewards, np.float64),
             np.array(illegal, np.bool_),
+            states=np.array([table_rows, steps], np.int64).T if self._has_table else None,
         )
 
     def endings(self) -> Endings:
@@ -105,7 +107,10 @@ class EnvRollout(Rollout):
         return vars(self.episodes[row].env.unwrapped)["_batch"].snapshot(0)
 
     def states(self, rows: Array) -> Array:
-        return self._log.as_array([self.episodes[row].log.latest for row in rows])
+        logs = [self.episodes[row].log for row in rows]
+        if self._has_table:
+            return np.array([(log.row, log.collected) for log in logs], np.int64)
+        return self._log.as_array([log.latest for log in logs])
 
     def observations(self, rows: Array) -> Any:
         return batched(

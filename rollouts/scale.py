@@ -74,8 +74,8 @@ def why_no_judge(
     played = play(source, SolverPlayer.of(judge), seeds, positions=positions)
     if (played.truncations & ~played.successes).any():
         return (
-            f"the step limit stops {judge.name} from finishing, so its play need not be the best within "
-            "that limit; raise max_steps"
+            "the step limit stops the exact solver from finishing, so its play need not be the best "
+            "within that limit; raise max_steps"
         )
     return None
 

@@ -7,9 +7,11 @@ from typing import Any, cast
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
+from pargym.envs.sources.source import EnvSource, game_or_source
 from pargym.errors import ArgumentError, UsageError, invalid
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
+from pargym.solvers.env_solvers import make_env_solver
 from pargym.solvers.estimating import EstimatingSolver
 
 
@@ -39,12 +41,13 @@ def make_solver(
     seed: int | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     **settings: Any,
-) -> Solver[Any]:
+) -> Any:
     """Make one of a game's solvers. It has Stable-Baselines3's `predict`.
 
     Args:
         name: One of the names that `list_solvers(env, extra=True)` gives.
-        env: An id, an Env, a VectorEnv or a VecEnv.
+        env: An id, an Env, a VectorEnv or a VecEnv. It may also be a table, or any other Gymnasium env.
+            Those have `"random"` and `"optimal"`, which carries its row and step in `predict`'s `state`.
         seed: Seeds a solver that draws random numbers.
         env_kwargs: The game's options, with an id.
         **settings: The solver's own, such as `depth` for `"expectimax"`.
@@ -55,7 +58,8 @@ def make_solver(
     Raises:
         UsageError: The game has no such solver, it does not apply with these options, or a setting is wrong.
     """
-    game = make_game(env, env_kwargs)
+    if isinstance(game := game_or_source(env, env_kwargs), EnvSource):
+        return make_env_solver(name, game, seed, **settings)
     solver = _class_of(name, game)
     problem = f"{game.id} has no solver {name!r}" if solver is None else solver.why_unsupported(game)
     if solver is None or problem:

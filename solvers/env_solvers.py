@@ -1,24 +1,31 @@
 """The solvers of an env that is not one of our games."""
 
+import contextlib
 import copy
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space, iterate
 
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import wrapped
-from pargym.errors import UsageError
+from pargym.errors import ArgumentError, UsageError
+from pargym.randomness.streams import check_seed
 from pargym.solvers.base import Random, Verdicts
-from pargym.solvers.tabular.tabulation import has_usable_rules, tabulate_env
+from pargym.solvers.tabular.tabulation import Tabulation, tabulate_env
 from pargym.types import Array
 
 
 class EnvSolver(ABC):
     name: str
     samples = False
+
+    def __init__(self, source: EnvSource, seed: int | None = None) -> None:
+        env = wrapped(source.make(), source.wrappers)
+        self._actions, self._observations = copy.deepcopy((env.action_space, source.sample.observation_space))
+        self._random = np.random.default_rng(None if seed is None else check_seed(seed))
 
     @property
     def label(self) -> str:
@@ -28,6 +35,28 @@ class EnvSolver(ABC):
     def choose(self, states: Array, masks: Array | None, noise: Array) -> Any:
         """An action for each of `StepContext.states`. `noise` has a random word for each."""
 
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[Array, Any]:
+        """Stable-Baselines3's `predict`, for one observation or a batch. Pass its `state` on."""
+        space = self._observations
+        is_single = observation in space if space.shape is None else np.ndim(observation) == len(space.shape)
+        seen = [observation] if is_single else list(iterate(batch_space(space), observation))
+        masks = None if action_masks is None else np.reshape(action_masks, (len(seen), -1)) != 0
+        starts = np.broadcast_to(state is None or (episode_start is not None and episode_start), len(seen))
+        states = self._followed(seen, masks, state, starts)
+        actions = np.asarray(self.choose(states, masks, self._random.bit_generator.random_raw(len(seen))))
+        return actions[0, ...] if is_single else actions, None if self.samples else np.c_[states, actions]
+
+    def _followed(self, observations: list[Any], masks: Array | None, before: Any, starts: Array) -> Array:
+        """The states, for `choose`. `before` has the last ones, each with the action taken."""
+        return np.empty((len(observations), 0))
+
 
 class RandomActions(EnvSolver):
     """Uniform over the legal actions, or else whatever the action space samples."""
@@ -35,11 +64,8 @@ class RandomActions(EnvSolver):
     name = Random.name
     samples = True
 
-    def __init__(self, space: spaces.Space[Any]) -> None:
-        self._space = copy.deepcopy(space)
-
     def choose(self, states: Array, masks: Array | None, noise: Array) -> Any:
-        space = self._space
+        space = self._actions
         if not isinstance(space, spaces.Discrete):
             return [self._sample(word) for word in noise.tolist()]
         if masks is None:
@@ -48,32 +74,59 @@ class RandomActions(EnvSolver):
         return (masks.cumsum(axis=1) > ranks[:, None]).argmax(axis=1) + space.start
 
     def _sample(self, word: int) -> Any:
-        self._space.seed(word)
-        return self._space.sample()
+        self._actions.seed(word)
+        return self._actions.sample()
 
 
-class ToyTextOptimal(EnvSolver):
-    """Plays for the best return with no step limit. Of equally good moves it takes those that end soonest."""
+class TableOptimal(EnvSolver):
+    """The best play within the step limit, by the env's table. A state is a row and the steps so far."""
 
     name = "optimal"
 
-    def __init__(self, source: EnvSource) -> None:
-        if (
-            source.wrappers
-            and wrapped(source.make(), source.wrappers).action_space != source.sample.action_space
-        ):
-            raise UsageError("the wrappers change the actions")
-        if not has_usable_rules(source.sample):
-            raise UsageError(f"the P of {source.id} describes it without its wrappers")
-        table = tabulate_env(source.make, source.id, may_step=False)
-        self._table = replace(table, mdp=replace(table.mdp, max_steps=None))
-        self._table.plan.mean()
+    def __init__(self, source: EnvSource, seed: int | None = None) -> None:
+        super().__init__(source, seed)
+        if self._actions != source.sample.action_space:
+            raise UsageError(f"the wrappers change the actions of {source.id}, so that optimal cannot play")
+        if source.table is None:
+            source.table = tabulate_env(source.make, source.id)
+        self.table: Tabulation = source.table
+        self._first = min(source.action_names())
+        self.table.plan.mean()  # refuses now if the best play has no bound
 
     def choose(self, states: Array, masks: Array | None, noise: Array) -> Array:
-        return self._table.best_actions(self._rows(states), 0)
+        return self.table.best_actions(*states.T) + self._first
+
+    def values_in(self, states: Array) -> Array:
+        return self.table.action_values(*states.T)
 
     def judge(self, states: Array, actions: Array) -> Verdicts:
-        return self._table.judge(self._rows(states), 0, actions)
+        found = self.table.judge(states[:, 0], states[:, 1], actions - self._first)
+        return found._replace(best_actions=found.best_actions + self._first)
 
-    def _rows(self, states: Array) -> list[int]:
-        return [self._table.first_row(state, None) for state in states]
+    def _followed(self, observations: list[Any], masks: Array | None, before: Any, starts: Array) -> Array:
+        states = np.zeros((len(observations), 2), np.int64)
+        for k, seen in enumerate(observations):
+            mask = None if masks is None else masks[k]
+            if not starts[k]:
+                row, steps, action = before[k]
+                states[k] = self.table.next_row(row, action - self._first, seen, mask, None), steps + 1
+                continue
+            try:
+                states[k, 0] = self.table.first_row(seen, mask)
+            except UsageError as error:
+                raise UsageError(
+                    f"{error}; or within an episode, pass on the state that predict gave"
+                ) from None
+        return states
+
+
+ENV_SOLVERS: dict[str, type[EnvSolver]] = {solver.name: solver for solver in (RandomActions, TableOptimal)}
+
+
+def make_env_solver(name: str, source: EnvSource, seed: int | None = None, **settings: Any) -> EnvSolver:
+    """Naming `optimal` gives the source its table, if it has none."""
+    if name not in ENV_SOLVERS:
+        raise UsageError(f"{source.id} has no solver {name!r}; choose from {', '.join(ENV_SOLVERS)}")
+    for key in settings:
+        raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
+    return ENV_SOLVERS[name](source, seed)

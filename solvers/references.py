@@ -4,12 +4,11 @@ from functools import lru_cache
 from typing import Any
 
 from pargym.envs.sources.source import EnvSource
-from pargym.envs.sources.wrappers import wrapped
-from pargym.errors import ArgumentError, UsageError
+from pargym.errors import UsageError
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
-from pargym.solvers.env_solvers import RandomActions, ToyTextOptimal
-from pargym.solvers.tabular.toy_text import has_rules
+from pargym.solvers.env_solvers import ENV_SOLVERS, TableOptimal, make_env_solver
+from pargym.solvers.tabular.tabulation import has_usable_rules, tabulate_env
 
 
 class GameReferences:
@@ -36,39 +35,48 @@ class GameReferences:
 
 
 class EnvReferences:
-    """For any other env. What `make` gives is an `EnvSolver`, and for `exact` also a `Judge`."""
+    """For any other env. Toy-text's `P` is read unasked, and any other table is made only for `optimal`."""
 
     def __init__(self, source: EnvSource) -> None:
-        self._source, self._optimal = source, None
+        self._source = source
         self.notes: list[str] = []
-        if has_rules(source.sample):
-            try:
-                self._optimal = ToyTextOptimal(source)
-            except UsageError as error:
-                self.notes.append(f"No optimal as par: {error}.")
-        self.par = self.exact = self._optimal.name if self._optimal else None
-        self.names = [Random.name, *filter(None, [self.par])]
+        try:
+            if source.table is None and has_usable_rules(source.sample):
+                source.table = tabulate_env(source.make, source.id, may_step=False)
+            if source.table is not None:
+                TableOptimal(source)
+        except UsageError as error:
+            source.table = None
+            self.notes.append(f"No optimal as par: {error}.")
+
+    @property
+    def exact(self) -> str | None:
+        return None if self._source.table is None else TableOptimal.name
+
+    @property
+    def par(self) -> str | None:
+        return self.exact
+
+    @property
+    def names(self) -> list[str]:
+        return [Random.name, *filter(None, [self.par])]
 
     def all_names(self) -> list[str]:
-        return self.names
+        return list(ENV_SOLVERS)
 
     def knows(self, name: str) -> bool:
-        return name in self.names
+        return name in ENV_SOLVERS
 
     def is_quick(self, name: str) -> bool:
         return True
 
     def make(self, name: str, **settings: Any) -> Any:
-        for key in settings:
-            raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
-        if name == self.exact:
-            return self._optimal
-        return RandomActions(wrapped(self._source.make(), self._source.wrappers).action_space)
+        return make_env_solver(name, self._source, **settings)
 
 
 References = GameReferences | EnvReferences
 
 
-@lru_cache(maxsize=1)  # solving a table once serves all of a comparison's jobs
+@lru_cache(maxsize=1)  # so that a table that cannot be made is tried once
 def references_of(source: EnvSource) -> References:
     return GameReferences(source) if source.game else EnvReferences(source)

@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
@@ -50,7 +52,9 @@ class Validator:
 
     def measure(self, player: Player, step: int) -> Point:
         """Play the seeds. The point has a score only if the baselines are known by now."""
-        played = play(self.source, player, self._seeds(self.episodes), self._judge)
+        played = play(
+            self.source, player, self._seeds(self.episodes), self._judge if self._references.exact else None
+        )
         mean, success, regret, unscored = figures_of(self.source.game, played)
         point = Point(step, mean, success=success, regret=regret)
         return point if unscored else self.scored(point)
@@ -112,7 +116,8 @@ class Validator:
         return ((name, count) for name, count in counts.items() if name and self._references.is_quick(name))
 
     def _seeds(self, count: int) -> Array:
-        return consecutive_seeds(VALIDATION_SEED, count)
+        own = self.source.own_seeds
+        return np.array(own, np.uint64) if own else consecutive_seeds(VALIDATION_SEED, count)
 
     @cached_property
     def _judge(self) -> Any:

@@ -100,7 +100,7 @@ class EnvSource:
         return " in ".join(filter(None, [self.id, ", ".join(self.wrapper_names())]))
 
     def action_names(self) -> dict[int, str]:
-        """A name for each of the env's own actions, which is its number if it has no other. They are Discrete."""
+        """A name for each of the env's own Discrete actions. One that has none goes by its number."""
         if self.game:
             return dict(enumerate(self.game.action_names))
         if not isinstance(space := self.sample.action_space, gym.spaces.Discrete):
@@ -141,6 +141,14 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
         source = EnvSource(name, None, maker, wrappers, options or _changed_options(base))
     source.sample = another
     return source
+
+
+def game_or_source(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game | EnvSource:
+    """For a call that needs only the options of one of our games, whatever is around it."""
+    is_other = isinstance(env, gym.Env) and not isinstance(env.unwrapped, GameEnv)
+    if not (is_other or is_foreign(env) or callable(env) or "_source" in getattr(env, "__dict__", {})):
+        return make_game(env, env_kwargs)
+    return (source := make_source(env, env_kwargs)).game or source
 
 
 def plain_game(env: Any, env_kwargs: Mapping[str, Any] | None, remedy: str) -> Game:

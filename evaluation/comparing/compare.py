@@ -36,8 +36,8 @@ def compare(
     """Play every policy on the seeds `seed`, `seed + 1`, ..., each episode to its end.
 
     Args:
-        env: The id of one of our games or of any Gymnasium env, an env, or a function that makes one.
-            An env is copied, with its wrappers, step limit and starts.
+        env: The id of one of our games or of any Gymnasium env, an env, a function that makes one, or
+            a table. An env is copied, with its wrappers, step limit and starts.
         policies: A list, or a dict that names them. In a dict, a list is a group: one method trained with
             several seeds. Where no policy is a solver, the game's solvers are added.
         episodes: How many each policy plays, up to a million. `"all"` plays every possible start once, in

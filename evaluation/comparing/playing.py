@@ -15,6 +15,7 @@ from pargym.evaluation.comparing.trace import WriteMoves
 from pargym.jobs.runner import run_jobs
 from pargym.policies.player import Player
 from pargym.progress import progress
+from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import check_seed, consecutive_seeds, hashed
 from pargym.rollouts.all_starts import dealt_positions, seeds_for_all
 from pargym.rollouts.batch_rollout import side_by_side
@@ -56,6 +57,12 @@ def schedule(source: EnvSource, episodes: Any, seed: Any, positions: Any) -> Sch
         if episodes not in (DEFAULT_EPISODES, count):
             raise invalid("episodes", episodes, "left out, since the positions set their number")
         return Schedule(consecutive_seeds(seed, count), positions=checked, given=list(positions))
+    if seeds := source.own_seeds:
+        if episodes not in (DEFAULT_EPISODES, len(seeds)) or seed != DEFAULT_SEED:
+            raise UsageError(
+                "this table took its starts from given seeds, which are played; leave out episodes and seed"
+            )
+        return Schedule(np.array(seeds, np.uint64))
     if not isinstance(episodes, str):
         return Schedule(consecutive_seeds(seed, integer("episodes", episodes, 1, MAX_EPISODES)))
     if episodes != "all":

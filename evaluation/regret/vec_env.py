@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvWrapper
 
-from pargym.evaluation.regret.tracking import RegretTracker
+from pargym.evaluation.regret.tracking import regret_tracker
 from pargym.types import Array
 
 
 class VecRecordRegret(VecEnvWrapper):
     """A step that ends an episode returns the next one's start, so `next_best_action` is for that."""
 
-    def __init__(self, venv: VecEnv) -> None:
+    def __init__(self, venv: VecEnv, table: Any = None) -> None:
         super().__init__(venv)
-        self._tracker = RegretTracker(venv, venv.num_envs, restarts_at_once=True)
+        self._tracker = regret_tracker(venv, table, venv.num_envs, restarts_at_once=True)
         self._actions: Any = None
 
     def reset(self) -> Any:
         observations = self.venv.reset()
-        self._tracker.look()
+        self._tracker.look(observations, self.unwrapped.reset_infos)
         self._mark_resets(np.arange(self.num_envs))
         return observations
 
@@ -31,12 +31,15 @@ class VecRecordRegret(VecEnvWrapper):
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         observations, rewards, dones, infos = self.venv.step_wait()
         tracker = self._tracker
-        regrets = tracker.after_step(self._actions)
+        ended, latest = np.flatnonzero(dones), list(infos)
+        for index in ended.tolist():
+            latest[index] = self.unwrapped.reset_infos[index]
+        regrets = tracker.after_step(self._actions, observations, latest, dones)
         for info, regret, best in zip(infos, regrets.tolist(), tracker.best_actions.tolist(), strict=True):
             info["regret"], info["next_best_action"] = regret, best
-        ended = np.flatnonzero(dones)
         for index in ended.tolist():
-            infos[index]["episode_regret"] = tracker.totals.item(index)
+            if not (tracker.truncation_flatters and infos[index].get("TimeLimit.truncated")):
+                infos[index]["episode_regret"] = tracker.totals.item(index)
         self._mark_resets(ended)
         return observations, rewards, dones, infos
 

@@ -55,21 +55,19 @@ class Document:
     commands: Sequence[tuple[str, str]] = ()  # what each does, and the line to paste
 
     def as_text(self) -> str:
-        console = Console(file=io.StringIO(), width=WIDTH, color_system=None, force_jupyter=False)
-        console.print(Text(printable(self.heading)))
+        console = Console(file=io.StringIO(), width=10**6, color_system=None, force_jupyter=False)
+        console.print(Text(textwrap.fill(printable(self.heading), WIDTH)))
         for title, (headers, *rows) in self._tables():
             table = Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-            widths = [max(cell_len(row[index]) for row in rows) for index in range(len(headers))]
-            for index, header in enumerate(headers):
-                style: Any = {"justify": "right", "min_width": widths[index]} if index else {}
-                table.add_column(Text(header), overflow="fold", **style)
+            # Only the first column folds. Where that is not enough, the table is wider, so nothing is cut.
+            others = sum(
+                max(map(cell_len, column)) + 2 for column in list(zip(headers, *rows, strict=True))[1:]
+            )
+            table.add_column(Text(headers[0]), overflow="fold", max_width=max(_FOLDED_NAME, WIDTH - others))
+            for header in headers[1:]:
+                table.add_column(Text(header), justify="right")
             for row in rows:
                 table.add_row(*map(Text, row))
-            # The first column and the headers may fold a little. If that is not enough, the table is wider.
-            least = sum(
-                max(*map(cell_len, [*h.split(), ""]), w) + 2 for h, w in zip(headers, widths, strict=True)
-            )
-            console.width = WIDTH if least - max(0, widths[0] - _FOLDED_NAME) <= WIDTH + 2 else 10**6
             console.print(Text(f"\n{title}" if title else ""))
             console.print(table)
         lines = [line.rstrip() for line in console.file.getvalue().splitlines()]  # type: ignore[attr-defined]

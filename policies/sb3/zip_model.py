@@ -14,10 +14,9 @@ from gymnasium import spaces
 from pargym.envs.game import Game
 from pargym.errors import UsageError, require
 from pargym.imports import on_path
-from pargym.policies.model import StochasticPolicy
 from pargym.policies.sb3 import introspection
 from pargym.randomness.global_rng import preserved_global_rng
-from pargym.types import Array
+from pargym.types import Array, StochasticPolicy
 
 # A `.zip` does not name its algorithm. Most are told by where the policy's class, or a base of it, is from.
 _BY_PACKAGE = {

@@ -144,7 +144,7 @@ def test_infos_as_a_list():
     [
         (lambda: gym.make("WaTor-v0"), "needs an exact solver"),
         (lambda: gym.make_vec("Slide2048-v0", 2), "needs an exact solver"),
-        (lambda: gym.make("CartPole-v1"), "expected a pargym env"),
+        (lambda: gym.make("CartPole-v1"), "needs the table of CartPole"),
         (lambda: "Hanoi-v0", "wraps an env from gym.make"),
         (lambda: wrappers.StickyAction(gym.make("Hanoi-v0"), 0.25), "StickyAction changes the actions"),
     ],
