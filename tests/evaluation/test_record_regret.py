@@ -12,7 +12,7 @@ from pargym import UsageError, record_regret
 
 GAMES = [
     ("Hanoi-v0", {"disks": 2, "start": "random", "max_steps": 7}),
-    ("BricRobo-v0", {"blocks": 1, "max_steps": 12}),
+    ("BricRobo-v0", {"blocks": 1, "rows": 3, "cols": 3, "max_steps": 16}),
     ("Slide2048-v0", {"rows": 2, "cols": 2}),
 ]
 SIZE = 5
@@ -126,7 +126,7 @@ def test_it_follows_a_state_that_is_set_behind_its_back_and_can_be_copied():
 
 
 def test_a_time_limit_and_an_autoreset_beneath_it():
-    env = record_regret(wrappers.Autoreset(gym.make("Hanoi-v0", max_episode_steps=2)))
+    env = record_regret(wrappers.Autoreset(gym.make("Hanoi-v0", disks=1, max_episode_steps=2)))
     env.reset()
     infos = play(env, [CA] * 5)
     assert [info["regret"] for info in infos] == [1, 1, 0, 1, 1]
@@ -134,9 +134,9 @@ def test_a_time_limit_and_an_autoreset_beneath_it():
 
 
 def test_infos_as_a_list():
-    envs = record_regret(wrappers.vector.DictInfoToList(gym.make_vec("Hanoi-v0", 2, max_steps=1)))
+    envs = record_regret(wrappers.vector.DictInfoToList(gym.make_vec("Hanoi-v0", 2, disks=1, max_steps=1)))
     envs.reset()
-    assert [info["episode_regret"] for info in envs.step(np.array([AB, CA]))[4]] == [0, 1]
+    assert [info["episode_regret"] for info in envs.step(np.array([AB + 1, CA]))[4]] == [0, 1]
 
 
 @pytest.mark.parametrize(
