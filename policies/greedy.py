@@ -146,8 +146,10 @@ def _best(values: Array, masks: Any) -> Array:
 
 def _keys(observations: Any) -> Array:
     """A row of integers for each observation."""
-    parts = map(np.asarray, observations if isinstance(observations, tuple) else [observations])
-    keys = np.concatenate([part.reshape(len(part), -1) for part in parts if part.ndim] or [[[None]]], axis=1)
+    parts = [
+        np.atleast_1d(part) for part in (observations if isinstance(observations, tuple) else [observations])
+    ]
+    keys = np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
     if keys.dtype.kind not in "biuf" or (keys % 1).any():
         raise UsageError(
             "an array or a dict needs observations that are integers, or tuples of them; give greedy a "

@@ -1,6 +1,5 @@
 """The solvers of an env that is not one of our games."""
 
-import contextlib
 import copy
 from abc import ABC, abstractmethod
 from typing import Any
@@ -107,16 +106,18 @@ class TableOptimal(EnvSolver):
         states = np.zeros((len(observations), 2), np.int64)
         for k, seen in enumerate(observations):
             mask = None if masks is None else masks[k]
-            if not starts[k]:
-                row, steps, action = before[k]
-                states[k] = self.table.next_row(row, action - self._first, seen, mask, None), steps + 1
-                continue
             try:
-                states[k, 0] = self.table.first_row(seen, mask)
+                if starts[k]:
+                    states[k, 0] = self.table.first_row(seen, mask)
+                    continue
             except UsageError as error:
-                raise UsageError(
-                    f"{error}; or within an episode, pass on the state that predict gave"
-                ) from None
+                # evaluate_policy goes on marking a start in an env that has played its share.
+                if before is None:
+                    raise UsageError(
+                        f"{error}; or within an episode, pass on the state that predict gave"
+                    ) from None
+            row, steps, action = before[k]
+            states[k] = self.table.next_row(row, action - self._first, seen, mask, None), steps + 1
         return states
 
 

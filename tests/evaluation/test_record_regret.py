@@ -12,7 +12,7 @@ from pargym import UsageError, record_regret
 
 GAMES = [
     ("Hanoi-v0", {"disks": 2, "start": "random", "max_steps": 7}),
-    ("BricRobo-v0", {"blocks": 1, "rows": 3, "cols": 3, "max_steps": 16}),
+    ("BricRobo-v0", {"blocks": 1, "max_steps": 24}),
     ("Slide2048-v0", {"rows": 2, "cols": 2}),
 ]
 SIZE = 5
