@@ -253,7 +253,7 @@ class Table:
             heading += f", from {len(positions.seeds):,} seeds' starts" if positions.seeds else ""
             first, names = int(source.sample.action_space.start), positions.action_names  # type: ignore[attr-defined]
         else:
-            first, names = 0, source.game and list(source.game.action_names)
+            first, names = 0, list(source.game.action_names) if source.game else None
         return Yardstick(heading, self._mdp, plan, name, par, random, self._observation, first, names, notes)
 
     def _require_starts(self) -> None:
@@ -303,6 +303,7 @@ class Table:
     def _asking(self, policy: Any) -> tuple[str, Callable[[Array], Array] | None]:
         """The policy's name, and a function from rows to its probabilities. None is a plain env's par."""
         source = self._source
+        ask: Callable[[Array], Array]
         if source.game is None and isinstance(policy, str) and policy == _OPTIMAL:
             return _OPTIMAL, None
         if is_array(policy):

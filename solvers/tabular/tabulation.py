@@ -21,7 +21,7 @@ from pargym.solvers.tabular.optimum import EndlessGainError, regrets_of
 from pargym.solvers.tabular.plan import Plan
 from pargym.solvers.tabular.stepping.rows import find_rows
 from pargym.solvers.tabular.stepping.stepper import StateFunction
-from pargym.solvers.tabular.toy_text import UnfaithfulError, has_rules, read_rules
+from pargym.solvers.tabular.toy_text import Rules, UnfaithfulError, has_rules, read_rules
 from pargym.types import Array
 
 _TOY_TEXT_ACTIONS = {
@@ -161,8 +161,9 @@ def tabulate_env(
             )
         names, space = _action_names(env), cast(Any, env.observation_space)
         if has_usable_rules(env) and state is None and seeds is None:
-            with contextlib.suppress(*[UnfaithfulError] * may_step):
-                return _from_rules(env, name, names)
+            with contextlib.suppress(*[UnfaithfulError] * may_step), contextlib.closing(make()) as other:
+                limit = min(step_limits(env), default=None)
+                return _from_rules(read_rules(env.unwrapped, other.unwrapped, name, limit), name, names)
     try:
         mdp, observations, shown, hidden = find_rows(make, state, seeds)
     except UsageError as error:
@@ -178,10 +179,10 @@ def tabulate_env(
     return table
 
 
-def _from_rules(env: Any, name: str, action_names: list[str] | None) -> Tabulation:
-    mdp, states, reached, knows_starts = read_rules(env.unwrapped, name, min(step_limits(env), default=None))
+def _from_rules(rules: Rules, name: str, action_names: list[str] | None) -> Tabulation:
+    mdp, states, reached, knows_starts = rules
     observations, rows = Observations(), np.flatnonzero(reached)
-    for state in range(count := env.observation_space.n):
+    for state in range(count := states.max() + 1):
         observations.add(state)
     order = np.r_[rows[_by_state(states[rows], mdp.terminal[rows], count)], np.flatnonzero(~reached)]
     table = Tabulation(name, mdp.part(order), observations, states[order], len(rows), action_names)

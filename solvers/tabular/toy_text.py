@@ -44,15 +44,15 @@ class Rules(NamedTuple):
     knows_starts: bool
 
 
-def read_rules(env: Any, name: str, max_steps: int | None) -> Rules:
-    """`env` is unwrapped, and this plays in it."""
+def read_rules(env: Any, other: Any, name: str, max_steps: int | None) -> Rules:
+    """It plays in both envs, which are unwrapped, and must be alike."""
     count, width = int(env.observation_space.n), int(env.action_space.n)
     if count > MAX_POSITIONS:
         raise too_many_positions(name)
-    env.render_mode = None
+    env.render_mode = other.render_mode = None
     outcomes = _outcomes(env.P, name, count, width)
     starts, knows_starts = _starts(env, name, count)
-    _require_faithful(env, name)
+    _require_faithful(other, env.P, name)
 
     # Node 2s is state s in play, and node 2s + 1 is state s after the end.
     following = 2 * outcomes["state"] + outcomes["ends"]
@@ -118,8 +118,8 @@ def _starts(env: Any, name: str, count: int) -> tuple[Array, bool]:
     return np.bincount(seen, minlength=count) / len(seen), len(set(seen)) == 1
 
 
-def _require_faithful(env: Any, name: str) -> None:
-    """An env's `step` may do more than its `P` says. Random play finds the plain cases."""
+def _require_faithful(env: Any, rules: Any, name: str) -> None:
+    """An env's `step` may do more than its `P` says, and each env may draw its own `P`. Random play finds out."""
     if getattr(env, "fickle_passenger", False):
         raise UnfaithfulError(f"the P of {name} leaves out its fickle passenger")
     state, info = env.reset(seed=0)
@@ -131,7 +131,7 @@ def _require_faithful(env: Any, name: str) -> None:
         after, reward, terminated, truncated, _ = env.step(action)
         if not any(
             chance > 0 and (to, ends) == (after, terminated) and abs(paid - reward) <= 1e-6 * (1 + abs(paid))
-            for chance, to, paid, ends in env.P[state][action]
+            for chance, to, paid, ends in rules[state][action]
         ):
             raise UnfaithfulError(
                 f"{name} does not follow its P: action {action} in state {state} led to state {after} with "

@@ -335,6 +335,27 @@ def test_seeds_give_the_starts_where_reset_cannot_be_listed():
     assert par(env, seeds=range(7)) == pytest.approx((np.mean(cells) - 4) / 0.8)
 
 
+def test_seeds_are_refused_though_each_start_looks_different():
+    class Coin(Corridor):
+        """It shows a random number, and hides the coin that action 1 bets on."""
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.heads = self.np_random.integers(2)
+            return self.np_random.normal(), {}
+
+        def step(self, action):
+            return 0.0, self.heads == action, True, False, {}
+
+    with pytest.raises(UsageError, match="hides"):
+        tabulate(Coin, seeds=range(3))
+
+
+def test_seeds_may_decide_what_is_not_shown_if_it_does_not_matter():
+    table = tabulate(corridor(begin=setting(colour=lambda env: env.np_random.random())), seeds=[4])
+    assert (len(table), table.evaluate("optimal").mean) == (5, pytest.approx(-5))
+
+
 def test_the_users_env_and_generators_are_left_as_they_were():
     env = TimeLimit(Pig(8), 20)
     env.reset(seed=1), env.step(0)
@@ -396,6 +417,7 @@ def rerolls(env):
         (Corridor, {"seeds": [-1]}, "at least 0"),
         ("CartPole-v1", {}, r"cartpole.py, line \d+"),
         ("CartPole-v1", {"seeds": [0]}, "taken by state"),
+        (lambda: gym.make("FrozenLake-v1", map_name=None), {}, "drawn in __init__"),
         ("Pendulum-v1", {}, "Discrete"),
         ("Hanoi-v0", {"state": id}, "for a plain env"),
         (lambda: StickyAction(gym.make("Hanoi-v0"), 0.1), {}, "StickyAction.*compare"),

@@ -219,7 +219,7 @@ def _merged(pool: Any, weights: Any) -> Options:
     for place in np.flatnonzero(weights).tolist():
         entry = pool[place]
         if isinstance(entry, np.ndarray | np.generic):
-            key: Hashable = entry.tobytes()
+            key: Any = entry.tobytes()
         else:
             key = (type(entry), entry) if isinstance(entry, int | float | str) else id(entry)
         groups.setdefault(key, []).append(place)

@@ -39,6 +39,11 @@ class Graph:
     def following(self, node: int) -> Iterator[int]:
         return (outcome[0] for move in self.moves[node] for outcome in move or ())
 
+    def has_doubt(self) -> bool:
+        """Whether a reset or a move can lead to two nodes that look the same."""
+        moves = (self.starts, *(move for own in self.moves for move in own if move))
+        return any(len({o[0] for o in move}) > len({self.sights[o[0]] for o in move}) for move in moves)
+
     def end_at(self, node: int) -> None:
         self.sights[node], self.moves[node] = Sight(self.sights[node].observation, None, True), []
 
@@ -115,8 +120,7 @@ def merged(graph: Graph) -> Graph:
 
 def beliefs(states: Graph, limit: int | None) -> tuple[Graph, bool]:
     """A node for each distribution over `states` that a player can come to, and whether any is in doubt."""
-    everything = (states.starts, *(move for moves in states.moves for move in moves if move))
-    if all(len({o[0] for o in move}) == len({states.sights[o[0]] for o in move}) for move in everything):
+    if not states.has_doubt():
         return states, False
     numbers: dict[Hashable, int] = {}
     found: list[tuple[dict[int, float], int]] = []  # each with the fewest steps that lead to it

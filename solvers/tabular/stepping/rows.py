@@ -40,12 +40,16 @@ def find_rows(make: Callable[[], Any], state: StateFunction | None, seeds: list[
                 break
             except ConstantChanged as changed:
                 varying.update(changed.args)
-    rows, hidden = beliefs(merged(states), limit)
-    if hidden and seeds:
+    states = merged(states)
+    if seeds and states.has_doubt():
         raise UsageError(
             "it hides part of its state, so with seeds= par would know which starts there can be; leave "
             "seeds= out, or show the whole state in the observation"
         )
+    if not all(chance for _, chance, _ in states.starts):  # those were listed only for that check
+        states.starts = tuple(start for start in states.starts if start[1])
+        states = merged(states)
+    rows, hidden = beliefs(states, limit)
     shown = np.array([sight.observation for sight in rows.sights])
     return Rows(_as_arrays(rows, stepper.width, limit), stepper.observations, shown, hidden)
 
@@ -71,14 +75,15 @@ def _checked_states(
         if not isinstance(error, Disagreement):
             where = traceback.extract_tb(error.__traceback__)[-1]
             raise UsageError(
-                f"playing it raised {type(error).__name__} at {where.filename}, line {where.lineno}: {error}"
+                f"playing it raised {type(error).__name__} at {where.filename}, line {where.lineno}: {error}; "
+                'if the action was not legal, mark those that are in info["action_mask"]'
             ) from error
         causes = ["a state= that leaves out something that matters, which you should add"] * has_state
         causes += [f"state kept in a {name}, which cannot be copied" for name in sorted(snapshots.opaque)]
         causes += ["a wrapper that reads truncated, so put TimeLimit outermost"] * bool(stepper.inner_limit)
         causes += [
             "a global generator, another generator or a clock, so draw from self.np_random in reset and step",
-            "state that outlives reset, or is kept outside the env's own attributes",
+            "state that outlives reset, is drawn in __init__, or is kept outside the env's own attributes",
         ]
         raise UsageError(
             f"its table disagrees with ordinary play: {error}. The likely cause is {'; or '.join(causes)}"

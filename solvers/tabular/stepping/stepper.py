@@ -1,5 +1,6 @@
 """All that can follow a reset of an env, or one step from a saved state."""
 
+import copy
 import itertools
 import math
 import reprlib
@@ -23,6 +24,7 @@ StateFunction = Callable[[Any], Hashable]
 Result = tuple[tuple[Sight, Hashable], tuple[Any, ...], float, bool]
 
 _TRIALS = 15  # episodes, and steps in each
+_LOOKALIKES, _LOOKALIKE_TRIES = 30, 500
 
 
 def without_watchers(env: Any) -> list[Any]:
@@ -42,6 +44,26 @@ def mask_of(info: Any, width: int) -> bytes | None:
     if (mask := np.asarray(given, np.bool_)).shape != (width,):
         raise invalid('info["action_mask"]', given, f"a 0 or 1 for each of the {width} actions")
     return mask.tobytes() if 0 < np.count_nonzero(mask) < width else None
+
+
+class _Redrawing:
+    """Draws as a seed's generator does, but for one draw, which `other` makes."""
+
+    def __init__(self, seed: int, changed: int, other: np.random.Generator) -> None:
+        self._own, self._changed, self._other, self.draws = np.random.default_rng(seed), changed, other, 0
+
+    def __getattr__(self, name: str) -> Any:
+        if not callable(method := getattr(self._own, name)):
+            return method
+
+        def draw(*args: Any, **options: Any) -> Any:
+            self.draws += 1
+            if self.draws - 1 != self._changed:
+                return method(*args, **options)
+            method(*map(copy.copy, args), **options)  # so that the later draws stay as they were
+            return getattr(self._other, name)(*args, **options)
+
+        return draw
 
 
 class Stepper:
@@ -100,19 +122,41 @@ class Stepper:
             except UnlistableError as error:
                 raise UsageError(f"in reset, {error}; or take the starts from seeds=range(100)") from None
         else:
+            places = set()
             for seed in seeds:
-                yield self._reset(fresh, seed), 1 / len(seeds)
+                places.add((result := self._reset(fresh, seed))[0])
+                yield result, 1 / len(seeds)
+            yield from itertools.islice(self._lookalikes(fresh, seeds, places), _LOOKALIKES)
             self.snapshots.forgive_draws()
 
     def outcomes(self, snapshot: Snapshot, action: int) -> Iterator[tuple[Result, float]]:
         return self._generator.replays(partial(self._step, snapshot, action + self.first_action))
 
-    def _reset(self, snapshot: Snapshot, seed: int | None) -> Result:
+    def _lookalikes(
+        self, fresh: Snapshot, seeds: list[int], places: set[Any]
+    ) -> Iterator[tuple[Result, float]]:
+        """Other starts that look like a seed's, with the probability 0. Among few seeds, none may be alike.
+
+        Each try is a seed's reset with one of its draws made anew.
+        """
+        rng, sights, draws = np.random.default_rng(0), {sight for sight, _ in places}, 1
+        for seed in itertools.islice(itertools.cycle(seeds), _LOOKALIKE_TRIES):
+            generator = _Redrawing(seed, int(rng.integers(draws)), rng)
+            try:
+                result = self._reset(fresh, None, generator)
+            except Exception:  # it needs a seed, or a true Generator
+                result = self._reset(fresh, int(rng.integers(2**31)))
+            draws = max(generator.draws, 1)
+            if result[0][0] in sights and result[0] not in places:
+                places.add(result[0])
+                yield result, 0
+
+    def _reset(self, snapshot: Snapshot, seed: int | None, generator: Any = None) -> Result:
         self.snapshots.restore(snapshot)
-        if seed is not None:
-            self._base._np_random = None
+        if is_real := seed is not None or generator is not None:
+            self._base._np_random = generator
         observation, info = self._env.reset(seed=seed)
-        if seed is not None:
+        if is_real:
             self._base.np_random = self._generator
         return self._result(observation, 0, False, False, info)
 
