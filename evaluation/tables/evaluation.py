@@ -2,7 +2,6 @@
 
 import functools
 import math
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,7 +17,7 @@ from pargym.solvers.tabular.plan import Plan
 from pargym.solvers.tabular.visits import Expectations, losses_of
 from pargym.types import Array
 
-_SHOWN, _LONGEST_POSITION = 5, 120
+_SHOWN, _LONGEST_POSITION = 5, 80
 _ROUNDING = 1e-7  # of a mean, relative to its size or to 1
 
 
@@ -149,9 +148,7 @@ class _Grading:
         if mistakes == []:
             notes.append("It makes no mistake.")
         elif mistakes:
-            notes.append(
-                "A loss is the action's regret times how often it is taken. All losses add up to the gap."
-            )
+            notes.append("A loss is an action's regret times its visits. All losses add up to the gap.")
             if (self._losses[0] < 0).any():
                 notes.append("Some losses are below 0: it gains by masked actions, which par never takes.")
         sections = [Section("", lines), Section("Costliest mistakes", list(map(self._cells, mistakes or ())))]
@@ -176,7 +173,7 @@ class _Grading:
         )
         position = "(never finishing)" if mistake.row is None else str(_plain(mistake.observation))
         return {
-            "position": textwrap.shorten(position, _LONGEST_POSITION, placeholder=" ..."),
+            "position": position if len(position) <= _LONGEST_POSITION else f"row {mistake.row}",
             "played": played,
             "best": best,
             "loss": number(mistake.loss, 4) if abs(mistake.loss) >= 1e-4 else f"{mistake.loss:.1e}",

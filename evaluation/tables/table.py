@@ -250,7 +250,9 @@ class Table:
         heading = f"{source.id}{f' with {wrappers}' * bool(wrappers)}: exact expectations"
         heading += f", within {limit:,} steps" if limit else ", with no step limit"
         if isinstance(positions, Tabulation):
-            heading += f", from {len(positions.seeds):,} seeds' starts" if positions.seeds else ""
+            heading += (
+                f", from the starts of seeds={reprlib.repr(positions.seeds)}" if positions.seeds else ""
+            )
             first, names = int(source.sample.action_space.start), positions.action_names  # type: ignore[attr-defined]
         else:
             first, names = 0, list(source.game.action_names) if source.game else None

@@ -75,8 +75,8 @@ def _checked_states(
         if not isinstance(error, Disagreement):
             where = traceback.extract_tb(error.__traceback__)[-1]
             raise UsageError(
-                f"playing it raised {type(error).__name__} at {where.filename}, line {where.lineno}: {error}; "
-                'if the action was not legal, mark those that are in info["action_mask"]'
+                f"playing it raised {type(error).__name__} at {where.filename}, line {where.lineno}: "
+                f'{error}; if the action was not legal, mark those that are in info["action_mask"]'
             ) from error
         causes = ["a state= that leaves out something that matters, which you should add"] * has_state
         causes += [f"state kept in a {name}, which cannot be copied" for name in sorted(snapshots.opaque)]
