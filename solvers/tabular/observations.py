@@ -76,7 +76,8 @@ def _key(value: Any) -> Hashable:
     if type(value) is int:
         return value
     if isinstance(value, np.ndarray) and value.size > _LARGE and not value.dtype.hasobject:
-        entries = value.astype(np.float32) if value.dtype.kind in "biuf" else value
+        is_small = value.dtype.kind in "biu" and max(-int(value.min()), int(value.max())) < 2**24
+        entries = value.astype(np.float32) if is_small or value.dtype.kind == "f" else value
         return value.shape, hashlib.blake2b(entries.tobytes(), digest_size=16).digest()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

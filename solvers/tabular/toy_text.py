@@ -119,7 +119,7 @@ def _starts(env: Any, name: str, count: int) -> tuple[Array, bool]:
 
 
 def _require_faithful(env: Any, rules: Any, name: str) -> None:
-    """A `step` may do more than `P` says, and each env may draw its own `P`. Random play finds plain cases."""
+    """A `step` may do more than `P` says, and each env may draw its own `P`. Random play looks for that."""
     if getattr(env, "fickle_passenger", False):
         raise UnfaithfulError(f"the P of {name} leaves out its fickle passenger")
     state, info = env.reset(seed=0)

@@ -4,6 +4,7 @@ import itertools
 import pickle
 import random
 import time
+import weakref
 from collections import Counter
 
 import gymnasium as gym
@@ -169,6 +170,18 @@ def test_what_does_not_matter_leaves_a_row_for_each_cell(env, known):
 
 def test_a_history_is_listed_as_deep_as_the_step_limit():
     assert par(limited(corridor(**HISTORY), 6)) == pytest.approx(par_within(6))
+
+
+def test_surfaces_of_past_states_are_not_kept():
+    alive, most = weakref.WeakSet(), []
+
+    def after(env, action):
+        alive.add(screen := pygame.Surface((4, 4)))
+        env.layers = [screen]
+        most.append(len(alive))
+
+    assert par(corridor(after=after), env_kwargs={"length": 200}) == pytest.approx(-250)
+    assert max(most) < 20
 
 
 def test_an_open_file_is_no_part_of_the_state(tmp_path):

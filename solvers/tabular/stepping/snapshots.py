@@ -17,9 +17,8 @@ from pargym.errors import UsageError
 from pargym.solvers.tabular.stepping.draws import ListingGenerator, UniformDraw
 
 Attribute = tuple[int, str]  # the place of a layer, outermost first, and a name
-Snapshot = tuple[
-    list[dict[str, Any]], bytes
-]  # each layer's attributes, and a pickle of those that can change
+# Each layer's attributes, a pickle of those that can change in place, and what that could not copy.
+Snapshot = tuple[list[dict[str, Any]], bytes, dict[int, Any]]
 
 _ATOMS = frozenset({int, float, bool, str, bytes, type(None), np.int64, np.float64, np.bool_, np.str_})
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, gym.Space)
@@ -29,6 +28,7 @@ _GYMNASIUMS_OWN = frozenset(
     | {"_np_random", "_np_random_seed", "_ezpickle_args", "_ezpickle_kwargs"}
 )
 _LARGE = 2048  # bytes of pickle
+_WATCHED = 100  # generators, of an env that keeps making new ones
 
 _restoring = threading.local()
 
@@ -49,6 +49,7 @@ class Snapshots:
         self._shared: dict[int, Any] = {id(layer): layer for layer in layers}
         self._generators: list[tuple[Any, bytes]] = []
         self._constants: dict[Attribute, tuple[Any, bytes]] = {}
+        self._uncopied: dict[int, Any] = {}  # a snapshot takes these over, so that they are freed with it
         self._copyable: set[type] = set()
         self._has_cycles = False
         self.opaque: set[str] = set()  # the types that cannot be pickled
@@ -81,13 +82,15 @@ class Snapshots:
             {name: None if (layer, name) in changing else value for name, value in held.items()}
             for layer, held in enumerate(self._held)
         ]
-        return rest, self._pickled(changing, self._to_restore, fast=False)
+        data = self._pickled(changing, self._to_restore, fast=False)
+        uncopied, self._uncopied = self._uncopied, {}
+        return rest, data, uncopied
 
     def restore(self, snapshot: Snapshot) -> None:
         for held, rest in zip(self._held, snapshot[0], strict=True):
             held.clear()
             held.update(rest)
-        _restoring.shared = self._shared
+        _restoring.sources = self._shared, snapshot[2]
         for (layer, name), value in pickle.loads(snapshot[1]).items():
             self._held[layer][name] = value
 
@@ -102,7 +105,8 @@ class Snapshots:
     def key_of(self, value: Any) -> Hashable:
         if type(value) in _ATOMS:
             return value
-        return id(value) if id(value) in self._shared else hash(self._by_value(self._plain(value)))
+        plain = self._plain(value)
+        return plain if type(plain) is int else hash(self._by_value(plain))
 
     def forgive_draws(self) -> None:
         """What has been drawn so far from other generators does not count."""
@@ -135,7 +139,7 @@ class Snapshots:
 
     def _plain(self, value: Any) -> Any:
         if id(value) in self._shared:
-            return id(value)
+            return 0 if isinstance(value, _GENERATORS) else id(value)
         if isinstance(value, set | frozenset):  # whose order depends on their past
             return sorted(map(self._by_value, value))
         return int(value) if type(value) is np.int64 else value
@@ -162,19 +166,23 @@ class Snapshots:
         if type(value) is np.ndarray and not value.dtype.hasobject:  # NumPy's own way is far slower
             return _fetch, (value.dtype.str, value.shape, value.tobytes())
         reduced = self._to_restore(value)
-        if reduced is NotImplemented or isinstance(value, type | types.FunctionType):
-            return reduced
-        return _fetch, (type(value).__name__,)  # a new surface or generator is no new state
+        if id(value) in self._uncopied or isinstance(value, _GENERATORS):
+            self._uncopied.pop(id(value), None)
+            return _fetch, (type(value).__name__,)  # a new surface or generator is no new state
+        return reduced
 
     def _to_restore(self, value: Any) -> Any:
         if value is _fetch:
             return NotImplemented
         if id(value) not in self._shared:
-            if not isinstance(value, _BY_REFERENCE) and self._can_copy(value):
+            if isinstance(value, _BY_REFERENCE):
+                self._shared[id(value)] = value
+                if isinstance(value, _GENERATORS) and len(self._generators) < _WATCHED:
+                    self._generators.append((value, _state_of(value)))
+            elif self._can_copy(value):
                 return NotImplemented
-            self._shared[id(value)] = value
-            if isinstance(value, _GENERATORS):
-                self._generators.append((value, _state_of(value)))
+            else:
+                self._uncopied[id(value)] = value
         return _fetch, (id(value),)
 
     def _can_copy(self, value: Any) -> bool:
@@ -193,7 +201,8 @@ class _Pickler(pickle.Pickler):
 
 
 def _fetch(identity: int) -> Any:
-    return _restoring.shared[identity]
+    shared, uncopied = _restoring.sources
+    return shared[identity] if identity in shared else uncopied[identity]
 
 
 def _state_of(generator: Any) -> bytes:
