@@ -66,8 +66,9 @@ def rollouts(
     """As few rollouts as can hold the episodes, one at a time, each with the index of its first seed."""
     game = source.game if source.is_native and not player.wrappers else None
     size = 1 if player.plays_alone else side_by_side(game) if game else _ENVS_SIDE_BY_SIDE
-    # A game alone carries nothing over from one episode to the next, so one env serves a function.
-    make = cache(lambda encoding: source.make(encoding).unwrapped) if game else source.make
+    make: Any = (lambda encoding: source.make(encoding).unwrapped) if game else source.make
+    if player.plays_alone and source.is_reusable and not player.wrappers:
+        make = cache(make)  # making an env can take longer than playing an episode
     # Where an episode may never end, the first plays alone, so that this is found out sooner.
     firsts = [0, *range(1 if source.game is None and source.step_limit is None else size, len(seeds), size)]
     for first, stop in zip(firsts, [*firsts[1:], len(seeds)], strict=True):

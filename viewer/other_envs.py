@@ -61,9 +61,9 @@ def view_of(game: Any) -> GameView[Any]:
 
 
 def snapshot_of(game: Any, rollout: EnvRollout, illegal: bool) -> Snapshot:
-    """The first episode's position. `cells` are the env's own observation, if that is numbers."""
+    """The first episode's position. `compact` is what solvers read."""
     episode, rows = rollout.episodes[0], np.zeros(1, np.int64)
-    own, masks = episode.log.as_array([episode.log.latest]), rollout.masks(rows)
+    masks = rollout.masks(rows)
     info = {
         "action_mask": np.ones(len(game.action_names), np.bool_) if masks is None else masks[0],
         "illegal": illegal,
@@ -71,7 +71,7 @@ def snapshot_of(game: Any, rollout: EnvRollout, illegal: bool) -> Snapshot:
         "picture": _picture(episode.env.unwrapped, episode.observation),
     }
     ended = bool(episode.terminated), bool(episode.truncated)
-    return Snapshot(game, own[0], {}, rollout.states(rows)[0], info, rollout.step, *ended)
+    return Snapshot(game, np.empty(0), {}, rollout.states(rows)[0], info, rollout.step, *ended)
 
 
 def _picture(env: gym.Env[Any, Any], observation: Any) -> Array | str:

@@ -111,8 +111,8 @@ class EpisodeReplay:
 
     def _reached(self, turn: Turn) -> Turn:
         """The turn with what the policy sees now, and the cycle that its position is part of."""
-        if (cells := np.asarray(turn.snapshot.cells)).dtype != object:
-            self._positions.extend(fingerprints(cells[None]))
+        if self._source.game:  # in any other env, chance may be all that keeps a policy in its place
+            self._positions.extend(fingerprints(turn.snapshot.cells[None]))
         return replace(
             turn, seen=self._rollout.observations(np.zeros(1, np.int64)), loop=self._positions.loop()
         )

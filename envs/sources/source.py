@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
@@ -23,6 +24,8 @@ from pargym.envs.sources.wrappers import (
 )
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
 from pargym.randomness.streams import SEED_LIMIT
+
+_STATELESS_ENVS = ("gymnasium.envs.toy_text.", "gymnasium.envs.classic_control.")  # once they are reset
 
 
 @dataclass(eq=False)
@@ -53,6 +56,18 @@ class EnvSource:
     def is_native(self) -> bool:
         """Whether the compiled batch can play it."""
         return self.maker is None and not self.wrappers
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether its envs are known to carry nothing over from one episode to the next."""
+        if self.game or self.wrappers:
+            return self.is_native
+        *outer, base = map(type, layers(self.sample))
+        return base.__module__.startswith(_STATELESS_ENVS) and {*outer} <= {
+            TimeLimit,
+            OrderEnforcing,
+            PassiveEnvChecker,
+        }
 
     @cached_property
     def sample(self) -> Env:
