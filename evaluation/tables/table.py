@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from pargym.envs.sources.source import EnvSource, make_source
 from pargym.errors import UsageError, fraction
 from pargym.evaluation.tables.asking import asking, checked_array, is_array
 from pargym.evaluation.tables.evaluation import Evaluation, Yardstick, is_close
+from pargym.files import PathLike
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
 from pargym.solvers.tabular.chains import chain_values
@@ -26,6 +27,9 @@ from pargym.solvers.tabular.plan import Plan
 from pargym.solvers.tabular.tabulation import Tabulation, state_numbers, tabulate_env, unlisted_move
 from pargym.solvers.tabular.visits import follow_plan, follow_policy
 from pargym.types import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _OPTIMAL = "optimal"
 
@@ -220,6 +224,39 @@ class Table:
         found = follow_policy(self._mdp, ask) if ask else follow_plan(self._mdp, self._plan)
         return Evaluation.of(name, found, lambda: self._yardstick)
 
+    def plot(
+        self, policy: Any = None, *, path: PathLike | None = None, layout: Callable[[Any], Any] | None = None
+    ) -> "Figure":
+        """Draw a policy: its values in colour, its action in each position, and its mistakes in red.
+
+        Each observation is shown as it is when play first can reach it. Its value is the return that the
+        policy expects from then on, within the step limit. Its mistakes' costs are for the whole episode.
+
+        Args:
+            policy: As for `evaluate`. By default it is par.
+            path: A .png, .pdf or .svg file to write.
+            layout: A function from an observation to its (x, y), or to None to leave it out. None is needed
+                for toy-text's grids, Hanoi on three pegs, observations of one or two numbers, or of three
+                if one of them has at most 8 values.
+
+        Returns:
+            A matplotlib figure.
+
+        Raises:
+            UsageError: The observations need a `layout`, or `evaluate` refuses the policy.
+        """
+        from pargym.evaluation.tables.plot import plot_policy  # matplotlib is slow to import
+
+        policy, rows = (self._own_par or _OPTIMAL) if policy is None else policy, self._positions
+        shown = rows.shown[: len(self)] if isinstance(rows, Tabulation) else np.arange(len(self))
+        (name, ask), found = self._asking(policy), self.evaluate(policy)
+        return plot_policy(self._source, self._yardstick, shown, name, ask or self._plan, found, layout, path)
+
+    @cached_property
+    def _own_par(self) -> str | None:
+        """A game's solver. Without one, par is the table's own best play."""
+        return catalog.par_name(self._source.game) if self._source.game else None
+
     @cached_property
     def _plan(self) -> Plan:
         return self._positions.plan if isinstance(self._positions, Tabulation) else Plan(self._mdp)
@@ -228,10 +265,10 @@ class Table:
     def _yardstick(self) -> Yardstick:
         """A game's par is its solver, which knows nothing of the step limit, and so may not be the best."""
         source, limit, positions, notes = self._source, self._mdp.max_steps, self._positions, []
-        name = (source.game and catalog.par_name(source.game)) or _OPTIMAL
+        name = self._own_par or _OPTIMAL
         plan, par, random = None, None, None
         try:
-            if source.game and catalog.par_name(source.game):
+            if self._own_par:
                 par = self.evaluate(name).mean
             best = self._plan.mean()
             if par is None or is_close(par, best):
@@ -306,7 +343,7 @@ class Table:
         """The policy's name, and a function from rows to its probabilities. None is a plain env's par."""
         source = self._source
         ask: Callable[[Array], Array]
-        if source.game is None and isinstance(policy, str) and policy == _OPTIMAL:
+        if isinstance(policy, str) and policy == _OPTIMAL and not self._own_par:
             return _OPTIMAL, None
         if is_array(policy):
             space: Any = None if source.game else source.sample.observation_space
