@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from pargym.envs.game import Game
-from pargym.envs.lookup import make_game
 from pargym.envs.sources.source import EnvSource, game_or_source
 from pargym.errors import ArgumentError, UsageError, invalid
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
-from pargym.solvers.env_solvers import make_env_solver
+from pargym.solvers.env_solvers import ENV_SOLVERS, make_env_solver
 from pargym.solvers.estimating import EstimatingSolver
 
 
@@ -19,7 +18,7 @@ def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra
     """Name the solvers that apply to a game with its options.
 
     Args:
-        env: An id, an Env, a VectorEnv or a VecEnv.
+        env: An id, an Env, a VectorEnv, a VecEnv or a table.
         env_kwargs: The game's options, with an id.
         extra: Whether to add the extra solvers. These are never par, and play only when they are named.
 
@@ -29,7 +28,8 @@ def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra
     Raises:
         UsageError: The game or one of its options is unknown.
     """
-    game = make_game(env, env_kwargs)
+    if isinstance(game := game_or_source(env, env_kwargs), EnvSource):
+        return list(ENV_SOLVERS)
     solvers = ladder(game) | (extras(game) if extra else {})
     return [name for name, solver in solvers.items() if solver.why_unsupported(game) is None]
 

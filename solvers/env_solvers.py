@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space, iterate
 
 from pargym.envs.sources.source import EnvSource
-from pargym.envs.sources.wrappers import wrapped
+from pargym.envs.sources.wrappers import step_limits, wrapped
 from pargym.errors import ArgumentError, UsageError
 from pargym.randomness.streams import check_seed
 from pargym.solvers.base import Random, Verdicts
@@ -24,6 +25,7 @@ class EnvSolver(ABC):
     def __init__(self, source: EnvSource, seed: int | None = None) -> None:
         env = wrapped(source.make(), source.wrappers)
         self._actions, self._observations = copy.deepcopy((env.action_space, source.sample.observation_space))
+        self._limit = min(step_limits(env), default=None)
         self._random = np.random.default_rng(None if seed is None else check_seed(seed))
 
     @property
@@ -88,6 +90,10 @@ class TableOptimal(EnvSolver):
             raise UsageError(f"the wrappers change the actions of {source.id}, so that optimal cannot play")
         if source.table is None:
             source.table = tabulate_env(source.make, source.id)
+        if self._limit and self._limit < (
+            source.table.mdp.max_steps or np.inf
+        ):  # one of `wrappers` is shorter
+            source.table = replace(source.table, mdp=replace(source.table.mdp, max_steps=self._limit))
         self.table: Tabulation = source.table
         self._first = min(source.action_names())
         self.table.plan.mean()  # refuses now if the best play has no bound

@@ -75,6 +75,16 @@ def test_a_plain_env_is_tabulated_only_when_optimal_is_named(table):
     assert named["random"].regrets.tolist() == expected["random"].regrets.tolist()
 
 
+def test_a_limit_among_the_wrappers_counts_too():
+    longer = pargym.tabulate(lambda: gym.wrappers.TimeLimit(Climb(), 9))
+    result = compare(
+        longer, {"careful": lambda _: 1}, wrappers=[lambda env: gym.wrappers.TimeLimit(env, LIMIT)]
+    )
+    assert result["careful"].regrets == pytest.approx(max(q(0, 0)))
+    assert longer.evaluate("optimal").mean == pytest.approx(1)
+    assert pargym.list_solvers(longer) == ["random", "optimal"]
+
+
 def test_a_tables_optimal_plays_in_other_loops(table):
     solver, expected = pargym.make_solver("optimal", table), compare(table, ["optimal"], episodes=30)
     env, returns = climb(), []
