@@ -6,6 +6,7 @@ bench: install ## Time every speed target (about five minutes, on an idle machin
 	$(PARGYM) speed --full
 	$(PARGYM) speed --training
 	$(PYTHON) tools/time_tables.py
+	$(PYTHON) tools/time_game_table.py
 
 $(PEERS)/.installed: tools/peers.txt pyproject.toml
 	$(NEW_VENV) $(PEERS)

@@ -115,7 +115,7 @@ def _solver_player(solver: Solver[Any] | EnvSolver, how: Policy, source: EnvSour
         actions = spaces.Discrete(game.n_actions)
         if not source.is_native and wrapped(source.make(), source.wrappers).action_space != actions:
             raise UsageError(f"the wrappers change the actions of {game.id}, so that its solvers cannot play")
-        solver = make_solver(solver.name, game, **solver.settings)
+        solver = make_solver(solver.name, source, **solver.settings)
     return SolverPlayer.of(solver)
 
 

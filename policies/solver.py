@@ -34,7 +34,7 @@ class SolverPlayer(Player):
             return solver.choose(now.states(rows), now.masks(rows), noise)
         if isinstance(solver, Random) and solver.is_in_the_dark:
             return solver.among(now.masks(rows), noise)  # type: ignore[arg-type]
-        return solver.choose(now.states(rows), noise)
+        return solver.at_step(now.step).choose(now.states(rows), noise)
 
     def probabilities(self, now: StepContext) -> Array:
         if self.policy.name == Random.name and (masks := now.masks(now.live)) is not None:

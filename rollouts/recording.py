@@ -10,7 +10,7 @@ from pargym.policies.player import UNREADABLE
 from pargym.randomness.streams import mix
 from pargym.rollouts.failures import LOST, LoopDetector, classify, fingerprints
 from pargym.rollouts.rollout import Endings, Moves
-from pargym.solvers.base import Verdicts
+from pargym.solvers.base import ExactSolver, Verdicts
 from pargym.types import Array, Record
 
 _WAITING_BYTES = 2**22
@@ -176,6 +176,7 @@ class EpisodeRecorder:
 def judged(judge: Judge, moves: Moves) -> Verdicts:
     """A voided move leaves the position as it was, so it loses just what the step costs."""
     states = moves.observations if moves.states is None else moves.states
+    judge = judge.at_step(moves.steps) if isinstance(judge, ExactSolver) else judge
     if (voided := moves.voided) is None:
         return judge.judge(states, moves.actions)
     regrets, best_actions, was_optimal = judge.judge(states, np.where(voided, 0, moves.actions))

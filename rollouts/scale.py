@@ -62,8 +62,8 @@ def why_no_regret(game: Game | None, episodes: Episodes) -> str | None:
 def why_no_judge(
     source: EnvSource, judge: Any, seeds: Any, positions: Sequence[Any] | None = None
 ) -> str | None:
-    """Why an exact solver's values do not hold on these seeds. A game's know nothing of the step limit."""
-    if (game := source.game) is None:
+    """Why an exact solver's values do not hold on these seeds. Most know nothing of the step limit."""
+    if (game := source.game) is None or (judge.plans_for(source.step_limit) and not source.wrappers):
         return None
     if source.is_native:
         # Our own games' usual limits leave ample room, and a tall tower would take long to show it.

@@ -1,7 +1,7 @@
 """What all solvers share, and the one that every game has."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -51,11 +51,19 @@ class Solver(ABC, Generic[G]):
         episode_start: Any = None,
         deterministic: bool = False,
         action_masks: Any = None,
-    ) -> tuple[Array, None]:
+    ) -> tuple[Array, Any]:
         """Stable-Baselines3's `predict`, for one observation or a batch. It ignores all else."""
         compact = self._read(observation)
         noise = self._random.bit_generator.random_raw(len(compact) * self.samples)
         return shaped_like(observation, self.choose(compact, noise)), None
+
+    def at_step(self, steps: Array | int) -> Self:
+        """The solver for positions after so many steps. Only one that plans for a step limit differs."""
+        return self
+
+    def plans_for(self, step_limit: int | None) -> bool:
+        """Whether its play is the best within this step limit, however short that is."""
+        return False
 
     def _read(self, observation: Any) -> Array:
         return self._played.position_in(observation)

@@ -6,12 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from pargym.envs.game import Game
-from pargym.envs.sources.source import EnvSource, game_or_source
+from pargym.envs.lookup import make_game
+from pargym.envs.sources.source import EnvSource, game_or_source, make_source
+from pargym.envs.sources.wrappers import step_limits
 from pargym.errors import ArgumentError, UsageError, invalid
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
 from pargym.solvers.env_solvers import ENV_SOLVERS, make_env_solver
 from pargym.solvers.estimating import EstimatingSolver
+from pargym.solvers.from_rules import OptimalFromRules
 
 
 def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra: bool = False) -> list[str]:
@@ -60,7 +63,8 @@ def make_solver(
     """
     if isinstance(game := game_or_source(env, env_kwargs), EnvSource):
         return make_env_solver(name, game, seed, **settings)
-    solver = _class_of(name, game)
+    if (solver := _class_of(name, game)) is OptimalFromRules:
+        game = game.replace(max_steps=_step_limit(env, env_kwargs, game))
     problem = f"{game.id} has no solver {name!r}" if solver is None else solver.why_unsupported(game)
     if solver is None or problem:
         raise UsageError(f"{problem}; choose from {', '.join(list_solvers(game, extra=True))}")
@@ -72,7 +76,15 @@ def make_solver(
 
 def ladder(game: Game) -> dict[str, type[Solver[Any]]]:
     """The solvers that may be par, whether or not they apply with the game's options."""
-    return _by_name(game, (Random, *registration(game.id).parts("solvers")))
+    entry = registration(game.id)
+    if not (solvers := entry.parts("solvers")):
+        is_taken = OptimalFromRules.name in _by_name(game, entry.parts("extra_solvers"))
+        solvers = [] if is_taken else [OptimalFromRules]
+    return _by_name(game, (Random, *solvers))
+
+
+def has_own_solvers(game: Game) -> bool:
+    return OptimalFromRules not in ladder(game).values()
 
 
 def extras(game: Game) -> dict[str, type[Solver[Any]]]:
@@ -99,10 +111,10 @@ def exact_name(game: Game) -> str | None:
     return next((name for name in list_solvers(game) if issubclass(ladder(game)[name], ExactSolver)), None)
 
 
-def judge_of(game: Game) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
+def judge_of(where: Game | EnvSource) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
     """The solver that can tell a policy's mistakes: an exact one if any applies, or one that estimates."""
-    if (name := exact_name(game)) is not None:
-        return cast(ExactSolver[Any], make_solver(name, game))
+    if (name := exact_name(game := make_game(where))) is not None:
+        return cast(ExactSolver[Any], make_solver(name, where))
     for solver in (ladder(game) | extras(game)).values():
         if issubclass(solver, EstimatingSolver) and solver.why_unsupported(game) is None:
             return solver.as_judge(game)
@@ -112,6 +124,17 @@ def judge_of(game: Game) -> ExactSolver[Any] | EstimatingSolver[Any] | None:
 def is_quick(name: str, game: Game) -> bool:
     solver = _class_of(name, game)
     return solver is not None and solver.is_quick(game)
+
+
+def _step_limit(env: Any, env_kwargs: Mapping[str, Any] | None, game: Game) -> int | None:
+    """The game's own, unless what is around it has a lower one."""
+    if isinstance(env, EnvSource):
+        return env.step_limit
+    if isinstance(env, str | Game):
+        return game.max_steps
+    if callable(env) or hasattr(env, "_source"):
+        return make_source(env, env_kwargs).step_limit
+    return min(filter(None, [game.max_steps, *step_limits(env)]), default=None)
 
 
 def _class_of(name: str, game: Game) -> type[Solver[Any]] | None:

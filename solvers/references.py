@@ -1,6 +1,6 @@
 """The solvers of an env: a game's own, and for any other env `random`, with `optimal` if it has a table."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pargym.envs.sources.source import EnvSource
@@ -8,6 +8,7 @@ from pargym.errors import UsageError
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
 from pargym.solvers.env_solvers import ENV_SOLVERS, TableOptimal, make_env_solver
+from pargym.solvers.from_rules import OptimalFromRules
 from pargym.solvers.tabular.tabulation import has_usable_rules, tabulate_env
 
 
@@ -16,10 +17,24 @@ class GameReferences:
 
     def __init__(self, source: EnvSource) -> None:
         assert source.game is not None
-        self._game = game = source.game
-        self.names, self.par = catalog.list_solvers(game), catalog.par_name(game)
-        self.exact = catalog.exact_name(game)
-        self.notes: list[str] = []
+        self._source, self._game = source, source.game
+
+    @cached_property
+    def names(self) -> list[str]:
+        return catalog.list_solvers(self._game)
+
+    @cached_property
+    def par(self) -> str | None:
+        return catalog.par_name(self._game)
+
+    @cached_property
+    def exact(self) -> str | None:
+        return catalog.exact_name(self._game)
+
+    @property
+    def notes(self) -> list[str]:
+        why = None if catalog.has_own_solvers(self._game) else OptimalFromRules.why_unsupported(self._game)
+        return [f"No optimal as par: {why}."] if why else []
 
     def all_names(self) -> list[str]:
         return catalog.list_solvers(self._game, extra=True)
@@ -31,7 +46,7 @@ class GameReferences:
         return catalog.is_quick(name, self._game)
 
     def make(self, name: str, **settings: Any) -> Any:
-        return catalog.make_solver(name, self._game, **settings)
+        return catalog.make_solver(name, self._source, **settings)
 
 
 class EnvReferences:

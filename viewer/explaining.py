@@ -72,10 +72,10 @@ class Explainer:
     def verdict(self, turn: Turn) -> Verdict | None:
         if turn.after is None or self.judge is None:
             return None
+        position = tuple(turn.snapshot.state.tolist()), turn.snapshot.steps
         if turn.is_voided:  # it leaves the position as it was
-            best = self._verdict(tuple(turn.snapshot.state.tolist()), 0).best_action
-            return Verdict(-turn.reward, best, False)
-        return self._verdict(tuple(turn.snapshot.state.tolist()), turn.action)
+            return Verdict(-turn.reward, self._verdict(*position, 0).best_action, False)
+        return self._verdict(*position, turn.action)
 
     def mistake(self, turn: Turn) -> Verdict | None:
         verdict = self.verdict(turn)
@@ -87,13 +87,14 @@ class Explainer:
         if source.game is None:
             references = references_of(source)
             return references.exact and references.make(references.exact)
-        judge = judge_of(source.game)
+        judge = judge_of(source)
         return (
             None if isinstance(judge, ExactSolver) and why_no_judge(source, judge, *self._episode) else judge
         )
 
-    def _ask_judge(self, state: tuple[int, ...], action: int) -> Verdict:
-        verdicts = self.judge.judge(np.array([state], np.int64), np.array([action + self._first_action]))
+    def _ask_judge(self, state: tuple[int, ...], steps: int, action: int) -> Verdict:
+        judge = self.judge.at_step(steps) if isinstance(self.judge, ExactSolver) else self.judge
+        verdicts = judge.judge(np.array([state], np.int64), np.array([action + self._first_action]))
         regret, best_action, was_optimal = (column.item() for column in verdicts)
         return Verdict(regret, best_action - self._first_action, was_optimal)
 
@@ -108,6 +109,7 @@ def _ratings(player: Player, turn: Turn) -> Ratings | None:
     if player.solver and turn.snapshot.game.hides(turn.snapshot.steps):
         return None
     if hasattr(policy, "action_values"):
+        policy = policy.at_step(turn.snapshot.steps) if player.solver else policy
         return Ratings("Best return after each move", policy.action_values(compact))
     if isinstance(policy, EstimatingSolver):
         return Ratings("Estimated return after each move", policy.move_values(compact))

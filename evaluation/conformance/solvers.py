@@ -8,7 +8,7 @@ import numpy as np
 from pargym.evaluation.conformance.random_play import RandomPlay, expect
 from pargym.pickling import dumps
 from pargym.solvers.base import ExactSolver, Solver
-from pargym.solvers.catalog import list_solvers, make_solver
+from pargym.solvers.catalog import has_own_solvers, list_solvers, make_solver
 
 _POSITIONS = 100
 
@@ -68,7 +68,9 @@ def exact_values_add_up(sample: RandomPlay) -> None:
 
 
 def _solvers(sample: RandomPlay) -> list[Solver[Any]]:
-    return [make_solver(name, sample.game, seed=0) for name in list_solvers(sample.game)]
+    """A par that comes from the rules is pargym's own, and needs no check."""
+    names = list_solvers(sample.game) if has_own_solvers(sample.game) else []
+    return [make_solver(name, sample.game, seed=0) for name in names]
 
 
 def _some(sample: RandomPlay) -> Any:

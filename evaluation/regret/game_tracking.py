@@ -48,7 +48,7 @@ class GameRegretTracker:
         for layer in layers(env):
             if isinstance(layer, gym.ActionWrapper | gym.vector.VectorActionWrapper):
                 raise UsageError(f"{type(layer).__name__} changes the actions; {_REMEDY}")
-        solver = make_solver(exact[-1], game)  # a table is slower to build than a rule, but quicker to ask
+        solver = make_solver(exact[-1], env)  # a table is slower to build than a rule, but quicker to ask
         assert isinstance(solver, ExactSolver)
         limit = min([*step_limits(env), game.max_steps or MAX_STEP_LIMIT])
         limited = EnvSource.of(game if limit == MAX_STEP_LIMIT else game.replace(max_steps=limit))
@@ -91,7 +91,8 @@ class GameRegretTracker:
         else:
             batch.bound_engine()(np.full(batch.size, LOOK), *self._outputs, 0, batch.size)
         states = batch.cells.astype(np.int64) if batch.game.has_glimpses else compact
-        self._values = checked_values(self._solver.values(states), self._values.shape)
+        values = self._solver.at_step(batch.slots["steps"]).values(states)
+        self._values = checked_values(values, self._values.shape)
         self.best_actions = np.empty(batch.size, np.int64)
         _find_best(self._values, batch.slots, self._tops, self._steps, self.best_actions)
         self._seen = bytearray(batch.cells.data), bytearray(batch.slots.data)

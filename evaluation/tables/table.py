@@ -19,6 +19,7 @@ from pargym.files import PathLike
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
 from pargym.solvers.tabular.chains import chain_values
+from pargym.solvers.tabular.hidden import with_beliefs
 from pargym.solvers.tabular.listing import list_positions
 from pargym.solvers.tabular.mdp import Matrix, Mdp
 from pargym.solvers.tabular.numbering import MISSING, Numbering
@@ -84,8 +85,10 @@ def tabulate(
             f"a table of {source.id} comes from its rules, and would be without its {', '.join(changes)}; "
             "tabulate the game alone, or use compare for the env as it is"
         )
-    mdp, positions = list_positions(source.game)
-    return Table(source, replace(mdp, max_steps=source.step_limit), positions)
+    if (listing := list_positions(source.game)).shows_all:
+        return Table(source, replace(listing.mdp, max_steps=source.step_limit), listing.observations)
+    source = with_beliefs(source, listing)
+    return Table(source, source.table.mdp, source.table)
 
 
 class Table:
@@ -255,7 +258,8 @@ class Table:
     @cached_property
     def _own_par(self) -> str | None:
         """A game's solver. Without one, par is the table's own best play."""
-        return catalog.par_name(self._source.game) if self._source.game else None
+        game = self._source.game
+        return catalog.par_name(game) if game and catalog.has_own_solvers(game) else None
 
     @cached_property
     def _plan(self) -> Plan:
@@ -351,7 +355,7 @@ class Table:
             name, ask = "array", checked_array(policy, self._mdp, states, space).__getitem__
         else:
             player = resolve(policy, source)
-            if source.game is None and player.solver and player.solver.name == _OPTIMAL:
+            if player.solver and player.solver.name == _OPTIMAL and not self._own_par:
                 if getattr(player.solver, "table", source.table) is not source.table:
                     raise UsageError(
                         'this optimal plays by another table; give "optimal", or use compare for it'

@@ -1,6 +1,7 @@
 """Every position that play can reach, found by trying each move with the game's own engine."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from pargym.solvers.tabular.positions import (
     positions_of,
     require_position_decides_play,
 )
+from pargym.solvers.tabular.stepping.graph import MAX_STATES
 from pargym.types import Array
 
 MAX_OUTCOMES = 250_000_000  # of all moves together
@@ -26,8 +28,21 @@ _MOVES_AT_ONCE = 2**15
 _TRIAL_RESETS = 256
 
 
-def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> tuple[Mdp, Numbering]:
-    """The game's arrays, and its compact observations by row. The search is breadth first."""
+class Listing(NamedTuple):
+    """A game's arrays. `shown` has each position's number among the compact `observations`."""
+
+    mdp: Mdp
+    observations: Numbering
+    shown: Array
+
+    @property
+    def shows_all(self) -> bool:
+        """Whether no two positions look alike. Then an observation's number is its row."""
+        return len(self.observations) == len(self.shown)
+
+
+def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> Listing:
+    """The search is breadth first."""
     if max(game.estimated_positions(), game.estimated_starts() // 2) > MAX_POSITIONS:
         raise too_many_positions(game.id)
     game, width = game.replace(observation="compact"), game.n_actions
@@ -35,19 +50,18 @@ def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> tuple[Mdp, N
     observations = Numbering(np.dtype((np.min_scalar_type(game.levels.max() - 1), len(game.levels))))
     starts = _starts(game, positions)
 
-    statuses, moves, listed = [], [], 0
+    statuses, moves, done, listed = [], [], 0, 0
     with progress("Listing positions", game.estimated_positions() or None) as bar:
-        while (done := len(observations)) < len(positions):
+        while done < len(positions):
             batch, outputs = placed(game, positions.rows[done : done + _MOVES_AT_ONCE // width])
-            observations.add(outputs.compact)
-            if len(observations) != done + batch.size:
+            shown, done = observations.add(outputs.compact), done + batch.size
+            if len(observations) < done and len(positions) > MAX_STATES:
                 raise UsageError(
-                    f"tabulate needs the observation to show the whole position, and in {game.id} positions "
-                    "with different cells or scalars look the same; "
-                    "a scalar that only counts goes in counter_names"
+                    f"in {game.id} positions with different cells or scalars look the same, so tabulate "
+                    f"holds only {MAX_STATES:,}; a scalar that only counts goes in counter_names"
                 )
             ended = outputs.flags[TERMINATED] | outputs.flags[TRUNCATED]
-            statuses.append((ended, outputs.flags[SUCCESS].copy(), outputs.masks.astype(np.bool_)))
+            statuses.append((shown, ended, outputs.flags[SUCCESS].copy(), outputs.masks.astype(np.bool_)))
             for count, piece in _moves_from(batch, np.flatnonzero(~ended), positions):
                 moves.append(piece)
                 if len(positions) > MAX_POSITIONS:
@@ -57,8 +71,8 @@ def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> tuple[Mdp, N
                         f"the moves of this {game.id} have more than {max_outcomes:,} outcomes in all; "
                         "choose a smaller size"
                     )
-                bar.update(len(observations), f"{len(positions):,} found")
-    terminal, success, legal = map(np.concatenate, zip(*statuses, strict=True))
+                bar.update(done, f"{len(positions):,} found")
+    shown, terminal, success, legal = map(np.concatenate, zip(*statuses, strict=True))
     require_position_decides_play(game, positions.rows[~terminal][:: -(-listed // _MOVES_AT_ONCE)])
 
     columns = list(zip(*moves, strict=True))
@@ -68,9 +82,8 @@ def list_positions(game: Game, max_outcomes: int = MAX_OUTCOMES) -> tuple[Mdp, N
     following, probabilities = (np.concatenate(columns.pop(0)) for _ in "fp")
     matrix = from_rows(counts.ravel(), following, probabilities, len(terminal))
     starts = np.pad(starts, (0, len(terminal) - len(starts)))
-    return Mdp(
-        starts, terminal, success, legal, rewards, matrix, game.max_steps, game.max_stalls
-    ), observations
+    mdp = Mdp(starts, terminal, success, legal, rewards, matrix, game.max_steps, game.max_stalls)
+    return Listing(mdp, observations, shown)
 
 
 def _starts(game: Game, positions: Numbering) -> Array:
@@ -108,6 +121,13 @@ def _moves_from(batch: Batch, envs: Array, positions: Numbering) -> Iterator[tup
         ):
             if not np.isfinite(found.rewards).all():
                 raise UsageError(f"cannot tabulate {game.id}: step returned a reward that is not finite")
+            if not game.chance_in_play:  # one outcome a move, so there is nothing to sort or merge
+                counts = np.ones(len(actions), np.int32)
+                yield (
+                    len(actions),
+                    (found.rewards, counts, positions.add(found.positions), found.probabilities),
+                )
+                continue
             order = found.moves.argsort(kind="stable")
             following = positions.add(found.positions.take(order))
             matrix = from_rows(

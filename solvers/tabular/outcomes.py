@@ -36,7 +36,10 @@ class Outcomes(NamedTuple):
 
 
 def list_outcomes(game: Game, cells: Array, slots: Array, commands: Array) -> Iterator[Outcomes]:
-    """The outcomes of one command in each slot, in pieces of whole moves, each numbered from 0."""
+    """The outcomes of one command in each slot, in pieces of whole moves, each numbered from 0.
+
+    It may change `cells` and `slots`.
+    """
     if game.engine in (FAST_ENGINE, PLAIN_ENGINE) and commands[0] != RESET:  # 2048 draws in its own way
         moves, probabilities, rewards, boards = move_outcomes(game.config, cells, commands)
         yield Outcomes(moves, probabilities, rewards, positions_of(game, boards))
@@ -52,12 +55,12 @@ def list_outcomes(game: Game, cells: Array, slots: Array, commands: Array) -> It
 
 
 def _certain_outcomes(game: Game, cells: Array, slots: Array, commands: Array) -> Outcomes:
-    after, after_slots = cells.copy(), slots.copy()
-    rewards = _run(game, after, after_slots, commands).rewards
-    if (after_slots["stream"] != slots["stream"]).any():
+    streams = slots["stream"].copy()
+    rewards = _run(game, cells, slots, commands).rewards
+    if (slots["stream"] != streams).any():
         raise UsageError(f"cannot tabulate {game.id}: chance_in_play is False, yet a move draws")
     count = len(commands)
-    return Outcomes(np.arange(count), np.ones(count), rewards, positions_of(game, after, after_slots))
+    return Outcomes(np.arange(count), np.ones(count), rewards, positions_of(game, cells, slots))
 
 
 def _scripted_outcomes(game: Game, cells: Array, slots: Array, commands: Array) -> Outcomes | None:

@@ -31,8 +31,9 @@ def test_a_board_that_cannot_be_solved_is_refused():
         pargym.make_solver("optimal", "Puzzle8-v0").predict(np.array(swapped))
 
 
-def test_the_tutorial_shows_the_packages_own_code():
+def test_the_tutorial_shows_the_examples_own_code():
     source = "".join(path.read_text() for path in (ROOT / "examples/puzzle8/pargym_puzzle8").glob("*.py"))
+    source += read("examples/pig.py")
     shown = [block for block in blocks(read("docs/own-game.md"), "python") if "check_game" not in block]
     assert len(shown) >= 6
     assert [block for block in shown if " ".join(block.split()) not in " ".join(source.split())] == []

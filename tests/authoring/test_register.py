@@ -27,10 +27,14 @@ def test_every_public_name_loads():
         assert set(module.__all__) <= set(dir(module))
 
 
-def test_the_least_game_has_random_no_par_and_a_picture(register, capsys):
+def test_the_least_game_has_a_par_and_a_picture(register, capsys):
     register("Corridor-v0", fresh())
     result = pargym.compare("Corridor-v0", {"on": lambda observation: 1}, episodes=20)
-    assert (pargym.list_solvers("Corridor-v0"), result.par, result["on"].score) == (["random"], None, None)
+    assert (pargym.list_solvers("Corridor-v0"), result.par, result["on"].score) == (
+        ["random", "optimal"],
+        "optimal",
+        1,
+    )
     assert set(result["on"].returns) == {-5, -4}
     env = gym.make("Corridor-v0", render_mode="rgb_array")
     env.reset(options={"cells": [2, 1]})

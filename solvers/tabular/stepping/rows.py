@@ -51,7 +51,7 @@ def find_rows(make: Callable[[], Any], state: StateFunction | None, seeds: list[
         states = merged(states)
     rows, hidden = beliefs(states, limit)
     shown = np.array([sight.observation for sight in rows.sights])
-    return Rows(_as_arrays(rows, stepper.width, limit), stepper.observations, shown, hidden)
+    return Rows(as_arrays(rows, stepper.width, limit), stepper.observations, shown, hidden)
 
 
 def _checked_states(
@@ -91,7 +91,7 @@ def _checked_states(
     return search.states(), search.limit
 
 
-def _as_arrays(graph: Graph, width: int, limit: int | None) -> Mdp:
+def as_arrays(graph: Graph, width: int, limit: int | None) -> Mdp:
     size, everything = len(graph.sights), bytes([1] * width)
     moves = [move for own in graph.moves for move in own or [()] * width]
     counts = np.array([len(move or ()) for move in moves])
