@@ -3,7 +3,7 @@
 test-integrations: install ## Run the slow integration tests: the RL Zoo, CNNs, the recipes and the notebook
 	$(PYTEST) -m slow tests/integrations
 
-test-libraries: ## Test against TorchRL, Tianshou, rliable, transformers and TRL, in a venv of their own
+test-libraries: ## Test against TorchRL, Tianshou, Minigrid, rliable, transformers and TRL, in a venv of their own
 	$(NEW_VENV) $(VENV)-libraries
 	$(VENV)-libraries/bin/python -m pip install --quiet --editable ".[train]" --requirement tools/libraries.txt \
 		hypothesis pytest

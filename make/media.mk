@@ -1,5 +1,6 @@
 .PHONY: media
 
-media: install ## Make the GIFs and the plot under docs/images
+media: install ## Make the GIFs and the plots under docs/images
 	$(PYTHON) tools/make_media.py
+	$(PYTHON) tools/make_plots.py
 	$(PARGYM) simulate --ticks 400 --plot docs/images/sea.png

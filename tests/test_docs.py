@@ -61,8 +61,10 @@ def test_a_games_page_shows_its_algorithm_as_it_is(page, module):
     assert code.lstrip() in blocks(read(f"docs/{page}.md"), "python")
 
 
-def test_the_tutorial_prints_what_it_shows(capsys):
-    text = read("docs/tutorial.md")
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/q-learning.md"])
+def test_a_lesson_prints_what_it_shows(page, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = read(page)
     run_python(text)
     printed = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     for line in "".join(blocks(text, "text")).splitlines():

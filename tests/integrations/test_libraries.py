@@ -29,6 +29,15 @@ def test_tianshou_learns_on_the_native_batch_with_masks(tmp_path):
     assert float(row_of("tianshou", printed)[0]) > -8
 
 
+@pytest.mark.parametrize(
+    ("name", "seeds", "moves"), [("DoorKey-5x5", 20, r"\d+"), ("Empty-5x5", 1, "5"), ("Empty-8x8", 1, "11")]
+)
+def test_minigrid_gets_an_expert(name, seeds, moves, tmp_path):
+    pytest.importorskip("minigrid")
+    printed = run_example("minigrid_expert.py", f"MiniGrid-{name}-v0", "--seeds", seeds, folder=tmp_path)
+    assert len(re.findall(rf"solved in {moves} moves", printed)) == seeds
+
+
 def test_a_real_language_model_plays(tmp_path):
     pytest.importorskip("transformers")
     printed = run_example("text_local_model.py", "--episodes", 2, "--max-steps", 2, folder=tmp_path)
