@@ -9,7 +9,8 @@ from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.suites import OWN_SUITE
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 
-_METHODS_A_TABLE = 5  # as many as fit 80 columns
+_METHODS_A_TABLE = 6  # as many as fit 80 columns
+_METHODS_IN_PAIRS = 5
 _ERRORS_SHOWN = 3
 
 
@@ -68,7 +69,7 @@ def improvement(results: SuiteResults) -> Section:
     """Each of the user's methods against each that follows it. Of many, only the one with the highest IQM."""
     names = [name for name in results.methods if not np.isnan(results.scores[name]).any()]
     own = [name for name in names if not results.methods[name].published]
-    if len(own) > _METHODS_A_TABLE:
+    if len(own) > _METHODS_IN_PAIRS:
         own = [max(own, key=lambda name: results.iqm(name).value)]
         names = list(dict.fromkeys(own + names))
     rows = [

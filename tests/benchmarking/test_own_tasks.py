@@ -52,6 +52,15 @@ def test_a_plain_env_is_graded_beside_one_of_ours(tmp_path):
         np.testing.assert_equal(Report.load(tmp_path / path).scores, report.scores)
 
 
+@pytest.mark.parametrize(
+    "env", [lambda: walk, lambda: pargym.tabulate(walk), lambda: pargym.tabulate(walk, seeds=range(20))]
+)
+def test_without_a_par_the_table_gives_one(env):
+    task = TaskSpec("walk", env(), steps=10, episodes=20)
+    report = benchmark({"m": lambda task, seed: right}, tasks=[task], seeds=1)
+    assert (report.specs[0].par, report.scores["m"], report.regrets["m"]) == ("optimal", 1, 0)
+
+
 def test_the_score_is_that_of_compare_with_the_test_options():
     options, policy = {"is_slippery": False}, lambda observation: [1, 2][observation % 2]
     lake = TaskSpec(

@@ -43,7 +43,7 @@ def best_legal(values: Tensor, masks: Any) -> Any:
     return (values if masks is None else values.masked_fill(torch.as_tensor(masks) == 0, -torch.inf)).max(-1)
 
 
-def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.9) -> QNetwork:
+def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNetwork:
     torch.manual_seed(seed)
     envs: Any = NormalizeReward(task.make_vec(NUM_ENVS), gamma=gamma)
     choices = envs.single_action_space.n
