@@ -24,6 +24,7 @@ _COLOURS = ListedColormap(mpl.colormaps["GnBu"](np.linspace(0.03, 0.72, 256))).w
 _WIDTH, _HEIGHT, _LARGEST_CELL, _SMALLEST_LABEL = 10.5, 6.0, 1.1, 0.2  # inches
 _LONGEST_STRIP = 24  # a longer row of cells becomes a chart
 _TAG_SIZE = (0.7, 0.4)  # inches that a tag keeps free of others
+_MARKS = 1000  # how many mistakes are outlined
 _TAGS = 6  # how many mistakes show their cost in figures
 
 
@@ -70,7 +71,7 @@ class _Picture:
         finite = values[np.isfinite(values)]
         self.scale = ScalarMappable(Normalize(*(_span(finite) if len(finite) else (0, 1))), _COLOURS)
         self.mistakes = self.shown[np.argsort(-policy.losses[self.shown], kind="stable")]
-        self.mistakes = self.mistakes[policy.losses[self.mistakes] > 0]
+        self.mistakes = self.mistakes[policy.losses[self.mistakes] > 0][:_MARKS]
         self.labels = _short(policy.action_names)
 
         corners = np.array([*self.points[self.shown], *layout.notes])
@@ -83,6 +84,8 @@ class _Picture:
             self._draw_panels()
         if len(self.mistakes):
             self._explain("Red: a mistake, the return that it costs in an episode, and a best action.")
+        if len(self.mistakes) == _MARKS:
+            self._explain(f"Only the {_MARKS:,} costliest are marked.")
         if len(finite) < len(values):
             self._explain("Orange: no finite value, since play may never end.")
         if covered := len(rows) - len(self.shown):
