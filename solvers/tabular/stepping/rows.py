@@ -80,10 +80,12 @@ def _checked_states(
             ) from error
         causes = ["a state= that leaves out something that matters, which you should add"] * has_state
         causes += [f"state kept in a {name}, which cannot be copied" for name in sorted(snapshots.opaque)]
-        causes += ["a wrapper that reads truncated, so put TimeLimit outermost"] * bool(stepper.inner_limit)
+        causes += ["a wrapper that reads truncated, so let the env count its own steps"] * bool(
+            stepper.inner_limit
+        )
         causes += [
             "a global generator, another generator or a clock, so draw from self.np_random in reset and step",
-            "state that outlives reset, is drawn in __init__, or is kept outside the env's own attributes",
+            "state that outlives reset, is drawn in __init__, or is kept outside the env or in a view",
         ]
         raise UsageError(
             f"its table disagrees with ordinary play: {error}. The likely cause is {'; or '.join(causes)}"

@@ -94,6 +94,7 @@ class Stepper:
     def try_out(self, seeds: list[int] | None) -> list[int]:
         """Play a little, to find the counters. Returns the actions, by how often they ended an episode."""
         fresh, rng, ends = self.snapshots.save(), np.random.default_rng(0), np.zeros(self.width)
+        tries = np.zeros(self.width)
         changes: dict[Attribute, set[Any]] = defaultdict(set)
         for seed in itertools.islice(itertools.cycle(seeds or range(_TRIALS)), _TRIALS):
             info = self._env.reset(seed=seed)[1]
@@ -101,6 +102,7 @@ class Stepper:
                 before, shown = self.snapshots.attributes(), Sight(0, mask_of(info, self.width), False)
                 action = int(rng.choice(list(filter(shown.allows, range(self.width)))))
                 _, _, terminated, truncated, info = self._env.step(action + self.first_action)
+                tries[action] += 1
                 if terminated or truncated:
                     ends[action] += 1
                     break
@@ -112,7 +114,7 @@ class Stepper:
         self.counters = [attribute for attribute, steps in changes.items() if steps in ({1}, {-1})]
         if self._state:
             self.counters = [attribute for attribute in self.counters if attribute[0] < self._wrappers]
-        return ends.argsort(kind="stable").tolist()
+        return (ends / tries.clip(1)).argsort(kind="stable").tolist()
 
     def starts(self, seeds: list[int] | None) -> Iterator[tuple[Result, float]]:
         fresh = self.snapshots.save()
