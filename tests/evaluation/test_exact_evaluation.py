@@ -5,6 +5,7 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
+from doc_examples import blocks, read, run_python
 from plain_envs import Corridor, Pig, corridor, limited
 
 from pargym import UsageError, tabulate
@@ -118,3 +119,12 @@ def test_an_evaluation_prints_its_figures_and_names_its_mistakes():
     assert "<table>" in page
     assert "<b>" not in page
     assert str(pickle.loads(pickle.dumps(found))) == text
+
+
+def test_the_guide_prints_what_it_shows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = run_python(guide := read("docs/own-env.md"))["table"]
+    assert blocks(guide, "text")[0] in capsys.readouterr().out
+    assert (tmp_path / "pig.png").exists()
+    roll, hold = table.optimal_q()[~table.terminal].T
+    assert (hold < roll).all()
