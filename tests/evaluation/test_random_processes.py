@@ -4,7 +4,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
-from hypothesis import Phase, given, settings, strategies as st
 
 from pargym import tabulate
 from pargym.solvers.tabular import plan
@@ -59,16 +58,12 @@ def solved(env, weights, steps, policy=None):
     return total
 
 
-@settings(max_examples=30, phases=[Phase.generate])
-@given(
-    st.integers(0, 10**6),
-    st.integers(2, 4),
-    st.integers(0, 2),
-    st.integers(1, 4),
-    st.booleans(),
-    st.booleans(),
+@pytest.mark.parametrize(
+    "seed", [*range(24), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(24, 200))]
 )
-def test_par_and_the_losses_agree_with_a_search_of_every_history(seed, size, signals, limit, own, keyed):
+def test_par_and_the_losses_agree_with_a_search_of_every_history(seed):
+    signals, own, keyed = seed % 3, seed // 3 % 2, seed // 6 % 2  # no signals means that the state is shown
+    size, limit = np.random.default_rng(seed).integers([3, 1], [6, 5]).tolist()
     env = Process(seed, size, signals, limit if own else None)
     table = tabulate(
         env if own else gym.wrappers.TimeLimit(env, limit), state=(lambda e: e.state) if keyed else None
