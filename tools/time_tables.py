@@ -12,7 +12,7 @@ from gymnasium.envs.toy_text import blackjack
 import pargym
 
 
-class Field(gym.Env[tuple[int, int], int]):
+class Field(gym.Env[Any, Any]):
     """Cross a square from corner to corner. One move in five slips, and goes nowhere."""
 
     def __init__(self, side: int) -> None:

@@ -6,7 +6,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partialmethod
+from functools import lru_cache, partialmethod
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -115,13 +115,14 @@ class ListingGenerator:
             self._at += 1  # a script that holds the entry itself saves making an array at each replay
             return entry
         entries = np.asarray(a)
+        if size is None and entries.ndim == 1 and not entries.dtype.hasobject:
+            chances = None if p is None else np.asarray(p, np.float64).tobytes()
+            return self.draw(_entries, entries.dtype, entries.tobytes(), chances)
         pool = np.moveaxis(entries, axis, 0) if entries.ndim else np.arange(operator.index(a))
         weights = np.ones(len(pool)) if p is None else np.array(p, np.float64)
         if size is not None:
             places = np.array(self._sample(pool, weights, int(np.prod(size)), replace), np.int64)
             return (entries if entries.ndim else pool).take(places.reshape(size), axis)
-        if entries.ndim == 1 and not entries.dtype.hasobject:
-            return self.draw(lambda: [(pool[place], chance) for place, chance in _merged(pool, weights)])
         place = self.draw(_merged, pool, weights)
         return pool[place] if entries.ndim else place
 
@@ -211,6 +212,13 @@ def _binomial(n: int, p: float) -> Options:
 def _intervals(low: float, cuts: Any, high: float) -> Options:
     bounds = [low, *sorted(set(cuts.tolist())), high]
     return [((a, b), (b - a) / (high - low)) for a, b in itertools.pairwise(bounds)]
+
+
+@lru_cache(maxsize=64)  # most envs draw from the same few lists again and again
+def _entries(dtype: np.dtype[Any], data: bytes, chances: bytes | None) -> Options:
+    pool = np.frombuffer(data, dtype)
+    weights = np.ones(len(pool)) if chances is None else np.frombuffer(chances)
+    return [(pool[place], chance) for place, chance in _merged(pool, weights)]
 
 
 def _merged(pool: Any, weights: Any) -> Options:
