@@ -125,6 +125,6 @@ def test_the_guide_prints_what_it_shows(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     table = run_python(guide := read("docs/own-env.md"))["table"]
     assert blocks(guide, "text")[0] in capsys.readouterr().out
-    assert (tmp_path / "pig.png").exists()
+    assert (tmp_path / "pig-learnt.png").exists()
     roll, hold = table.optimal_q()[~table.terminal].T
     assert (hold < roll).all()

@@ -238,7 +238,7 @@ def _merged(pool: Any, weights: Any) -> Options:
 
 def _caller() -> Site:
     frame: Any = sys._getframe()
-    while frame.f_globals is globals() or frame.f_globals["__name__"].startswith("numpy."):
+    while frame.f_globals is globals() or frame.f_globals.get("__name__", "").startswith("numpy."):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
 
