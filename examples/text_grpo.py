@@ -20,7 +20,7 @@ import pargym
 # A small model seldom keeps to a format, and GRPO learns nothing while all of its replies are unreadable.
 # So each reply is begun for it.
 BEGINNING = "Move:"
-TOKENS = 1  # each move's name is one token
+TOKENS = 1  # for SmolLM2, each move's name is one token
 
 
 def begun(tokenizer: Any, messages: list[dict[str, str]]) -> str:
