@@ -20,6 +20,7 @@ from pargym.envs.sources.wrappers import (
     copied,
     layers,
     step_limits,
+    with_masks_in_info,
     wrapped,
 )
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
@@ -147,6 +148,9 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
     if isinstance(base, GameEnv) and not changes_to(sample, base.max_steps):
         return EnvSource(base.game.id, base.game, None, wrappers)
     maker = maker or partial(copy.deepcopy, copied(sample))
+    is_discrete = isinstance(sample.action_space, gym.spaces.Discrete)
+    if is_discrete and not isinstance(base, GameEnv) and sample.has_wrapper_attr("action_masks"):
+        maker = partial(with_masks_in_info, maker)
     if (another := maker()).unwrapped is base:
         raise UsageError("the function must make a new env each time, since episodes are played side by side")
     if isinstance(base, GameEnv):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from pargym.envs.game import MAX_STEP_LIMIT
 from pargym.errors import ArgumentError, UsageError, invalid
@@ -16,9 +17,11 @@ Wrapper = Callable[[Env], Env]
 
 # These check, record or draw, and leave the episodes as they are.
 _WATCHER = re.compile(
-    "ActionMasker|Autoreset|DictInfoToList|HumanRendering|(Vec)?Monitor|OrderEnforcing|PassiveEnvChecker"
+    "Autoreset|DictInfoToList|HumanRendering|(Vec)?Monitor|OrderEnforcing|PassiveEnvChecker"
     "|RecordEpisodeStatistics|(Vec|Vector)?RecordRegret|RecordVideo|RenderCollection|VecCheckNan|VecVideoRecorder"
 )
+# These only pass on the masks, so no heading names them.
+_MASKERS = ("ActionMasker", "MasksInInfo")
 _LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.", "pargym.")
 
 
@@ -64,7 +67,7 @@ def changes_to(env: Any, usual_limit: int | None = None) -> list[str]:
         names += ["set_starts" for batch in batches if getattr(batch, "starts", None) is not None]
     if limits and min(limits) < (usual_limit or MAX_STEP_LIMIT):
         names.append(f"max_episode_steps={min(limits)}")
-    return list(dict.fromkeys(names))
+    return [name for name in dict.fromkeys(names) if name not in _MASKERS]
 
 
 def copied(env: Env) -> Env:
@@ -72,7 +75,7 @@ def copied(env: Env) -> Env:
     *outer, base = chain = list(layers(env))
     bare = base
     for layer in reversed(outer):
-        if not is_watcher(layer) or "action_masks" in dir(type(layer)):
+        if not is_watcher(layer):
             inner, bare = bare, copy.copy(layer)
             bare.env = inner
             for function in filter(inspect.isfunction, vars(layer).values()):
@@ -92,6 +95,31 @@ def copied(env: Env) -> Env:
 
 def _cannot_copy(cause: str) -> UsageError:
     return UsageError(f"cannot copy the env ({cause}); give a function that makes it")
+
+
+class MasksInInfo(gym.Wrapper[Any, Any, Any, Any]):
+    """Puts what sb3-contrib's method `action_masks` gives into `info`, where tables and the log look."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, self._masked(info)
+
+    def step(self, action: Any) -> Any:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, info if terminated else self._masked(info)
+
+    def _masked(self, info: dict[str, Any]) -> dict[str, Any]:
+        return {"action_mask": np.array(self.env.get_wrapper_attr("action_masks")(), np.int8)} | info
+
+
+def with_masks_in_info(make: Callable[[], Env]) -> Env:
+    """The wrapper goes right around the layer that has the method, so that a TimeLimit stays outermost."""
+    chain = list(layers(env := make()))
+    owner = next(k for k, layer in enumerate(chain) if "action_masks" in dir(layer))
+    if owner == 0:
+        return MasksInInfo(env)
+    chain[owner - 1].env = MasksInInfo(chain[owner])
+    return env
 
 
 def checked_wrappers(wrappers: Any) -> tuple[Wrapper, ...]:

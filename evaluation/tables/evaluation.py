@@ -21,7 +21,7 @@ _SHOWN, _LONGEST_POSITION = 5, 80
 _ROUNDING = 1e-7  # of a mean, relative to its size or to 1
 
 
-class Mistake(NamedTuple):
+class ExpectedLoss(NamedTuple):
     """One action in one position. The entry for never ending has only a `loss`, and None for the rest.
 
     Attributes:
@@ -90,7 +90,7 @@ class Evaluation:
         return self._grading().score
 
     @property
-    def mistakes(self) -> list[Mistake] | None:
+    def mistakes(self) -> list[ExpectedLoss] | None:
         """Where the gap was lost, largest first. The losses add up to it. None if par can be beaten."""
         return self._grading().mistakes
 
@@ -114,7 +114,7 @@ class _Grading:
         self.score = self._scale.score(found.mean) if self._scale and self.gap is not None else None
 
     @cached_property
-    def mistakes(self) -> list[Mistake] | None:
+    def mistakes(self) -> list[ExpectedLoss] | None:
         return self._costliest(None)
 
     @cached_property
@@ -122,7 +122,7 @@ class _Grading:
         assert self._yardstick.plan
         return losses_of(self._yardstick.mdp, self._found, self._yardstick.plan)
 
-    def _costliest(self, count: int | None) -> list[Mistake] | None:
+    def _costliest(self, count: int | None) -> list[ExpectedLoss] | None:
         yardstick, found = self._yardstick, self._found
         if yardstick.plan is None or self.gap is None:
             return None
@@ -131,11 +131,13 @@ class _Grading:
         order = (-losses[places, actions]).argsort(kind="stable")[:count]
         for place, action in zip(places[order].tolist(), actions[order].tolist(), strict=True):
             row, better, loss = found.rows.item(place), best.item(place, action), losses.item(place, action)
-            mistakes.append(Mistake(yardstick.observation(row), first + action, first + better, loss, row))
+            mistakes.append(
+                ExpectedLoss(yardstick.observation(row), first + action, first + better, loss, row)
+            )
         # Moves with no regret can still go round for ever, or stall until the game cuts the episode short.
         rest = self.gap if math.isinf(self.gap) else self.gap - float(losses.sum())
         if (math.isinf(found.length) or yardstick.mdp.max_stalls) and not is_close(rest, 0):
-            mistakes.append(Mistake(None, None, None, rest, None))
+            mistakes.append(ExpectedLoss(None, None, None, rest, None))
         return sorted(mistakes, key=lambda each: -each.loss)[:count]
 
     @property
@@ -165,7 +167,7 @@ class _Grading:
             "length": number(length, 1),
         }
 
-    def _cells(self, mistake: Mistake) -> dict[str, str]:
+    def _cells(self, mistake: ExpectedLoss) -> dict[str, str]:
         names, first = self._yardstick.action_names, self._yardstick.first_action
         played, best = (
             NOTHING if action is None else names[action - first] if names else str(action)

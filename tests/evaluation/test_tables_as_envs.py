@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -83,6 +84,27 @@ def test_a_limit_among_the_wrappers_counts_too():
     assert result["careful"].regrets == pytest.approx(max(q(0, 0)))
     assert longer.evaluate("optimal").mean == pytest.approx(1)
     assert pargym.list_solvers(longer) == ["random", "optimal"]
+
+
+class NoLeaps(Climb):
+    def action_masks(self):
+        return [True, False]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gym.wrappers.TimeLimit(NoLeaps(), LIMIT),
+        lambda: ActionMasker(climb(), lambda env: [True, False]),
+    ],
+)
+def test_masks_from_a_method_bind_par_and_random(make):
+    table = pargym.tabulate(make())
+    assert table.evaluate("optimal").mean == table.evaluate("random").mean == 0  # steps alone are too slow
+    result = compare(table, {"leaper": lambda _: 2}, episodes=5)
+    assert result["optimal"].mean == result["random"].mean == 0
+    assert result["leaper"].illegal_moves.tolist() == result["leaper"].lengths.tolist()
+    assert result.wrappers == [f"max_episode_steps={LIMIT}"]
 
 
 def test_a_tables_optimal_plays_in_other_loops(table):

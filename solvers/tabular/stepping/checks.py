@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pargym.solvers.tabular.stepping.graph import Sight
-from pargym.solvers.tabular.stepping.search import Disagreement, Search
+from pargym.solvers.tabular.stepping.search import Disagreement, StateSearch
 from pargym.solvers.tabular.stepping.snapshots import Attribute
 from pargym.solvers.tabular.stepping.stepper import Stepper, mask_of, without_watchers
 
@@ -19,7 +19,7 @@ _PLAYED_STEPS, _LONGEST_EPISODE = 2000, 1000
 _MOST_REPLAYS = 15_000
 
 
-def check_play(env: Any, stepper: Stepper, search: Search, seeds: list[int] | None) -> None:
+def check_play(env: Any, stepper: Stepper, search: StateSearch, seeds: list[int] | None) -> None:
     """Play a new env in the ordinary way. Some path through the states must explain all that it does."""
     env, graph, rng = without_watchers(env)[0], search.graph, np.random.default_rng(0)
     starts, played = defaultdict(set), 0
@@ -67,7 +67,7 @@ def check_play(env: Any, stepper: Stepper, search: Search, seeds: list[int] | No
             return
 
 
-def check_keys(stepper: Stepper, search: Search) -> None:
+def check_keys(stepper: Stepper, search: StateSearch) -> None:
     """States with one key must have the same outcomes, whatever the attributes that the key leaves out.
 
     Chance seldom takes a key to its door. So this looks for states in which an attribute has a value that it

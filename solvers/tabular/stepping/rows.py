@@ -14,7 +14,7 @@ from pargym.solvers.tabular.mdp import Mdp, from_rows
 from pargym.solvers.tabular.observations import Observations
 from pargym.solvers.tabular.stepping.checks import check_keys, check_play
 from pargym.solvers.tabular.stepping.graph import Graph, beliefs, merged
-from pargym.solvers.tabular.stepping.search import Disagreement, Search
+from pargym.solvers.tabular.stepping.search import Disagreement, StateSearch
 from pargym.solvers.tabular.stepping.snapshots import Attribute, ConstantChanged
 from pargym.solvers.tabular.stepping.stepper import StateFunction, Stepper
 from pargym.types import Array
@@ -60,7 +60,7 @@ def _checked_states(
     snapshots = stepper.snapshots
     try:
         with progress("Listing states", None) as bar:
-            search = Search(stepper, seeds, bar)
+            search = StateSearch(stepper, seeds, bar)
         with progress("Checking the states", None):
             if not stepper.sees_all:
                 check_keys(stepper, search)

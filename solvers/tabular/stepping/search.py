@@ -21,7 +21,7 @@ class Disagreement(Exception):
     """The env did something that the table does not have. The message says what."""
 
 
-class Search:
+class StateSearch:
     """The states that legal moves reach within the step limit, and the others too where they are few.
 
     Attributes:

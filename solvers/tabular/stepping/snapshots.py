@@ -155,7 +155,7 @@ class Snapshots:
             return self._by_value(value)
 
     def _pickled(self, value: Any, reducer: Any, *, fast: bool) -> bytes:
-        pickler = _Pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+        pickler = _OverridablePickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
         pickler.reducer_override, pickler.fast = reducer, fast  # type: ignore[method-assign]
         pickler.dump(value)
         return file.getvalue()
@@ -196,7 +196,7 @@ class Snapshots:
         return True
 
 
-class _Pickler(pickle.Pickler):
+class _OverridablePickler(pickle.Pickler):
     """Unlike its base, it can be given a `reducer_override` of its own."""
 
 
