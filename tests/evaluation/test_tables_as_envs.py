@@ -86,24 +86,24 @@ def test_a_limit_among_the_wrappers_counts_too():
     assert pargym.list_solvers(longer) == ["random", "optimal"]
 
 
-class NoLeaps(Climb):
+class OnlyLeaps(Climb):
     def action_masks(self):
-        return [True, False]
+        return [False, True]
 
 
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: gym.wrappers.TimeLimit(NoLeaps(), LIMIT),
-        lambda: ActionMasker(climb(), lambda env: [True, False]),
+        lambda: gym.wrappers.TimeLimit(OnlyLeaps(), LIMIT),
+        lambda: ActionMasker(climb(), lambda env: [False, True]),
     ],
 )
 def test_masks_from_a_method_bind_par_and_random(make):
     table = pargym.tabulate(make())
-    assert table.evaluate("optimal").mean == table.evaluate("random").mean == 0  # steps alone are too slow
-    result = compare(table, {"leaper": lambda _: 2}, episodes=5)
-    assert result["optimal"].mean == result["random"].mean == 0
-    assert result["leaper"].illegal_moves.tolist() == result["leaper"].lengths.tolist()
+    assert table.evaluate("optimal").mean == table.evaluate("random").mean == 0.5  # two heads in a row
+    result = compare(table, {"careful": lambda _: 1}, episodes=5)
+    assert result["optimal"].returns.tolist() == result["random"].returns.tolist()
+    assert result["careful"].illegal_moves.tolist() == result["careful"].lengths.tolist()
     assert result.wrappers == [f"max_episode_steps={LIMIT}"]
 
 
