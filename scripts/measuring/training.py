@@ -9,15 +9,30 @@ from pargym.agents.presets.base import preset_entries, preset_for
 from pargym.agents.storage.checkpoints import MODEL
 from pargym.agents.training.learners import Setup, algorithm
 from pargym.envs.lookup import make_game
-from pargym.scripts.measuring.cases import BOARD_GAMES, SEA
+from pargym.scripts.measuring.cases import BOARD_GAMES, SEA, UNIT, unit
 from pargym.scripts.measuring.timing import Case, meter
 
 _ALGO = "maskable-ppo"
+_MOVES_A_CALL = 20_000
+_WARMING_CALLS = 50  # until its games are long, and most of its memory is in use
 
 
 def presets(stack: ExitStack) -> Iterator[Case]:
     for env_id in (*BOARD_GAMES, SEA):
         yield from _pair(env_id, stack)
+    yield unit()
+    yield _ntuple(stack)
+
+
+def _ntuple(stack: ExitStack) -> Case:
+    game = make_game("Slide2048-v0")
+    setup = Setup(game, "ntuple", preset_entries(game, "ntuple"), 0, None, None)
+    learner = stack.enter_context(algorithm("ntuple").start(setup, 0, None))
+    for _ in range(_WARMING_CALLS):
+        learner.learn(_MOVES_A_CALL, 0)
+    return Case(
+        f"{game.id}, ntuple", meter(lambda: learner.learn(_MOVES_A_CALL, 0), _MOVES_A_CALL), UNIT, "moves"
+    )
 
 
 def _pair(env_id: str, stack: ExitStack) -> Iterator[Case]:
