@@ -7,7 +7,7 @@ from pargym.registry import register
 
 GROUP = "pargym.games"
 OUR_GAMES = {"Hanoi-v0": "hanoi", "BricRobo-v0": "bricrobo", "WaTor-v0": "wator", "Slide2048-v0": "slide2048"}
-_OUR_EXTRAS = {"Slide2048-v0": "pargym.solvers.slide2048:EXTRAS"}
+_OUR_EXTRAS = {"WaTor-v0": "pargym.solvers.wator:EXTRAS", "Slide2048-v0": "pargym.solvers.slide2048:EXTRAS"}
 
 
 def register_installed() -> None:

@@ -1,6 +1,6 @@
 PEERS := $(VENV)-peers
 
-.PHONY: bench bench-peers pars ladder learned blunders
+.PHONY: bench bench-peers pars ladder learned learned-wator blunders
 
 bench: install ## Time every speed target (about five minutes, on an idle machine)
 	$(PARGYM) speed --full
@@ -25,6 +25,9 @@ ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (ab
 
 learned: install ## Train the network of 2048's solver `learned`, and replace the one that ships (15 minutes)
 	$(PYTHON) tools/ship_learned.py runs/learned
+
+learned-wator: install ## Train the network of Wa-Tor's solver `learned`, and replace the one that ships (10 minutes)
+	$(PYTHON) tools/ship_wator.py solvers/wator/learned.npz
 
 blunders: install ## Check 2048's blunder marks by playing them out, and print the docs' table
 	$(PYTHON) tools/check_blunders.py

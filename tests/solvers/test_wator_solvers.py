@@ -3,8 +3,9 @@ import plain
 import pytest
 from playing import positions
 
-from pargym import compare
-from pargym.solvers import make_solver
+from pargym import UsageError, compare
+from pargym.solvers import list_solvers, make_solver
+from pargym.solvers.wator import learned
 
 
 @pytest.mark.parametrize(("name", "twin"), [("scent", plain.scent_action), ("nearest", plain.nearest_action)])
@@ -45,3 +46,56 @@ def test_the_known_figures(name, fish, gap, survives):
     result = compare("WaTor-v0", [name], episodes=3000, seed=0)[name]
     assert result.mean == pytest.approx(fish, abs=gap)
     assert result.successes.mean() == pytest.approx(survives, abs=0.03)
+
+
+def plain_score(weights, window, energy, age):
+    """The network on all its inputs, for a move upwards."""
+    fish, sharks = window == 1, window == 2
+    sharks[4, 4] = False
+
+    def beside(kind):
+        wide = np.pad(kind, 1)
+        return wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:]
+
+    planes = [fish & ~beside(sharks), fish & beside(sharks), sharks & ~beside(fish), sharks & beside(fish)]
+    inputs = np.concatenate([np.ravel(planes), np.eye(32)[energy], np.eye(16)[age]])
+    hidden = np.maximum(inputs @ weights["first"], 0) @ weights["second"] + weights["second_bias"]
+    return np.maximum(hidden, 0) @ weights["last"]
+
+
+def test_learned_scores_each_legal_direction_as_the_plain_network_does():
+    solver, weights = make_solver("learned", "WaTor-v0"), dict(np.load(learned.FILE))
+    seen = positions("WaTor-v0", 30, 4, shark_density=0.2)
+    for observation, values in zip(seen, solver.direction_scores(seen), strict=True):
+        for direction, value in enumerate(values):
+            window = np.rot90(observation[:81].reshape(9, 9), direction)
+            images = [plain_score(weights, image, *observation[81:]) for image in (window, window[:, ::-1])]
+            assert value == pytest.approx(-np.inf if window[3, 4] == 2 else np.mean(images), abs=1e-4)
+        assert np.array_equal(solver.direction_scores(observation[None])[0], values)  # alone, to the bit
+
+
+def test_learned_names_the_one_fish_as_its_reason_and_stays_only_when_shut_in():
+    solver, window = make_solver("learned", "WaTor-v0"), np.zeros((9, 9), int)
+    window[4, 4:6] = 2, 1
+    hungry = np.array([*window.ravel(), 2, 0])
+    assert solver.predict(hungry)[0] == 1
+    assert np.flatnonzero(solver.influences(hungry)).tolist() == [41]
+    assert solver.influences(hungry)[41] > 0
+    shut_in = np.array([2] * 81 + [5, 0])
+    assert solver.predict(shut_in)[0] == 4
+    assert not solver.influences(shut_in).any()
+
+
+def test_learned_eats_more_than_par_which_stays_scent():
+    result = compare("WaTor-v0", ["learned", "scent"], episodes=400, seed=0)
+    assert result.par == "scent"
+    # Among the survivors, since the luck of starving would hide the difference in so few episodes.
+    ours, pars = (result[name].returns[result[name].successes] for name in ("learned", "scent"))
+    assert ours.mean() > pars.mean() + 2
+    assert len(ours) > 0.85 * 400
+
+
+def test_learned_needs_the_window_that_it_was_trained_on():
+    assert "learned" in list_solvers("WaTor-v0", env_kwargs={"width": 20}, extra=True)
+    with pytest.raises(UsageError, match="only with view_radius=4"):
+        make_solver("learned", "WaTor-v0", env_kwargs={"view_radius": 3})

@@ -61,6 +61,16 @@ def test_every_kind_of_policy_is_explained_to_the_end(env):
     assert scene.step == 2
 
 
+def test_wators_extra_solver_draws_its_reasons():
+    scene = race_of("WaTor", ["learned", "scent"]).scene(0, True)
+    assert [shot.explanation.overlay.title for shot in scene.shots] == [
+        "Why it swims this way",
+        "What the player sees",
+    ]
+    stage = Stage(scene, True, {})
+    stage.draw(Canvas.blank(stage.size, 0.3), scene, 0)
+
+
 def test_mistakes_have_their_regret():
     # With two disks AB is best. AC costs one move, and then AC again is illegal and costs one more.
     race = race_of("Hanoi", [lambda observation: 1], disks=2)

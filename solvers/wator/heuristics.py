@@ -1,4 +1,4 @@
-"""Wa-Tor's solvers. Each sees only the player's window."""
+"""Three rules of thumb for the player's next move."""
 
 import math
 from functools import cached_property
@@ -13,8 +13,6 @@ from pargym.envs.wator.rules import seen_directions, window_step
 from pargym.envs.wator.sea import FISH, SHARK, STAY, WATER
 from pargym.solvers.base import Solver
 from pargym.types import Array, Record
-
-__all__: list[str] = []
 
 _UNSEEN = -1
 
@@ -60,9 +58,6 @@ class Scent(Solver[WaTor]):
         y, x = np.indices((side, side)).reshape(2, -1) - self.game.view_radius
         distances = np.array([abs(x - dx) + abs(y - dy) for dx, dy in sea.MOVES[:STAY]], np.int64)
         return math.lcm(*range(1, side + 2)) // (1 + distances)
-
-
-LADDER = (Instinct, Nearest, Scent)
 
 
 @kernel(name="instinct", allocates=False)
