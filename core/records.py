@@ -15,6 +15,8 @@ from pargym.literals import jsonable
 
 T = TypeVar("T")
 
+_BAD_CONTENT = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
+
 
 def read_record(path: PathLike, kind: type[T], newest: int, what: str) -> T:
     """The file as a dataclass or Struct of this `kind`, in any format up to `newest`."""
@@ -33,13 +35,13 @@ def write_record(
 
 
 @contextmanager
-def blaming(path: PathLike, what: str) -> Iterator[None]:
+def blaming(path: PathLike, what: str, errors: tuple[type[Exception], ...] = _BAD_CONTENT) -> Iterator[None]:
     """Report what the block finds wrong in a file's content as that file's fault. It should hold `what`."""
     try:
         yield
     except (NewerFormatError, UnknownGameError):
         raise
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except errors as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
         raise UsageError(f"{path} is damaged, or is not {what} ({cause}); restore it from a copy") from error
 

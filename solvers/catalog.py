@@ -32,6 +32,8 @@ def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra
         UsageError: The game or one of its options is unknown.
     """
     if isinstance(game := game_or_source(env, env_kwargs), EnvSource):
+        if game.table is None:
+            raise ArgumentError(f"expected a pargym env or a table, got {game.id}; pargym.tabulate makes one")
         return list(ENV_SOLVERS)
     solvers = ladder(game) | (extras(game) if extra else {})
     return [name for name, solver in solvers.items() if solver.why_unsupported(game) is None]

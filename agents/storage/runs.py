@@ -103,7 +103,7 @@ class Run:
         run = read_record(folder / RECORD, cls, FORMAT, "a run's record")
         if run.env not in GAMES and is_id(run.env):
             raise UsageError(f"{folder} is a run of {run.env}, which is not installed; install its package")
-        with blaming(folder / RECORD, "a run's record"):
+        with blaming(folder / RECORD, "a run's record", (UsageError,)):
             make_game(run.env, run.env_kwargs)
             integer("steps", run.steps, 0)
         return run
