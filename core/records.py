@@ -15,7 +15,7 @@ from pargym.literals import jsonable
 
 T = TypeVar("T")
 
-_BAD_CONTENT = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
+_BAD_CONTENT = (msgspec.DecodeError, ValueError, TypeError, KeyError, OverflowError, RecursionError)
 
 
 def read_record(path: PathLike, kind: type[T], newest: int, what: str) -> T:

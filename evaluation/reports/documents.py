@@ -63,7 +63,9 @@ class Document:
             others = sum(
                 max(map(cell_len, column)) + 2 for column in list(zip(headers, *rows, strict=True))[1:]
             )
-            table.add_column(Text(headers[0]), overflow="fold", max_width=max(_FOLDED_NAME, WIDTH - others))
+            table.add_column(
+                Text(headers[0]), overflow="fold", max_width=max(_FOLDED_NAME, WIDTH - 1 - others)
+            )
             for header in headers[1:]:
                 table.add_column(Text(header), justify="right")
             for row in rows:

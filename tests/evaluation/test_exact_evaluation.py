@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from doc_examples import blocks, read, run_python
 from plain_envs import Corridor, Pig, corridor, limited
+from toy_text import TAXI
 
 from pargym import UsageError, tabulate
 
@@ -90,7 +91,7 @@ def test_a_game_keeps_the_step_limit_that_it_is_given_with():
 
 
 def test_an_array_may_have_a_row_for_each_state():
-    table, policy = tabulate("Taxi-v4"), np.random.default_rng(0).dirichlet(np.ones(6), 500)
+    table, policy = tabulate(TAXI), np.random.default_rng(0).dirichlet(np.ones(6), 500)
     assert table.evaluate(policy).mean == table.evaluate(policy[table.observations]).mean
     with pytest.raises(UsageError, match=r"\(404, 6\) or \(500, 6\)"):
         table.evaluate(policy[:450])

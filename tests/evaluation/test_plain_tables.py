@@ -16,6 +16,7 @@ from gymnasium.envs.toy_text import blackjack
 from gymnasium.wrappers import StickyAction, TimeLimit, TransformReward
 from plain_envs import Corridor, GridWorld, Pig, Tiger, corridor, limited
 from scipy import stats
+from toy_text import TAXI
 
 from pargym import UsageError, tabulate
 from pargym.solvers.tabular.stepping import draws, graph, search
@@ -56,7 +57,7 @@ def test_par_is_the_known_answer(env, options, known):
     assert par(env, env_kwargs=options) == pytest.approx(known, abs=1e-6)
 
 
-@pytest.mark.parametrize(("env", "known"), [("Taxi-v4", 7.93), ("CliffWalkingSlippery-v1", -64.709176)])
+@pytest.mark.parametrize(("env", "known"), [(TAXI, 7.93), ("CliffWalkingSlippery-v1", -64.709176)])
 def test_stepping_agrees_with_p(env, known):
     read, stepped = tabulate(env), tabulate(env, state=lambda env: env.s)
     assert [table.evaluate("optimal").mean for table in (read, stepped)] == pytest.approx([known] * 2)

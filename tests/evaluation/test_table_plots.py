@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from matplotlib.quiver import Quiver
+from toy_text import TAXI
 
 from pargym import UsageError, tabulate
 
@@ -78,7 +79,7 @@ def test_a_policy_that_never_ends_has_no_finite_values():
 
 
 def test_taxi_has_a_panel_for_each_errand():
-    panels = {axes.get_title(): axes for axes in tabulate("Taxi-v4").plot().axes if axes.get_title()}
+    panels = {axes.get_title(): axes for axes in tabulate(TAXI).plot().axes if axes.get_title()}
     assert len(panels) == 16
     assert "P" in texts(panels["Y to G"], (0, 4))
     assert "D" in texts(panels["in the taxi to B"], (3, 4))

@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv
+from toy_text import TAXI
 
 import pargym
 from pargym import UsageError, compare, greedy
@@ -199,7 +200,7 @@ def test_greedy_takes_the_best_legal_action_in_every_form(form):
         return max(np.flatnonzero(info["action_mask"]), key=lambda action: values[state, action])
 
     result = compare(
-        "Taxi-v4",
+        TAXI,
         {"a": greedy(given), "b": plain, "r": "random"},
         episodes=3,
         env_kwargs={"max_episode_steps": 30},

@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from toy_text import TAXI
 
 import pargym
 from pargym import Policy, UsageError, compare, tabulate
@@ -58,7 +59,7 @@ def test_small_2048_has_its_known_means(options, known):
 
 
 @pytest.mark.parametrize(
-    ("env", "best"), [("FrozenLake-v1", 14 / 17), ("Taxi-v4", 7.93), ("CliffWalking-v1", -13)]
+    ("env", "best"), [("FrozenLake-v1", 14 / 17), (TAXI, 7.93), ("CliffWalking-v1", -13)]
 )
 def test_toy_text_has_its_known_optimum_and_optimal_reaches_it(env, best):
     table = tabulate(env)

@@ -83,18 +83,14 @@ def test_a_stacked_model_without_its_stack_is_told_the_remedy(normalised):
         played(normalised[0])
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["PPO", "DQN", "ARS"])
 @pytest.mark.parametrize("form", ["object", "zip", "loaded onto a plain env"])
-def test_a_normalised_model_is_never_scored_silently_on_plain_inputs(name, form, tmp_path):
+def test_a_normalised_model_is_never_scored_on_plain_inputs(name, form, tmp_path):
     model, path = MAKERS[name](VecNormalize(envs()), seed=0).learn(32), tmp_path / "m.zip"
     model.save(path)
     policy = {"object": model, "zip": path}.get(form) or type(model).load(path, envs())
-    try:
-        said = played(policy)[1]
-    except (UsageError, UserWarning) as refusal:
-        said = str(refusal)
-    assert "Policy(normalize=)" in said
+    with pytest.raises(UsageError, match=r"Policy\(normalize=\)"):
+        played(policy)
 
 
 def test_a_plain_zip_ignores_its_neighbours_statistics(normalised, tmp_path):

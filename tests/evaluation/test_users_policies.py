@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers import StickyAction, TransformObservation, TransformReward
+from toy_text import TAXI
 
 import pargym
 from pargym import Policy, UsageError, compare
@@ -240,9 +241,7 @@ def test_an_env_with_continuous_actions_given_as_a_function():
 
 
 def test_random_obeys_another_envs_mask():
-    assert (
-        compare("Taxi-v4", ["random"], episodes=5)["random"].returns.min() >= -200
-    )  # an illegal move costs 10
+    assert compare(TAXI, ["random"], episodes=5)["random"].returns.min() >= -200  # an illegal move costs 10
 
 
 def test_an_episode_without_end_names_the_remedy(monkeypatch):
