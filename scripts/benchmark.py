@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a function (task, seed) that returns a policy, or a baseline's name to run it again; "
         "with none, the published baselines are printed",
     )
-    parser.add_argument("--suite", help="quick-v0 (the default) or standard-v0")
+    parser.add_argument("--suite", help="quick-v1 (the default), standard-v1, quick-v0 or standard-v0")
     seeds = parser.add_mutually_exclusive_group()
     seeds.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
     seeds.add_argument("--seed", type=int, nargs="+", metavar="S", help="only the runs with these seeds")

@@ -39,13 +39,21 @@ class Columns(BaseFeaturesExtractor):
         return observations[:, self.kept]
 
 
+def seeing_only(entries: Any, task: Any, seed: int) -> Any:
+    """maskable-ppo, shown only the marked `entries` of the compact observation."""
+    kept = {"kept": np.repeat(entries, make_game(task.env, task.env_kwargs).levels)}
+    return maskable_ppo(task, seed, features_extractor_class=Columns, features_extractor_kwargs=kept)
+
+
 def near_sighted(task: Any, seed: int) -> Any:
-    radius, levels = task.env_kwargs["view_radius"], make_game(task.env, task.env_kwargs).levels
+    radius = task.env_kwargs["view_radius"]
     near = abs(np.arange(-radius, radius + 1)) <= NEAR
-    kept = np.repeat([*np.outer(near, near).flat, True, True], levels)  # then the energy and the age
-    return maskable_ppo(
-        task, seed, features_extractor_class=Columns, features_extractor_kwargs={"kept": kept}
-    )
+    return seeing_only([*np.outer(near, near).flat, True, True], task, seed)  # then the energy and the age
+
+
+def forgetful(task: Any, seed: int) -> Any:
+    """The observation's last entry is the previous action, which is itself one step of memory."""
+    return seeing_only([True] * task.env_kwargs["disks"] + [False], task, seed)
 
 
 def pessimistic(task: Any, seed: int) -> Any:
@@ -53,17 +61,18 @@ def pessimistic(task: Any, seed: int) -> Any:
     return q_table.learn(task, seed, gamma=0.97, initial=-1 / (1 - 0.97))
 
 
-# For each skill, the learner that has it and the one that lacks it. A name is a published baseline's.
+# For a task of each skill, the learner that has the skill and the one that lacks it.
+# A name is a published baseline's.
 PAIRS: dict[str, dict[str, Any]] = {
-    "exploration": {"q-table, optimistic": "q-table", "q-table, pessimistic": pessimistic},
-    "long horizons": {
+    "explore-5": {"q-table, optimistic": "q-table", "q-table, pessimistic": pessimistic},
+    "horizon-4": {
         "PPO, discount 0.9": "maskable-ppo",
         "PPO, discount 0.3": partial(maskable_ppo, gamma=0.3),
     },
-    "generalisation": {"Q-learning, network": "pqn", "Q-learning, table": "q-table"},
-    "planning under chance": {"PQN, looks ahead": "pqn", "PQN, discount 0": partial(pqn.learn, gamma=0.0)},
-    "memory": {"PPO, 4 frames": "stacked-ppo", "PPO, 1 frame": "maskable-ppo"},
-    "distraction": {"PPO, near cells only": near_sighted, "PPO, whole view": "maskable-ppo"},
+    "layouts-1": {"Q-learning, network": "pqn", "Q-learning, table": "q-table"},
+    "chance-2x2": {"PQN, looks ahead": "pqn", "PQN, discount 0": partial(pqn.learn, gamma=0.0)},
+    "memory-4": {"PPO, 4 frames": "stacked-ppo", "PPO, no memory": forgetful},
+    "view-11": {"PPO, near cells only": near_sighted, "PPO, whole view": "maskable-ppo"},
 }
 
 
@@ -96,41 +105,36 @@ class NoisyGreedy:
         return np.column_stack([drives, np.where(load == colours[rover], 1, -1)])
 
 
-def draw_pair(axes: Any, sizes: list[str], pair: dict[str, Array]) -> str:
-    """Each line has Student's 95% interval over the seeds. Returns the cells of the clearest rung."""
-    means = [scores.mean(axis=0) for scores in pair.values()]
-    reaches = [stats.t.ppf(0.975, SEEDS - 1) * stats.sem(scores) for scores in pair.values()]
-    for name, mean, reach, colour in zip(pair, means, reaches, ("#D55E00", "#0072B2"), strict=True):
-        axes.errorbar(sizes, mean, reach, marker="o", markersize=4, capsize=3, color=colour, label=name)
-    axes.set(ylim=(-0.2, 1.45), yticks=(0, 0.5, 1))
-    axes.legend(frameon=False, fontsize=8, loc="upper right")
-    rung = (means[0] - reaches[0] - means[1] - reaches[1]).argmax()
-    cells = [f"{mean[rung]:z.2f} ± {reach[rung]:.2f}" for mean, reach in zip(means, reaches, strict=True)]
-    return " | ".join([sizes[rung], *cells])
+def draw_pair(axes: Any, pair: dict[str, Array]) -> list[str]:
+    """A dot is a run, and a bar their mean, with Student's 95% interval. Returns the table's cells."""
+    cells = []
+    for place, ((name, scores), colour) in enumerate(zip(pair.items(), ("#E69F00", "#56B4E9"), strict=True)):
+        reach = stats.t.ppf(0.975, SEEDS - 1) * stats.sem(scores)
+        axes.bar(name.replace(", ", ",\n"), scores.mean(), 0.6, yerr=reach, capsize=4, color=colour)
+        axes.plot(place + np.linspace(-0.2, 0.2, SEEDS), scores, "k.", markersize=3)
+        cells += [name, f"{scores.mean():z.2f} ± {reach:.2f}"]
+    return cells
 
 
 def main(out: str, jobs: str) -> None:
     suite = pargym.benchmark([], suite="standard-v1")
-    figure = Figure((9.5, 5.2), layout="constrained")
+    figure = Figure((9.5, 5), layout="constrained")
     with mpl.rc_context(PAPER_STYLE):
-        for axes, (skill, pair) in zip(figure.subplots(2, 3, sharey=True).flat, PAIRS.items(), strict=True):
-            specs = [suite.specs[column] for column in suite.skills[skill]]
+        for axes, (task, pair) in zip(figure.subplots(2, 3, sharey=True).flat, PAIRS.items(), strict=True):
             new = {name: method for name, method in pair.items() if callable(method)}
-            names = [spec.name for spec in specs]
-            report = pargym.benchmark(new, tasks=names, seeds=SEEDS, out=out, resume=True, jobs=int(jobs))
-            scores = {name: report.scores[name if name in new else method] for name, method in pair.items()}
-            print(f"| {skill} | {draw_pair(axes, [spec.size for spec in specs], scores)} |", flush=True)
-            axes.set_title(skill)
-            if specs[0].by_efficiency:
-                rules = {str(noise): partial(NoisyGreedy, noise=noise) for noise in NOISES}
-                greedy = pargym.benchmark(rules, tasks=names[-2:], seeds=1).scores
-                print(
-                    "  the best noisy greedy rule:",
-                    names[-2:],
-                    np.max([greedy[name] for name in rules], axis=0),
-                )
+            report = pargym.benchmark(new, tasks=[task], seeds=SEEDS, out=out, resume=True, jobs=int(jobs))
+            scores = {name: report.scores[name if name in new else each][:, 0] for name, each in pair.items()}
+            print(f"| `{task}` | {' | '.join(draw_pair(axes, scores))} |", flush=True)
+            axes.set_title(f"{report.specs[0].skill}: {task}")
         figure.supylabel("score", fontsize=9)
         figure.savefig(Path(__file__).parents[1] / "docs/images/skills.png", dpi=130)
+
+    last = [suite.specs[column] for columns in suite.skills.values() for column in columns[-2:]]
+    names = [spec.name for spec in last if spec.by_efficiency]
+    rules = {str(noise): partial(NoisyGreedy, noise=noise) for noise in NOISES}
+    greedy = pargym.benchmark(rules, tasks=names, seeds=1).scores
+    for name, score in zip(names, np.max([greedy[rule][0] for rule in rules], axis=0), strict=True):
+        print(f"The best noisy greedy rule on {name}: {score:z.2f}")
 
 
 if __name__ == "__main__":

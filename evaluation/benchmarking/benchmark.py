@@ -61,8 +61,8 @@ def benchmark(
         methods: One method, a list of them, or a dict that names them. A method is a function
             `(task, seed)` that learns in the envs of a `Task` and returns any policy that `compare` takes.
             It may also be "module:name", or the name of a published baseline, which is then run again.
-        suite: "quick-v0" or "standard-v0". By default it is the suite of `tasks`, or when resuming the
-            folder's, or else "quick-v0".
+        suite: "quick-v1", "standard-v1", "quick-v0" or "standard-v0". By default it is the suite of `tasks`,
+            or when resuming the folder's, or else "quick-v1".
         seeds: How many runs each method has on each task, up to 100. Their seeds are 0, 1, and so on.
             A list gives the seeds themselves.
         tasks: The names of some published tasks, and any `TaskSpec` of your own.

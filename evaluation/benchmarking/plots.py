@@ -104,8 +104,9 @@ def draw_skills(figure: Any, results: SuiteResults) -> None:
             xs = np.arange(len(columns)) + 0.3 * (index + 0.5) / len(styles) - 0.15
             axes.plot(xs, scores.mean(axis=0), marker="o", markersize=4, **style)
             axes.plot(xs, scores.T, ".", markersize=3, alpha=0.4, color=style["color"])
-        sizes = [_label(results.specs[column].size, max(7, 20 // len(columns))) for column in columns]
-        axes.set_xticks(range(len(columns)), sizes, fontsize=7)
+        sizes = [_label(results.specs[column].size, 20) for column in columns]
+        slant: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if len(columns) > 1 else {}
+        axes.set_xticks(range(len(columns)), sizes, fontsize=7, **slant)
         axes.set_xlim(-0.5, len(columns) - 0.5)
         _frame(axes, skill)
 

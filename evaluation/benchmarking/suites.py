@@ -14,7 +14,7 @@ from pargym.rollouts.scale import Scale
 DATA = Path(__file__).with_name("data")
 SUITES_FILE = DATA / "suites.json"
 
-DEFAULT_SUITE = "quick-v0"
+DEFAULT_SUITE = "quick-v1"
 OWN_SUITE = "custom"  # any list of tasks that has one of the user's own
 
 MEASURING_ERROR = 0.02  # about the standard error of a score on a task's episodes

@@ -40,7 +40,7 @@ class TaskSpec:
 
     Example:
         >>> lake = pargym.TaskSpec("lake", "FrozenLake-v1", steps=50_000)
-        >>> print(pargym.benchmark("q-table", tasks=[lake, "tower-3"]))
+        >>> print(pargym.benchmark("q-table", tasks=[lake, "explore-3"]))
     """
 
     name: str

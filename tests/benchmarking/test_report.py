@@ -176,3 +176,16 @@ def test_three_seeds_get_students_width():
     scores = np.array([[0.1], [0.5], [0.8]])
     low, high = stats.ttest_1samp(scores[:, 0], 0).confidence_interval()
     assert statistics.mean_estimate(scores).interval == pytest.approx((low, high))
+
+
+def test_each_ladder_runs_from_near_par_to_under_half_way():
+    report = benchmark([], suite="standard-v1")  # reading the published runs also checks the tasks
+    assert [(name, scores.shape) for name, scores in report.scores.items()] == [
+        (name, (5, 24)) for name in ("ppo", "maskable-ppo", "stacked-ppo", "pqn", "q-table")
+    ]
+    best = np.max([scores.mean(axis=0) for scores in report.scores.values()], axis=0)
+    for skill, rungs in report.skills.items():
+        assert best[rungs[0]] > 0.85, skill
+        assert best[rungs[-1]] < 0.5, skill
+        assert (best[rungs] < 0.02).sum() <= 1, skill
+    assert list(benchmark([]).skills) == list(report.skills)

@@ -1,4 +1,5 @@
 import copy
+import itertools
 import json
 import re
 import shutil
@@ -35,12 +36,29 @@ def inside(probe, task="tiles-2x3", seeds=1):
     return found
 
 
-@pytest.mark.parametrize("suite", ["quick-v0", pytest.param("standard-v0", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "suite", ["quick-v1", *(pytest.param(f"standard-v{k}", marks=pytest.mark.slow) for k in (0, 1))]
+)
 def test_par_scores_1_and_random_0(suite):
     report = benchmark([par, random], suite=suite, seeds=1)
     assert report.scores["par"].tolist() == [[1] * len(report.tasks)]
     assert report.scores["random"].tolist() == [[0] * len(report.tasks)]
     assert (report.share_at_par("par"), report.share_at_par("random"), report.partial) == (1, 0, False)
+
+
+def test_twice_the_fewest_moves_score_a_half():
+    def dawdler(task, seed):
+        optimal, turns = (
+            pargym.make_solver("optimal", task.env, env_kwargs=task.env_kwargs),
+            itertools.count(),
+        )
+        return lambda seen, info: (
+            optimal.predict(seen)[0] if next(turns) % 2 else info["action_mask"].argmin()
+        )
+
+    report = benchmark(dawdler, tasks=["explore-4", "horizon-3"], seeds=1)
+    assert [run.efficiency for run in report.methods["dawdler"].runs] == [0.5, 0.5]
+    assert report.scores["dawdler"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_score_is_that_of_compare_on_the_test_split():
@@ -309,9 +327,9 @@ def test_the_cleanrl_example_learns():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["ppo", "maskable-ppo", "dqn"])
+@pytest.mark.parametrize("name", ["ppo", "maskable-ppo", "stacked-ppo", "pqn", "q-table", "dqn"])
 def test_a_baseline_runs_again_beside_its_published_result(name):
-    report = benchmark(name, suite="standard-v0", tasks=["scattered-4"], seeds=1)
+    report = benchmark(name, tasks=["scattered-4" if name == "dqn" else "horizon-3"], seeds=1)
     published = report.scores[f"{name} (published)"]
     assert published.min() - 0.2 < report.scores[name] < published.max() + 0.2
 
@@ -322,6 +340,7 @@ def test_a_baseline_runs_again_beside_its_published_result(name):
         (par, {"suite": "big"}, "quick-v0"),
         (par, {"tasks": ["tower-3"], "suite": "quick-v0"}, "a task of quick-v0"),
         (par, {"tasks": ["CartPole-v1"]}, "TaskSpec"),
+        (par, {"tasks": ["tower-3", "explore-3"]}, "different versions"),
         (par, {"seeds": [1, 1]}, "different seeds"),
         (par, {"seeds": [2**32]}, "a seed"),
         (par, {"resume": True}, "needs out"),
