@@ -9,6 +9,7 @@ from pathlib import Path
 from pargym.agents.policy_lookup import unused_name
 from pargym.errors import NewerFormatError, UsageError
 from pargym.evaluation.benchmarking import summary
+from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.runs import Key, Method
@@ -80,7 +81,7 @@ def read_joined(paths: PathLike | Iterable[PathLike], *more: PathLike) -> SuiteR
     tasks = in_order(suite, tasks)
     for path, part in parts.items():
         for name, method in part.methods.items():
-            if method.published:  # they are added below, on all the tasks
+            if method.published and name.split(" (")[0] in BASELINES:  # added below, on all the tasks
                 continue
             if name not in methods:
                 methods[name] = method
