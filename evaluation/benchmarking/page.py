@@ -12,10 +12,9 @@ from pargym.evaluation.benchmarking import plots, summary
 from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.runs import TaskRun
 from pargym.evaluation.benchmarking.suites import MeasuredTask
+from pargym.evaluation.reports.commands import watch_command
 from pargym.evaluation.reports.documents import Section, cells, html_table, number, tag
 from pargym.evaluation.reports.plot_style import PAPER_STYLE
-from pargym.literals import as_typed
-from pargym.shell import command_line
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #20242a; background: white; max-width: 60rem;
@@ -73,14 +72,6 @@ def as_page(results: SuiteResults) -> str:
     return f'<!doctype html>\n<html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(body) + "</html>"
 
 
-def watch_command(spec: MeasuredTask, run: TaskRun) -> str:
-    """What shows the run's worst episode. Its policy must have been kept."""
-    options = spec.env_kwargs | spec.test_kwargs
-    settings = [word for key, value in options.items() for word in ("--set", f"{key}={as_typed(value)}")]
-    words = ["pargym", "watch", spec.env, run.policy, *settings, "--seed", run.worst_seed, "--explain"]
-    return command_line(words)
-
-
 def _image(figure: Figure) -> str:
     """The tag, with a place for its description."""
     figure.savefig(drawing := io.BytesIO(), format="svg", metadata={"Date": None})
@@ -111,7 +102,10 @@ def _worst_episodes(results: SuiteResults) -> list[str]:
         for spec in (spec for spec in results.specs if not spec.is_users_own):
             if kept := [run for run in method.runs if run.task == spec.name and run.policy]:
                 run = min(kept, key=lambda run: spec.score(run) or 0)
-                commands += tag("p", f"{spec.name}, run {run.seed}") + tag("pre", watch_command(spec, run))
+                line = watch_command(
+                    spec.env, str(run.policy), spec.env_kwargs | spec.test_kwargs, "--seed", run.worst_seed
+                )
+                commands += tag("p", f"{spec.name}, run {run.seed}") + tag("pre", line)
         parts += [f"<details>{tag('summary', name)}{commands}</details>"] * bool(commands)
     advice = "Each command shows the worst episode of a task's worst run, with a verdict on its moves."
     return [tag("h2", "Watch it fail"), tag("p", advice), *parts] if parts else []

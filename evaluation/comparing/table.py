@@ -5,11 +5,11 @@ from collections import Counter
 
 from pargym.envs.lookup import game_class, make_game
 from pargym.evaluation.comparing.results import PolicyResult, Results
+from pargym.evaluation.reports.commands import watch_command
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
 from pargym.literals import as_typed, jsonable
 from pargym.registry import registration
 from pargym.rollouts.failures import KINDS
-from pargym.shell import command_line
 
 _MISTAKES_SHOWN = 2
 _FEW_EPISODES = 20
@@ -174,11 +174,9 @@ def _watch_command(comparison: Results) -> str | None:
         arguments = "".join(f"{key}={value!r}, " for key, value in given.items() if value or value == 0)
         return f"pargym.watch({comparison.env!r}, policy, {arguments}explain=True)"
     short = comparison.env.removesuffix("-v0")
-    words = ["pargym", "watch", short if registration(short).id == comparison.env else comparison.env]
-    words.append(f"./{source}" if source.startswith("-") else source)
-    words += [word for key, value in options.items() for word in ("--set", f"{key}={as_typed(value)}")]
-    words += ["--position", json.dumps(position)] if position else []
-    return command_line([*words, "--seed", mistake.seed, "--step", mistake.step, "--explain"])
+    env = short if registration(short).id == comparison.env else comparison.env
+    start = ["--position", json.dumps(position)] if position else []
+    return watch_command(env, source, options, *start, "--seed", mistake.seed, "--step", mistake.step)
 
 
 def _notes(comparison: Results, against: str | None) -> list[str]:

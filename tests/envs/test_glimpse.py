@@ -37,6 +37,7 @@ def test_it_is_the_same_game_seen_now_and_then(env_id, options, glimpse):
 
 
 def test_the_three_interfaces_agree_across_resets():
+    pytest.importorskip("stable_baselines3")
     options = {"disks": 2, "start": "random", "glimpse": 3, "max_steps": 7}
     mode = {"autoreset_mode": gym.vector.AutoresetMode.SAME_STEP}
     native = gym.make_vec("Hanoi-v0", 40, num_threads=2, **mode, **options)

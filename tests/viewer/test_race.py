@@ -175,10 +175,9 @@ def test_a_loop_is_shown_once_it_has_begun():
 
 
 def test_a_users_model_shows_its_probabilities_in_its_own_form_of_observation():
-    from stable_baselines3 import PPO
-
     game = make_game("Hanoi-v0")
-    model = PPO("MlpPolicy", gym.make("Hanoi-v0", observation="grid"), seed=0)
+    sb3 = pytest.importorskip("stable_baselines3")
+    model = sb3.PPO("MlpPolicy", gym.make("Hanoi-v0", observation="grid"), seed=0)
     ratings = Race(game, line_up([model], game), 0).scene(0, True).shots[0].explanation.ratings
     seen, _ = model.policy.obs_to_tensor(model.env.reset())
     assert ratings.values == pytest.approx(model.policy.get_distribution(seen).distribution.probs[0].tolist())
