@@ -26,6 +26,7 @@ from pargym.compiling.fingerprints import Reach, fingerprint
 from pargym.compiling.inlining import InlineFunction
 from pargym.errors import UsageError
 from pargym.files import atomic, cache_folder
+from pargym.version import VERSION
 
 _CHECKSUM_BYTES = 32
 _COMPILED_AS = WeakKeyDictionary[Any, str]()  # a function's fingerprint when this process compiled it
@@ -63,7 +64,7 @@ class CompileCache(NullCache):
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
-        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        versions = VERSION, sys.version, numba.__version__, llvmlite.__version__, np.__version__
         arguments = signature, list(_field_names(signature))
         key = function.__qualname__, arguments, codegen.magic_tuple(), numba.config.BOUNDSCHECK, versions
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder(), "compiled")
