@@ -296,8 +296,6 @@ def test_the_baselines_print_without_torch():
 def test_a_kept_model_can_be_watched_as_the_page_says(tmp_path, monkeypatch):
     from stable_baselines3 import PPO
 
-    from pargym.evaluation.benchmarking.page import watch_command
-
     def learn(task, seed):
         model = PPO("MlpPolicy", task.make_vec_env(4), n_steps=16, seed=seed)
         return model.learn(128, callback=task.callback(64))
@@ -309,7 +307,9 @@ def test_a_kept_model_can_be_watched_as_the_page_says(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "pargym.viewer.recording.photograph", lambda race, *_: scenes.append(race.scene(999, False))
     )
-    assert main([*watch_command(report.specs[0], run).split()[1:], "--record", "a.png"]) == 0
+    report.save("report.html")
+    command = re.search("<pre>pargym (watch .*?)</pre>", Path("report.html").read_text(encoding="utf-8"))[1]
+    assert main([*command.split(), "--record", "a.png"]) == 0
     result = pargym.compare(
         "BricRobo-v0", [run.policy, "optimal"], episodes="all", env_kwargs=scenes[0].game.options()
     )
