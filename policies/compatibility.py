@@ -13,7 +13,7 @@ from gymnasium import spaces
 from pargym.envs.game import ENCODINGS, Game
 from pargym.envs.lookup import same_spaces
 from pargym.envs.sources.source import EnvSource
-from pargym.envs.sources.wrappers import layers, wrapped
+from pargym.envs.sources.wrappers import changes_to, layers, wrapped
 from pargym.errors import ArgumentError, UsageError
 from pargym.policies.function import FunctionPlayer
 from pargym.policies.greedy import Greedy, GreedyPlayer
@@ -128,11 +128,10 @@ def _for_its_game(player: Player, source: EnvSource) -> Player:
     game, own = source.game, player.trained_on
     if own is not None and own.id != source.id:
         raise UsageError(f"{player.name} was trained on {own.id}, not {source.id}")
-    if getattr(player.policy, "trained_in_wrappers", False) and source.is_native and not player.wrappers:
-        raise UsageError(
-            f"the RL Zoo trained {player.name} in wrappers; give them as Policy(wrappers=), or if they left "
-            "its observations and actions as they were, load the model with its own class and pass that"
-        )
+    if isinstance(player.policy, ZipModel) and not (player.wrappers or source.wrappers):
+        given = [] if source.is_native else changes_to(source.sample, source.step_limit)
+        if not given:
+            player.policy.require_no_wrappers(player.name)
     if game is None:
         return player
     if _is_agent(player):

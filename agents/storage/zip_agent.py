@@ -19,7 +19,7 @@ from pargym.types import Array
 def read_zip(path: Path, env_id: str, game: Game | None, normalize: Any = None) -> ZipModel:
     """The model in a file, to play `env_id`, which is `game` if it is one of ours."""
     with reading(path.parent, "has a damaged args.yml or config.yml"):
-        trained_on, wrapped = zoo_runs.trained_on(path.parent)
+        trained_on, wrapped = zoo_runs.trained_on(path.parent), zoo_runs.had_wrappers(path.parent, env_id)
     try:
         with reading(path, "is damaged, or is not a Stable-Baselines3 model"):
             policy = ZipModel(path.read_bytes())
@@ -43,7 +43,7 @@ class ZipAgent(Agent):
         self.kind = "values" if introspection.learnt_values(self.model) else "probabilities"
         seen, actions = self.model.observation_space, self.model.action_space
         encoding = game.encoding_of(seen)
-        if encoding is None or saved.trained_in_wrappers or actions != self.action_space:
+        if encoding is None or actions != self.action_space:
             cause = "" if self.game else "for another game or size, or "
             remedy = "" if self.game else "use the options it trained with, or "
             raise UsageError(
@@ -53,6 +53,7 @@ class ZipAgent(Agent):
                 "Policy(path, frame_stack=) or Policy(path, wrappers=)"
             )
         self._encoding = encoding
+        saved.require_no_wrappers("the model")
         if saved.normalize is None:
             require_plain_inputs("the model", self.model, game)
 

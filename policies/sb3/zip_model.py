@@ -62,6 +62,13 @@ class ZipModel(StochasticPolicy):
     def trained_with_masks(self) -> bool:
         return any(base.__name__.startswith("Mask") for base in type(self.model.policy).__mro__)
 
+    def require_no_wrappers(self, name: str) -> None:
+        if self.trained_in_wrappers:
+            raise UsageError(
+                f"the RL Zoo trained {name} in wrappers; give them as Policy(path, wrappers=), or if they "
+                "left its observations and actions as they were, load it with its own class and pass that"
+            )
+
     def predict(
         self,
         observation: Any,

@@ -62,7 +62,7 @@ def test_normalised_observations_are_applied_and_never_dropped(zoo_train):
     compact = envs.unwrapped.game.compact(envs.get_original_obs())
     np.testing.assert_allclose(agent.scores(compact), expected.detach(), atol=1e-6)
 
-    with pytest.raises(ValueError, match="statistics are missing"):
+    with pytest.raises(ValueError, match="trained on normalised observations"):
         load_agent(shutil.copy(path, "alone.zip"), env="Slide2048-v0")
     statistics.write_bytes(b"damaged")
     with pytest.raises(ValueError, match=r"vecnormalize\.pkl is damaged"):
@@ -96,8 +96,7 @@ def test_stacked_frames_are_not_taken_for_a_larger_game(zoo_train, disks):
         load_agent(path, env="Hanoi", env_kwargs={"disks": disks})
 
 
-def test_a_wrapper_that_is_left_out_is_named(zoo_train):
+def test_a_wrapper_that_is_left_out_is_refused(zoo_train):
     wrapper = "env_wrapper:'gymnasium.wrappers.NormalizeReward'"
-    with pytest.warns(UserWarning, match="without the env_wrapper") as caught:
+    with pytest.raises(ValueError, match="in wrappers"):
         load_agent(zoo_train("Hanoi-v0", "-n", "1", "--hyperparams", wrapper), env="Hanoi")
-    assert caught[-1].filename == __file__
