@@ -9,8 +9,6 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
@@ -116,8 +114,7 @@ class Validator:
         return ((name, count) for name, count in counts.items() if name and self._references.is_quick(name))
 
     def _seeds(self, count: int) -> Array:
-        own = self.source.own_seeds
-        return np.array(own, np.uint64) if own else consecutive_seeds(VALIDATION_SEED, count)
+        return self.source.seeds(VALIDATION_SEED, count)
 
     @cached_property
     def _judge(self) -> Any:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from pargym.envs.game import Game
@@ -24,7 +25,8 @@ from pargym.envs.sources.wrappers import (
     wrapped,
 )
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
-from pargym.randomness.streams import SEED_LIMIT
+from pargym.randomness.streams import SEED_LIMIT, consecutive_seeds
+from pargym.types import Array
 
 _STATELESS_ENVS = ("gymnasium.envs.toy_text.", "gymnasium.envs.classic_control.")  # once they are reset
 
@@ -105,6 +107,10 @@ class EnvSource:
     def own_seeds(self) -> list[int] | None:
         """The only seeds that may be played, where the table took its starts from some."""
         return self.table and self.table.seeds
+
+    def seeds(self, first: int, count: int) -> Array:
+        """Consecutive seeds, or else the table's own, since it knows no other starts."""
+        return np.array(self.own_seeds, np.uint64) if self.own_seeds else consecutive_seeds(first, count)
 
     def seed_after(self, seed: int) -> int:
         if seeds := self.own_seeds:

@@ -18,7 +18,6 @@ from pargym.policies.player import Player
 from pargym.policies.text.player import as_run
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.randomness.seeds import DEFAULT_SEED, VALIDATION_SEED
-from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.all_starts import seeds_for_all
 from pargym.rollouts.episodes import play
 from pargym.rollouts.scale import Figures, figures_of
@@ -90,19 +89,14 @@ class Problem:
 def final_exam(source: EnvSource, episodes: int | str, by_efficiency: bool) -> Exam:
     """Its seeds are those that `compare` plays by default."""
     if isinstance(episodes, int):
-        return Exam(source, _seeds(source, DEFAULT_SEED, episodes), by_efficiency)
+        return Exam(source, source.seeds(DEFAULT_SEED, episodes), by_efficiency)
     if source.game is None or not source.is_native:
         raise UsageError('episodes="all" is for one of pargym\'s games with no wrappers; give a number')
     return Exam(source, seeds_for_all(source.game, DEFAULT_SEED), by_efficiency)
 
 
 def validation_exam(source: EnvSource, episodes: int, by_efficiency: bool) -> Exam:
-    return Exam(source, _seeds(source, VALIDATION_SEED, episodes), by_efficiency)
-
-
-def _seeds(source: EnvSource, first: int, count: int) -> Array:
-    """A table that took its starts from some seeds knows no others."""
-    return np.array(source.own_seeds, np.uint64) if source.own_seeds else consecutive_seeds(first, count)
+    return Exam(source, source.seeds(VALIDATION_SEED, episodes), by_efficiency)
 
 
 def measure_scale(training: EnvSource, final: Exam, par: Any, *, sampled: bool) -> dict[str, Any]:
