@@ -3,7 +3,7 @@
 import contextlib
 import reprlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import EnumMeta
 from functools import cached_property
 from typing import Any, cast
@@ -56,6 +56,7 @@ class Tabulation:
     seeds: list[int] | None = None
     knows_starts: bool = True
     from_rules: bool = False
+    _followed: dict[tuple[Any, ...], Array] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def plan(self) -> Plan:
@@ -81,6 +82,12 @@ class Tabulation:
         return self._with_mask(rows, mask)
 
     def next_row(self, row: int, action: int, observation: Any, mask: Any, terminated: bool | None) -> int:
+        key = row, action, self.observations.find(observation), terminated
+        if (rows := self._followed.get(key)) is None:  # this runs at every step of every episode
+            rows = self._followed[key] = self._rows_after(row, action, observation, terminated)
+        return self._with_mask(rows, mask)
+
+    def _rows_after(self, row: int, action: int, observation: Any, terminated: bool | None) -> Array:
         moves, move = self.mdp.moves, row * self.mdp.legal.shape[1] + action
         rows = moves.indices[moves.indptr[move] : moves.indptr[move + 1]]
         rows = rows[self.shown[rows] == self.observations.find(observation)]
@@ -95,7 +102,7 @@ class Tabulation:
                 f"cannot lead to {reprlib.repr(observation)}; play the env that it lists, with the same "
                 "options and wrappers"
             )
-        return self._with_mask(rows, mask)
+        return rows
 
     def action_values(self, rows: Any, steps: Any) -> Array:
         """(n, A). A masked move may beat the best legal one, and is NaN if it was not listed."""
