@@ -3,10 +3,10 @@
 suites: install ## Measure random and par on any new task of the benchmark's suites
 	$(PYTHON) tools/make_suites.py
 
-tune-baselines: install ## Try four settings of each baseline, on seeds of their own (15 minutes)
+tune-baselines: install ## Try four settings of each baseline, on seeds of their own (20 minutes)
 	$(PYTHON) tools/tune_baselines.py
 
-baselines: install ## Run the published baselines again, and replace their results (45 minutes on one core)
+baselines: install ## Run the published baselines again, and replace their results (35 minutes on one core)
 	$(PYTHON) tools/ship_baselines.py runs/baselines $(JOBS)
 
 skills: install ## Run a learner with and one without each skill of the benchmark, and draw them

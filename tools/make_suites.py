@@ -66,7 +66,7 @@ STANDARD = [
     *ladder(
         *("view", "distraction", "WaTor-v0", "radius {}"),
         lambda radius: {"view_radius": radius},
-        {2: (20, 200), 5: (10, 200), 7: (10, 200), 11: (10, 200)},
+        {2: (20, 200), 5: (10, 200), 7: (10, 200), 15: (10, 200)},
     ),
 ]
 

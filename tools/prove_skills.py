@@ -72,7 +72,7 @@ PAIRS: dict[str, dict[str, Any]] = {
     "layouts-1": {"Q-learning, network": "pqn", "Q-learning, table": "q-table"},
     "chance-2x2": {"PQN, looks ahead": "pqn", "PQN, discount 0": partial(pqn.learn, gamma=0.0)},
     "memory-4": {"PPO, 4 frames": "stacked-ppo", "PPO, no memory": forgetful},
-    "view-11": {"PPO, near cells only": near_sighted, "PPO, whole view": "maskable-ppo"},
+    "view-15": {"PPO, near cells only": near_sighted, "PPO, whole view": "maskable-ppo"},
 }
 
 

@@ -1,6 +1,7 @@
 """Run the baselines on standard-v1, and write the results that ship, with their picture.
 
-Usage: ship_baselines.py OUT_FOLDER JOBS
+Usage: ship_baselines.py OUT_FOLDER JOBS [BASELINE ...]
+Baselines that are not named keep their published results.
 """
 
 import sys
@@ -15,8 +16,10 @@ NAMES = ["ppo", "maskable-ppo", "stacked-ppo", "pqn", "q-table"]
 SEEDS = 5
 
 
-def main(out: str, jobs: str) -> None:
-    report = pargym.benchmark(NAMES, suite="standard-v1", seeds=SEEDS, out=out, resume=True, jobs=int(jobs))
+def main(out: str, jobs: str, *names: str) -> None:
+    report = pargym.benchmark(
+        names or NAMES, suite="standard-v1", seeds=SEEDS, out=out, resume=True, jobs=int(jobs)
+    )
     if report.failures:
         sys.exit(str(report))
     # The trained policies stay in the folder, so the results must not name them.

@@ -1,4 +1,4 @@
-"""Try four settings of each baseline on a quick suite.
+"""Give each baseline the same tuning: two learning rates with two discounts, on two seeds of quick-v1.
 
 Neither the runs' seeds nor the episodes are those of the published results: each policy is measured on the
 validation seeds, in the training split. Usage: tune_baselines.py [BASELINE ...]
@@ -13,25 +13,22 @@ from statistics import fmean
 import pargym
 from pargym.evaluation.benchmarking.baselines import BASELINES
 
-SEED = 100
+SEEDS = [100, 101]
 DISCOUNTS = (0.9, 0.97)
-
-# Each baseline's rates, and the suite that it was first published with. stacked-ppo takes maskable-ppo's.
-TRIALS = {
-    "ppo": ((0.003, 0.01), "quick-v0"),
-    "maskable-ppo": ((0.003, 0.01), "quick-v0"),
-    "dqn": ((0.001, 0.003), "quick-v0"),
-    "pqn": ((0.001, 0.003), "quick-v1"),
-    "q-table": ((0.2, 0.5), "quick-v1"),
+RATES = {
+    "ppo": (0.003, 0.01),
+    "maskable-ppo": (0.003, 0.01),
+    "stacked-ppo": (0.003, 0.01),
+    "pqn": (0.003, 0.01),
+    "q-table": (0.2, 0.5),
 }
 
 
 def main(*names: str) -> None:
-    for name in names or TRIALS:
-        rates, suite = TRIALS[name]
-        for rate, gamma in product(rates, DISCOUNTS):
+    for name in names or RATES:
+        for rate, gamma in product(RATES[name], DISCOUNTS):
             method = partial(resolve_name(BASELINES[name]), rate=rate, gamma=gamma)
-            runs = pargym.benchmark({"trial": method}, suite=suite, seeds=[SEED]).methods["trial"].runs
+            runs = pargym.benchmark({"trial": method}, suite="quick-v1", seeds=SEEDS).methods["trial"].runs
             scores = [run.curve[-1][1] for run in runs]
             shown = " ".join(f"{each:5.2f}" for each in scores)
             print(

@@ -10,7 +10,7 @@ from typing import Any
 
 from pargym.agents.policy_lookup import IMPORT_PATH, imported, unused_name
 from pargym.errors import ArgumentError, UsageError, integer, invalid, is_integer, one_of, require
-from pargym.evaluation.benchmarking.baselines import BASELINES
+from pargym.evaluation.benchmarking.baselines import BASELINES, V0_BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.formats import beside_published
 from pargym.evaluation.benchmarking.grading import Graded, Learn, grade
@@ -86,7 +86,7 @@ def benchmark(
         ...     return model.learn(task.steps, callback=task.callback())
         >>> print(pargym.benchmark({"mine": learn}, seeds=5, out="results"))
     """
-    seeds, jobs, named = _seeds(seeds), integer("jobs", jobs, 1, MAX_JOBS), _named(methods)
+    seeds, jobs = _seeds(seeds), integer("jobs", jobs, 1, MAX_JOBS)
     if resume and (fresh or out is None):
         raise UsageError("resume=True (--resume) needs out= (--out), and excludes fresh=True (--fresh)")
     folder = None if out is None else Folder(out)
@@ -95,6 +95,8 @@ def benchmark(
         raise UsageError(f"{out} holds results of {held}, not {suite}; give each suite its own folder")
     given = _tasks(tasks, suite, held if resume else None)
     suite = suite_of({getattr(task, "name", task) for task in given}, suite or held)
+    is_v0 = any(task in task_names("standard-v0") for task in given)
+    named = _named(methods, V0_BASELINES if is_v0 else BASELINES)
     own = {task.name: prepare(task) for task in given if isinstance(task, TaskSpec)}
     specs = in_order(
         suite, [published_task(task) if isinstance(task, str) else own[task.name].spec for task in given]
@@ -165,28 +167,28 @@ def _tasks(tasks: Any, suite: str | None, resumed_suite: str | None) -> list[Any
     return [task if isinstance(task, TaskSpec) else one_of(what, task, known) for task in given]
 
 
-def _named(methods: Any) -> dict[str, Found]:
+def _named(methods: Any, baselines: Mapping[str, str]) -> dict[str, Found]:
     if isinstance(methods, Mapping):
         for name in methods:
             if not isinstance(name, str) or not name.strip():
                 raise invalid("a method's name", name, "text")
-        return {name: _function(method) for name, method in methods.items()}
+        return {name: _function(method, baselines) for name, method in methods.items()}
     named: dict[str, Found] = {}
     for method in methods if isinstance(methods, list | tuple) else [] if methods is None else [methods]:
         name = method if isinstance(method, str) else getattr(method, "__name__", type(method).__name__)
-        named[unused_name(name, named)] = _function(method)
+        named[unused_name(name, named)] = _function(method, baselines)
     return named
 
 
-def _function(method: Any) -> Found:
-    if isinstance(method, str) and method in BASELINES:
+def _function(method: Any, baselines: Mapping[str, str]) -> Found:
+    if isinstance(method, str) and method in baselines:
         if method != "q-table":
             require("train", "sb3_contrib")
-        return None, pkgutil.resolve_name(BASELINES[method])
+        return None, pkgutil.resolve_name(baselines[method])
     is_path = isinstance(method, str) and IMPORT_PATH.fullmatch(method)
     learn, home = imported("method", method) if is_path else (method, None)
     if not callable(learn):
-        allowed = f"a function (task, seed), module:name or one of {', '.join(BASELINES)}"
+        allowed = f"a function (task, seed), module:name or one of {', '.join(baselines)}"
         raise invalid("a method", method, allowed)
     try:
         inspect.signature(learn).bind("task", "seed")

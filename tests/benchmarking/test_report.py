@@ -125,6 +125,15 @@ def test_an_interval_has_width_and_holds_a_published_baselines_truth(suite, runs
             assert np.mean((low <= truth) & (truth <= high)) >= 0.9, name
 
 
+def test_each_ladder_runs_from_nearly_par_to_under_half_way():
+    report = benchmark([], suite="standard-v1")
+    best = np.max([scores.mean(axis=0) for scores in report.scores.values()], axis=0)
+    for skill, rungs in report.skills.items():
+        assert best[rungs[0]] > 0.85, skill
+        assert best[rungs[-1]] < 0.5, skill
+        assert (best[rungs] < 0.02).sum() <= 1, skill
+
+
 def test_the_aggregates_by_their_definitions():
     a, b = np.random.default_rng(0).normal(0.7, 0.4, (2, 5, 7)).round(1)
     assert statistics.iqm_estimate(a)[0] == pytest.approx(stats.trim_mean(a, 0.25, axis=None))

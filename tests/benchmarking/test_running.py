@@ -334,6 +334,14 @@ def test_a_baseline_runs_again_beside_its_published_result(name):
     assert published.min() - 0.2 < report.scores[name] < published.max() + 0.2
 
 
+@pytest.mark.parametrize(("task", "discount"), [("tower-3", 0.9), ("explore-3", 0.97)])
+def test_ppo_runs_again_with_the_discount_that_its_suite_was_published_with(monkeypatch, task, discount):
+    sb3, used = pytest.importorskip("pargym.evaluation.benchmarking.baselines.sb3"), []
+    monkeypatch.setattr(sb3, "_learn", lambda *given, **more: used.append(given[-1]) or "random")
+    benchmark("ppo", tasks=[task], seeds=1)
+    assert used == [discount]
+
+
 @pytest.mark.parametrize(
     ("methods", "settings", "cause"),
     [

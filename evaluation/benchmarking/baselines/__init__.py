@@ -13,3 +13,4 @@ BASELINES = {
     "q-table": f"{__name__}.q_table:learn",
     "dqn": f"{__name__}.sb3:dqn",  # of the -v0 suites only
 }
+V0_BASELINES = BASELINES | {"ppo": f"{__name__}.sb3:ppo_v0"}

@@ -9,23 +9,26 @@ and lambda-returns keep it stable. Its observations must be flat arrays.
 from typing import Any
 
 import torch
-from gymnasium.wrappers.vector import NormalizeReward
 from torch import Tensor, nn
 
-NUM_ENVS, NUM_STEPS = 64, 8  # one rollout
-EPOCHS, MINIBATCHES = 2, 4
+NUM_ENVS, NUM_STEPS = 128, 4  # one rollout
+EPOCHS, MINIBATCHES = 4, 4
 WIDTH, LAMBDA, MAX_GRAD_NORM = 64, 0.65, 10.0
+REWARD_SIZE = 0.1  # rewards are scaled to this root mean square, so that values are near 1 in any game
 FINAL_EPSILON = 0.05
-EXPLORING_SHARE = 0.2  # of the steps, over which epsilon falls from 1
+EXPLORING_SHARE = 0.6  # of the steps, over which epsilon falls from 1
 CURVE_POINTS = 8
 
 
 class QNetwork(nn.Sequential):
     def __init__(self, inputs: int, actions: int) -> None:
+        head = nn.Linear(WIDTH, actions)
+        for weights in head.parameters():
+            nn.init.zeros_(weights)  # random values would drown the small gaps between actions
         super().__init__(
             *(nn.Linear(inputs, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
             *(nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
-            nn.Linear(WIDTH, actions),
+            head,
         )
 
     @torch.no_grad()
@@ -45,7 +48,7 @@ def best_legal(values: Tensor, masks: Any) -> Any:
 
 def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNetwork:
     torch.manual_seed(seed)
-    envs: Any = NormalizeReward(task.make_vec(NUM_ENVS), gamma=gamma)
+    envs = task.make_vec(NUM_ENVS)
     choices = envs.single_action_space.n
     network = QNetwork(envs.single_observation_space.shape[0], choices)
     optimizer = torch.optim.Adam(network.parameters(), rate, fused=True)
@@ -53,7 +56,7 @@ def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNe
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
     observation, info = envs.reset(seed=seed)
     greedy = network.best(observation, info.get("action_mask")).indices
-    ended = torch.zeros(NUM_ENVS, dtype=torch.bool)
+    ended, mean_square = torch.zeros(NUM_ENVS, dtype=torch.bool), 0.0
 
     for update in range(updates):
         if update % max(1, updates // CURVE_POINTS) == 0:
@@ -74,7 +77,9 @@ def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNe
             torch.stack, zip(*rollout, strict=True)
         )
 
-        targets = lambda_returns(rewards.float(), next_values, ends, gamma)
+        mean_square += (rewards.square().mean().item() - mean_square) / (update + 1)
+        rewards = rewards.float() * REWARD_SIZE / (mean_square**0.5 or 1)
+        targets = lambda_returns(rewards, next_values, ends, gamma)
         observations, actions, targets = observations[moves].float(), actions[moves], targets[moves]
         for _ in range(EPOCHS):
             for rows in torch.randperm(len(targets)).chunk(MINIBATCHES):

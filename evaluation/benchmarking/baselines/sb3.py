@@ -17,8 +17,13 @@ FRAMES = 4
 _MASKABLE = {"gae_lambda": 0.8, "ent_coef": 0.05}
 
 
-def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9) -> Any:
+def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.97) -> Any:
     return _learn(PPO, task, task.make_vec_env(NUM_ENVS), seed, rate, gamma, gae_lambda=0.9, ent_coef=0.03)
+
+
+def ppo_v0(task: Task, seed: int) -> Any:
+    """`ppo` as it was tuned for the -v0 suites."""
+    return ppo(task, seed, gamma=0.9)
 
 
 def maskable_ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9, **network: Any) -> Any:
