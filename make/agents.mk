@@ -1,4 +1,4 @@
-.PHONY: agents pretrained agent-runs
+.PHONY: agents pretrained agent-runs strength
 
 # Finished runs are kept, so an interrupted `make` goes on where it was. Delete the folder to start anew.
 AGENT_RUNS ?= runs/agents
@@ -15,6 +15,14 @@ agent-runs: install
 
 agents: agent-runs ## Train each preset on three seeds; print the docs' table and draw their curves
 	$(PYTHON) tools/report_agents.py $(AGENT_RUNS) docs/images/learning-curves.png
+
+TEN_MINUTES = $(PARGYM) train --seed 1 2 3 --jobs $(JOBS) --minutes 10
+
+strength: install ## Train three games for ten minutes on three seeds, and print the docs' table (90 minutes)
+	$(TEN_MINUTES) Hanoi --set disks=7 --out runs/strength/hanoi-7
+	$(TEN_MINUTES) BricRobo --out runs/strength/bricrobo
+	$(TEN_MINUTES) Slide2048 --out runs/strength/slide2048
+	$(PYTHON) tools/report_agents.py runs/strength build/strength.png
 
 pretrained: agent-runs ## Retrain the agents that ship in the package
 	$(PYTHON) tools/ship_agents.py $(AGENT_RUNS) agents/pretrained

@@ -1,5 +1,6 @@
-"""Print the table in docs/agents.md and draw its curves: report_agents.py RUNS PICTURE."""
+"""Print a table of docs/agents.md and draw its curves: report_agents.py RUNS PICTURE."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ GROUPS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "hanoi": ("Hanoi, 4 disks", {}, []),
     "hanoi-5": ("Hanoi, 5 disks", {}, []),
     "hanoi-6": ("Hanoi, 6 disks", {}, []),
+    "hanoi-7": ("Hanoi, 7 disks", {}, []),
     "bricrobo": ("BricRobo", {"split": "test"}, ["maze"]),
     "wator": ("Wa-Tor", {}, []),
     "slide2048": ("2048", {}, []),
@@ -56,11 +58,12 @@ def draw(axes: Any, title: str, folder: Path, result: Comparison) -> None:
 
 
 def report(root: Path, picture: Path) -> None:
-    figure = Figure(figsize=(11, 6), layout="constrained")
+    groups = {name: group for name, group in GROUPS.items() if (root / name).is_dir()}
+    lines = math.ceil(len(groups) / 3)
+    figure = Figure(figsize=(11, 3 * lines), layout="constrained")
     rows = [HEADER, ("---",) * len(HEADER)]
-    for axes, (name, (title, options, others)) in zip(
-        figure.subplots(2, 3).flat, GROUPS.items(), strict=True
-    ):
+    for place, (name, (title, options, others)) in enumerate(groups.items(), 1):
+        axes = figure.add_subplot(lines, 3, place)
         result = measure(root / name, options, others)
         print(result, end="\n\n")
         rows.append(table_row(title, list(map(Run.read, find_runs(root / name))), result))

@@ -1,4 +1,4 @@
-"""The encoder of BricRobo's preset."""
+"""BricRobo's encoders."""
 
 import numpy as np
 
@@ -17,6 +17,14 @@ class RoverCentred(Encoder):
         game = self.game
         colours = game.config["colour"][0]
         return _around_rover(compact, colours, game.rows, game.cols, game.entry_row), None
+
+
+class RoverAndField(RoverCentred):
+    """Those inputs and the one-hot observation, whose colours decide the best order of the deliveries."""
+
+    def __call__(self, compact: Array) -> Encoded:
+        around, _ = super().__call__(compact)
+        return np.hstack([around, self.game.onehot(compact)]), None
 
 
 FREE, LOAD_COLOUR, MISPLACED, DELIVERED = range(4)  # the planes. Where all are 0, the rover cannot go.

@@ -62,8 +62,11 @@ class Network(BaseFeaturesExtractor):
     def forward(self, observations: Tensor | Inputs) -> Tensor:
         is_encoded = isinstance(observations, Inputs)
         outputs, order = observations if is_encoded else self.inputs(self.compact(observations))  # type: ignore[arg-type]
-        for depth, layer in enumerate(self.layers):
-            outputs = layer(outputs.relu_() if depth else outputs)
+        *hidden, head = self.layers
+        for layer in hidden:  # in the features' own precision
+            weight, bias = (each.to(outputs.dtype) for each in layer.parameters())
+            outputs = nn.functional.linear(outputs, weight, bias).relu_()
+        outputs = head(outputs.to(next(head.parameters()).dtype))
         if order is None:
             return outputs
         return torch.cat([outputs.gather(1, order), outputs[:, -1:]], dim=1)

@@ -28,9 +28,12 @@ _NETWORK: Entries = {
     "net_arch": [128, 128],
     "normalize_reward": True,
     "anneal": True,  # the learning rate and the entropy bonus fall linearly to 0
+    "optimizer": "adam",
     "gamma": 0.99,
 }
 _PPO: Entries = _NETWORK | {
+    "late_starts": 0.0,  # the share of episodes that begin in the middle of the last one
+    "bfloat16": False,  # in the hidden layers, where the processor has it
     "n_envs": 512,
     "n_steps": 16,
     "batch_size": 1024,

@@ -1,6 +1,6 @@
 """How `train` learns BricRobo."""
 
-from pargym.agents.encoders.bricrobo import RoverCentred
+from pargym.agents.encoders.bricrobo import RoverAndField, RoverCentred
 from pargym.agents.presets.base import Preset
 
 PRESET = Preset(
@@ -13,7 +13,19 @@ PRESET = Preset(
         "gae_lambda": 0.85,
         "ent_coef": 0.1,
     },
-    by_algorithm={"dqn": {"steps": lambda game: 50_000 * game.circles * (game.blocks + 1), "gamma": 0.95}},
-    encoders={"rover-centred": RoverCentred},
+    by_algorithm={
+        "maskable-ppo": {
+            "steps": lambda game: 80_000 * game.circles * (game.blocks + 1),
+            "encoder": "rover-and-field",
+            "net_arch": [128, 128, 128],
+            "optimizer": "muon",
+            "bfloat16": True,
+            "batch_size": 2048,
+            "learning_rate": 4e-3,
+            "gamma": 0.99,
+        },
+        "dqn": {"steps": lambda game: 50_000 * game.circles * (game.blocks + 1), "gamma": 0.95},
+    },
+    encoders={"rover-centred": RoverCentred, "rover-and-field": RoverAndField},
     zoo={"n_timesteps": 10_000_000, "env_kwargs": {"split": "train"}},
 )

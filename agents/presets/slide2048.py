@@ -32,6 +32,15 @@ PRESET = Preset(
         "learning_rate": 1.5e-3,
     },
     by_algorithm={
+        "maskable-ppo": {
+            "steps": lambda game: min(10_000_000, 3000 * game.size**3),
+            "optimizer": "muon",
+            "bfloat16": True,
+            "late_starts": 0.7,
+            "batch_size": 2048,
+            "learning_rate": 3e-3,
+            "gae_lambda": 0.5,
+        },
         "dqn": {"steps": lambda game: min(4_000_000, 1000 * game.size**3), "gamma": 0.99},
         "ntuple": _NTUPLE,
     },

@@ -14,6 +14,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from pargym.agents.networks.policies import Inputs, Network
+from pargym.agents.networks.precision import quickest_dtype
+from pargym.agents.training.late_starts import LateStarts
 from pargym.envs.batch import Batch
 from pargym.envs.engine import TERMINATED, TRUNCATED
 from pargym.envs.game import Game
@@ -27,13 +29,24 @@ class _Step(NamedTuple):
     ended: Array
     cut: Array  # by a time limit
     cut_compact: Array  # where those episodes stood
+    late: Array  # whether a late start follows
 
 
 class Collector:
-    """Takes the place of a PPO model's rollout buffer, and fills it from batches of these games and sizes."""
+    """Takes the place of a PPO model's rollout buffer, and fills it from batches of these games and sizes.
+
+    The keywords are the hyperparameters of those names.
+    """
 
     def __init__(
-        self, model: Any, scaler: VecNormalize, games: Sequence[tuple[Game, int]], seeds: Array
+        self,
+        model: Any,
+        scaler: VecNormalize,
+        games: Sequence[tuple[Game, int]],
+        seeds: Array,
+        *,
+        late_starts: float = 0,
+        bfloat16: bool = False,
     ) -> None:
         self._model, self._scaler = model, scaler
         self._network: Network = model.policy.features_extractor
@@ -43,14 +56,19 @@ class Collector:
         self.compact = np.concatenate([each.compact for each in starts])
         self._masks = np.concatenate([each.masks for each in starts])
         self._ended, self._earned = np.ones(len(seeds), np.bool_), np.zeros(len(seeds))
+        random = np.random.default_rng(seeds)
+        self._late = [
+            LateStarts(each, late_starts, random) if late_starts else None for each in self._batches
+        ]
 
         # In place of an observation, the buffer holds the number of its row in `_inputs`.
         self._buffer = model.rollout_buffer
         self._buffer.observation_space, self._buffer.obs_shape = spaces.Discrete(2**62), (1,)
         rows = (model.n_steps + 1) * len(seeds)
         features, order = self._network.inputs(self.compact)
+        dtype = quickest_dtype(features.device) if bfloat16 else features.dtype
         self._inputs = Inputs(
-            features.new_empty((rows, features.shape[1])),
+            features.new_empty((rows, features.shape[1]), dtype=dtype),
             None if order is None else order.new_empty((rows, order.shape[1])),
         )
         model.rollout_buffer = self
@@ -69,16 +87,13 @@ class Collector:
 
     @torch.no_grad()
     def collect(self, length: int) -> list[float]:
-        """Take `length` steps in every env. Gives the returns of the episodes that ended."""
+        """Take `length` steps in every env. Gives the returns of the whole episodes that ended."""
         model, buffer, count, finished = self._model, self._buffer, len(self.compact), []
         buffer.buffer_size = length
         buffer.reset()
         cuts, cut_compacts = [], []
         for first in range(0, length * count, count):
-            inputs = self._network.inputs(self.compact)
-            for kept, new in zip(self._inputs, inputs, strict=True):
-                if kept is not None and new is not None:
-                    kept[first : first + count] = new
+            inputs = self._keep(self._network.inputs(self.compact), slice(first, first + count))
             masks = {"action_masks": self._masks.astype(np.bool_)} if isinstance(model, MaskablePPO) else {}
             chosen, values, log_chances = model.policy(inputs, **masks)
             actions = chosen.cpu().numpy()
@@ -87,8 +102,8 @@ class Collector:
             buffer.add(rows, actions, self._scaled_rewards(step), self._ended, values, log_chances, **masks)
             self.compact, self._masks, self._ended = step.compact, step.masks, step.ended
             self._earned += step.rewards
-            finished += self._earned[step.ended].tolist()
-            self._earned[step.ended] = 0
+            finished += self._earned[step.ended & ~np.isnan(self._earned)].tolist()
+            self._earned[step.ended], self._earned[step.late] = 0, np.nan
             cuts.append(step.cut)
             cut_compacts.append(step.cut_compact)
         # A step that meets a time limit also earns the value of what would have followed.
@@ -98,17 +113,25 @@ class Collector:
         model.num_timesteps += length * count
         return finished
 
+    def _keep(self, inputs: Inputs, rows: slice) -> Inputs:
+        """Store them, and give them back in the precision in which they are learnt from."""
+        for kept, new in zip(self._inputs, inputs, strict=True):
+            if kept is not None and new is not None:
+                kept[rows] = new
+        return inputs._replace(features=self._inputs.features[rows])
+
     def _step(self, actions: Array) -> _Step:
         steps = []
-        for batch, part in zip(self._batches, self._parts(actions), strict=True):
+        for batch, late, part in zip(self._batches, self._late, self._parts(actions), strict=True):
+            if late:
+                late.note_positions()
             outputs = batch.run(part)
             terminated, truncated = outputs.flags[TERMINATED], outputs.flags[TRUNCATED]
-            cut = truncated & ~terminated
+            ended, cut = terminated | truncated, truncated & ~terminated
             stood = outputs.compact[cut]
             after = batch.restart_ended(outputs) if batch.ended else outputs
-            steps.append(
-                _Step(after.compact, after.masks, outputs.rewards, terminated | truncated, cut, stood)
-            )
+            moved = late.go_back(ended, after) if late else np.zeros_like(ended)
+            steps.append(_Step(after.compact, after.masks, outputs.rewards, ended, cut, stood, moved))
         return steps[0] if len(steps) == 1 else _Step(*map(np.concatenate, zip(*steps, strict=True)))
 
     def _scaled_rewards(self, step: _Step) -> Array:

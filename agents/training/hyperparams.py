@@ -6,7 +6,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from pargym.errors import UsageError, fraction, integer, invalid, is_integer
+from pargym.errors import UsageError, fraction, integer, invalid, is_integer, one_of
 
 Check = Callable[[str, Any], Any]
 
@@ -64,6 +64,9 @@ CHECKS: dict[str, Check] = {
     "net_arch": _widths,
     "normalize_reward": switch,
     "anneal": switch,
+    "optimizer": lambda name, value: one_of(name, value, ("adam", "muon")),
+    "late_starts": fraction,
+    "bfloat16": switch,
     "n_envs": _count,
     "gamma": fraction,
     "learning_rate": positive,

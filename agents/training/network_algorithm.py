@@ -60,6 +60,7 @@ def uses(setup: Setup) -> list[str]:
     changes = setup.training_changes()
     aids = {
         f"training {changes}": bool(changes),
+        "starts from the middle of its own episodes": params.get("late_starts"),
         "action masks": setup.algo != "ppo",
         "rewards divided by a running deviation of returns": params["normalize_reward"],
         "schedules that fall linearly to 0 over the budget": params["anneal"],

@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from pargym.agents.agent import Kind
 from pargym.agents.networks.agent import NetworkAgent
+from pargym.agents.networks.muon import Muon
 from pargym.agents.networks.policies import MaskablePPOPolicy, MaskedDQNPolicy, Network, PPOPolicy
 from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
 from pargym.agents.storage.runs import reading
@@ -108,6 +109,7 @@ class _SB3Learner(ABC):
                     "env_kwargs": self.game.options(),
                     **network,
                 },
+                "optimizer_class": Muon if self.params["optimizer"] == "muon" else torch.optim.Adam,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
             device=setup.device or "cpu",
@@ -168,7 +170,8 @@ class _PPOLearner(_SB3Learner):
     kind = "probabilities"
 
     def _begin(self, setup: Setup, seeds: Array) -> None:
-        self._collector = Collector(self.model, self.envs, _games(setup), seeds)
+        own = {name: self.params[name] for name in ("late_starts", "bfloat16")}
+        self._collector = Collector(self.model, self.envs, _games(setup), seeds, **own)
 
     def _observations(self) -> Array:
         return self._collector.compact

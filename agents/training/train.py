@@ -10,7 +10,7 @@ from typing import Any, TypedDict, Unpack, overload
 import numpy as np
 
 from pargym.agents.agent import Agent
-from pargym.agents.presets.base import preset_entries, preset_for
+from pargym.agents.presets.base import ALGORITHM_DEFAULTS, preset_entries, preset_for
 from pargym.agents.storage.loading import load_agent
 from pargym.agents.storage.runs import Run, find_runs, is_run
 from pargym.agents.training.hyperparams import checked, positive
@@ -120,7 +120,8 @@ def train(
         entries = preset_entries(game, one_of("algo", name, ALGORITHMS))
         budget = entries.pop("steps")
         if earlier and (earlier.env, earlier.algo) == (game.id, name):
-            entries = {key: earlier.hyperparams.get(key, value) for key, value in entries.items()}
+            had = ALGORITHM_DEFAULTS[name] | earlier.hyperparams  # an entry newer than the run stays neutral
+            entries = {key: had.get(key, value) for key, value in entries.items()}
         params = checked(name, algorithm(name).CHECKS, entries, hyperparams or {})
         total = (unfinished or budget) if steps is None and minutes is None else steps
         job = Job(folder, Setup(game, name, params, seed, device, threads), total, minutes, resume)

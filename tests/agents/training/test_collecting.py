@@ -54,3 +54,17 @@ def test_the_model_learns_the_same_weights(env_id, options, algorithm, policy, s
 
     seen = torch.as_tensor(theirs._last_obs)
     torch.testing.assert_close(ours.policy(seen, True), stock.forward(ours.policy, seen, True))
+
+
+def test_in_bfloat16_the_network_gives_nearly_the_same_outputs_and_gradients():
+    game = make_game("Slide2048-v0")
+    torch.manual_seed(0)
+    network = Network(game.observation_space(), game.id, {}, "tile-pairs", [32, 16])
+    inputs, found = network.inputs(np.random.default_rng(0).integers(8, size=(200, 16))), []
+    for dtype in (torch.float32, torch.bfloat16):
+        outputs = network(inputs._replace(features=inputs.features.to(dtype)))
+        gradients = torch.autograd.grad(outputs.square().sum(), list(network.parameters()))
+        found.append([outputs, *gradients])
+    for exact, rounded in zip(*found, strict=True):
+        assert rounded.dtype == torch.float32
+        assert 0 < (exact - rounded).norm() < 0.05 * exact.norm()

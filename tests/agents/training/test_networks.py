@@ -49,7 +49,7 @@ def test_a_fish_in_any_direction_is_reached_by_the_same_output():
     [
         ("Hanoi-v0", "disk-runs", {"disks": 1}),
         ("Hanoi-v0", "disk-runs", {"disks": 20, "pegs": 5}),
-        ("BricRobo-v0", "rover-centred", {"field": ["YYGGRRBB"] * 5, "blocks": 4, "entry_row": 4}),
+        ("BricRobo-v0", "rover-and-field", {"field": ["YYGGRRBB"] * 5, "blocks": 4, "entry_row": 4}),
         ("WaTor-v0", "turned-sea", {"view_radius": 1, "width": 5, "height": 3}),
         ("Slide2048-v0", "tile-pairs", {"rows": 2, "cols": 6}),
     ],
