@@ -1,4 +1,4 @@
-"""The encoder of 2048's preset."""
+"""2048's encoders."""
 
 from itertools import combinations
 from typing import Any
@@ -26,11 +26,23 @@ class TilePairs(Encoder):
         grid = np.arange(game.size, dtype=np.uint32).reshape(game.rows, game.cols)
         lines = [*grid, *grid.T]
         self._neighbours = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
-        self._in_line = np.array([pair for line in lines for pair in combinations(line, 2)])
+        self._matched = np.array([pair for line in lines for pair in combinations(line, 2)])
 
     def __call__(self, compact: Array) -> Encoded:
         boards, order = self._turner(compact)
-        return _compare_tiles(boards, self._neighbours, self._in_line), order
+        return _compare_tiles(boards, self._neighbours, self._matched), order
+
+
+class NearPairs(TilePairs):
+    """Those inputs, and which tiles of neighbouring lines are equal, since a slide can bring them in line."""
+
+    uses = (TilePairs.uses[0], "inputs: which tiles in or beside a line are equal, and how neighbours differ")
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        pairs = np.array(list(combinations(range(game.size), 2)), np.uint32)
+        rows_apart, cols_apart = (np.ptp(places, axis=1) for places in np.divmod(pairs, game.cols))
+        self._matched = pairs[np.minimum(rows_apart, cols_apart) <= 1]
 
 
 SMALL_TILES = 4  # empty, 2, 4 and 8 have an input each. Larger tiles matter only by comparison.
@@ -38,11 +50,11 @@ MAX_GAP = 2  # in doublings
 
 
 @kernel
-def _compare_tiles(boards: Array, neighbours: Array, in_line: Array) -> Array:
+def _compare_tiles(boards: Array, neighbours: Array, matched: Array) -> Array:
     per_cell, per_pair = SMALL_TILES + 1, 2 * MAX_GAP + 1
     first_gap = per_cell * boards.shape[1]
     first_match = first_gap + per_pair * len(neighbours)
-    features = np.zeros((len(boards), first_match + len(in_line)), np.float32)
+    features = np.zeros((len(boards), first_match + len(matched)), np.float32)
     for n, board in enumerate(boards):
         row = features[n]
         for cell, exponent in enumerate(board):
@@ -52,7 +64,7 @@ def _compare_tiles(boards: Array, neighbours: Array, in_line: Array) -> Array:
             one, other = board[neighbours[k, 0]], board[neighbours[k, 1]]
             gap = min(max(one - other, -MAX_GAP), MAX_GAP)
             row[unsigned(first_gap + per_pair * k + MAX_GAP + gap)] = min(one, other) > 0
-        for k in range(len(in_line)):
-            one, other = board[in_line[k, 0]], board[in_line[k, 1]]
+        for k in range(len(matched)):
+            one, other = board[matched[k, 0]], board[matched[k, 1]]
             row[unsigned(first_match + k)] = (one == other) & (one > 0)
     return features

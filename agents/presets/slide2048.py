@@ -1,6 +1,6 @@
 """How `train` learns 2048."""
 
-from pargym.agents.encoders.slide2048 import TilePairs
+from pargym.agents.encoders.slide2048 import NearPairs, TilePairs
 from pargym.agents.ntuple.tuples import default_tile_levels, default_tuples
 from pargym.agents.presets.base import Entries, Preset
 
@@ -33,7 +33,9 @@ PRESET = Preset(
     },
     by_algorithm={
         "maskable-ppo": {
-            "steps": lambda game: min(10_000_000, 3000 * game.size**3),
+            "steps": lambda game: min(9_000_000, 3000 * game.size**3),
+            "encoder": "near-pairs",
+            "validation_episodes": lambda game: 200 if game.size <= 16 else 100,
             "optimizer": "muon",
             "bfloat16": True,
             "late_starts": 0.7,
@@ -44,6 +46,6 @@ PRESET = Preset(
         "dqn": {"steps": lambda game: min(4_000_000, 1000 * game.size**3), "gamma": 0.99},
         "ntuple": _NTUPLE,
     },
-    encoders={"tile-pairs": TilePairs},
+    encoders={"tile-pairs": TilePairs, "near-pairs": NearPairs},
     zoo={"n_timesteps": 10_000_000, "gamma": 0.99},
 )

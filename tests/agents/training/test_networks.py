@@ -33,6 +33,28 @@ def test_all_eight_orientations_of_a_board_look_alike():
     assert len({tuple(row) for row in order}) == 8
 
 
+@pytest.mark.parametrize(
+    ("twin", "is_seen"), [((0, 3), True), ((1, 1), True), ((1, 3), True), ((3, 1), True), ((2, 2), False)]
+)
+def test_near_pairs_marks_equal_tiles_in_one_line_or_in_neighbouring_ones(twin, is_seen):
+    boards = np.zeros((2, 4, 4), int)
+    boards[:, 0, 0], boards[:, *twin] = 9, (9, 8)
+    features, _ = make_encoder("near-pairs", make_game("Slide2048"))(boards.reshape(2, 16))
+    assert features[:, -102:].sum(axis=1).tolist() == [
+        is_seen,
+        0,
+    ]  # 120 pairs, less 18 that are further apart
+
+
+def test_only_rover_and_field_tells_the_colours_of_misplaced_blocks():
+    env = gym.make("pargym:BricRobo-v0", observation="compact", blocks=1)
+    layouts = ({"black": (1, 1), colour: (0, 0)} for colour in ("red", "blue"))
+    seen = np.array([env.reset(options={"blocks": blocks})[0] for blocks in layouts])
+    for name, tells in {"rover-centred": False, "rover-and-field": True}.items():
+        (red, blue), _ = make_encoder(name, make_game("BricRobo", {"blocks": 1}))(seen)
+        assert (red != blue).any() == tells
+
+
 def test_a_fish_in_any_direction_is_reached_by_the_same_output():
     windows = np.zeros((4, 9, 9), int)
     windows[:, 4, 4] = 2
@@ -52,6 +74,7 @@ def test_a_fish_in_any_direction_is_reached_by_the_same_output():
         ("BricRobo-v0", "rover-and-field", {"field": ["YYGGRRBB"] * 5, "blocks": 4, "entry_row": 4}),
         ("WaTor-v0", "turned-sea", {"view_radius": 1, "width": 5, "height": 3}),
         ("Slide2048-v0", "tile-pairs", {"rows": 2, "cols": 6}),
+        ("Slide2048-v0", "near-pairs", {"rows": 6, "cols": 3}),
     ],
 )
 def test_encoders_take_the_whole_space_at_any_size_and_each_row_alone(env_id, encoder, options):
