@@ -16,7 +16,7 @@ agent-runs: install
 agents: agent-runs ## Train each preset on three seeds; print the docs' table and draw their curves
 	$(PYTHON) tools/report_agents.py $(AGENT_RUNS) docs/images/learning-curves.png
 
-TEN_MINUTES = $(PARGYM) train --seed 4 5 6 --jobs $(JOBS) --minutes 10
+TEN_MINUTES = $(PARGYM) train --seed 7 8 9 --jobs $(JOBS) --minutes 10
 
 strength: install ## Train three games for ten minutes on three seeds, and print the docs' table (90 minutes)
 	$(TEN_MINUTES) Hanoi --set disks=7 --out runs/strength/hanoi-7

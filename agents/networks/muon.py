@@ -16,7 +16,7 @@ ADAMS_STEP = 0.2  # the usual root mean square of Adam's step, at a learning rat
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
 
-class Muon(torch.optim.Adam):
+class Muon(torch.optim.AdamW):
     """Moves each hidden layer's weights about equally far in every direction that their gradient has.
 
     The biases and the last layer are left to Adam.
@@ -31,6 +31,7 @@ class Muon(torch.optim.Adam):
             if not (state := self.state[weights]):  # Adam cannot load a state that has no "step"
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
             ahead = gradient.lerp(state["momentum"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)  # Nesterov's
+            weights.mul_(1 - group["lr"] * group["weight_decay"])
             weights.sub_(orthogonalized(ahead), alpha=group["lr"] * ADAMS_STEP * max(weights.shape) ** 0.5)
         return super().step(closure)
 

@@ -29,6 +29,7 @@ _NETWORK: Entries = {
     "normalize_reward": True,
     "anneal": True,  # the learning rate and the entropy bonus fall linearly to 0
     "optimizer": "adam",
+    "weight_decay": 0.0,
     "gamma": 0.99,
 }
 _PPO: Entries = _NETWORK | {

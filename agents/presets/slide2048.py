@@ -37,6 +37,7 @@ PRESET = Preset(
             "encoder": "near-pairs",
             "validation_episodes": lambda game: 200 if game.size <= 16 else 100,
             "optimizer": "muon",
+            "weight_decay": 0.1,
             "bfloat16": True,
             "late_starts": 0.7,
             "batch_size": 2048,

@@ -65,6 +65,7 @@ CHECKS: dict[str, Check] = {
     "normalize_reward": switch,
     "anneal": switch,
     "optimizer": lambda name, value: one_of(name, value, ("adam", "muon")),
+    "weight_decay": not_negative,
     "late_starts": fraction,
     "bfloat16": switch,
     "n_envs": _count,

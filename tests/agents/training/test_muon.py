@@ -30,9 +30,9 @@ def test_it_steps_as_torchs_muon_and_adam_do_together():
     random, shapes = torch.Generator().manual_seed(0), [(8, 20), (8,), (30, 8), (30,), (3, 30), (3,)]
     ours, theirs = ([torch.zeros(shape, requires_grad=True) for shape in shapes] for _ in range(2))
     optimizers = [
-        Muon(ours, lr=1),
-        torch.optim.Muon(theirs[:3:2], lr=1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([theirs[1], *theirs[3:]], lr=1),
+        Muon(ours, lr=1, weight_decay=0.2),
+        torch.optim.Muon(theirs[:3:2], lr=1, weight_decay=0.2, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW([theirs[1], *theirs[3:]], lr=1, weight_decay=0.2),
     ]
     for _ in range(4):
         for one, other in zip(ours, theirs, strict=True):
@@ -53,3 +53,11 @@ def test_a_run_with_muon_repeats_and_resumes(tmp_path, algo):
     quick(algo=algo, out=tmp_path, steps=1024, resume=True)
     model = read_model((tmp_path / record(tmp_path)["last"]["path"] / "model.zip").read_bytes())
     assert (type(model.policy.optimizer), model.num_timesteps) == (Muon, 1024)
+
+
+@pytest.mark.usefixtures("only_hanoi_has_baselines")
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_weight_decay_shrinks_every_layer(optimizer):
+    free, decayed = (quick(hyperparams={"optimizer": optimizer, "weight_decay": each}) for each in (0, 200))
+    for large, small in zip(free.layers, decayed.layers, strict=True):
+        assert np.linalg.norm(small) < 0.8 * np.linalg.norm(large)
