@@ -26,7 +26,7 @@ ladder: install ## Train the n-tuple agent, and print and draw 2048's ladder (ab
 learned: install ## Train the network of 2048's solver `learned`, and replace the one that ships (15 minutes)
 	$(PYTHON) tools/ship_learned.py runs/learned
 
-learned-wator: install ## Train the network of Wa-Tor's solver `learned`, and replace the one that ships (10 minutes)
+learned-wator: install ## Train the network of Wa-Tor's solver `learned`, and replace the one that ships (an hour)
 	$(PYTHON) tools/ship_wator.py solvers/wator/learned.npz
 
 blunders: install ## Check 2048's blunder marks by playing them out, and print the docs' table

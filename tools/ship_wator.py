@@ -10,8 +10,10 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy.special import log_softmax
 
+from pargym.agents.networks.muon import Muon
 from pargym.compiling.bits import has_bit
 from pargym.compiling.decorators import inline, kernel
 from pargym.envs.batch import Batch
@@ -20,20 +22,21 @@ from pargym.envs.wator.game import WaTor
 from pargym.envs.wator.sea import ENERGY, FISH, KIND, PLAYER, SHARK, STAY, WATER
 from pargym.randomness.seeds import TRAINING_SEED
 from pargym.randomness.streams import random_below
-from pargym.solvers.wator.network import INPUTS, VIEWS, MoveNetwork, first_layer, list_inputs
+from pargym.solvers.wator.network import INPUTS, VIEWS, MoveNetwork, first_layer, list_inputs, search_bonuses
 from pargym.types import Array, Record, signed
 
-MOVES = 36_000_000
-SEAS, PLAYERS, STEPS_A_ROUND = 192, 3, 32
-UNITS = 128, 32
-DISCOUNT, LAMBDA = 0.92, 0.5
-STARVING = -20  # a reward, which stands for the fish never eaten
-BATCH, LEARNING_RATE, ENTROPY_BONUS, CLIP = 1536, 1.2e-3, 0.02, 0.2
+MOVES = 130_000_000
+SEAS, PLAYERS, STEPS_A_ROUND = 256, 3, 48
+SHORT_STEPS, WHOLE_ONE_IN = 56, 6  # most episodes stop after the first famine, since a feast teaches little
+UNITS = 192, 48
+DISCOUNT, LAMBDA = 0.95, 0.5
+STARVING = -60  # a reward, which stands for the fish never eaten
+BATCH, LEARNING_RATE, ENTROPY_BONUS, CLIP = 3072, 8e-4, 0.03, 0.2
 COUNT_LEVELS = 32  # of each population, for the critic
 
 # The critic's views leave its own inputs as they are.
 _VIEWS = np.hstack([VIEWS, np.tile(np.arange(INPUTS, INPUTS + 2 * COUNT_LEVELS, dtype=np.uint16), (8, 1))])
-_TYPICAL_VALUE = 8
+_TYPICAL_VALUE = 10
 _DEAD = -1
 _ILLEGAL = -1000.0  # a move's score
 
@@ -52,7 +55,7 @@ def _act(config: Record, cells: Array, here: int, action: int) -> tuple[int, int
 
 @inline
 def _begin(config: Record, cells: Array, slot: Record, players: Array) -> None:
-    slot.steps = 0
+    slot.steps = (config.max_steps - SHORT_STEPS) * (random_below(slot, WHOLE_ONE_IN) > 0)
     rules.fill(config, cells, slot)
     for k in range(PLAYERS):
         players[k] = random_below(slot, cells.shape[1] // PLAYERS) * PLAYERS + k  # so no two share a cell
@@ -102,15 +105,6 @@ def _add_first_gradient(gradient: Array, lists: Array, rows: Array, views: Array
                 target[unit] += error[unit]
 
 
-@kernel(allocates=False)
-def _adam(weights: Array, gradient: Array, mean: Array, square: Array, rate: float) -> None:
-    f = np.float32
-    for k in range(len(weights)):
-        mean[k] += f(0.1) * (gradient[k] + f(1e-12) - mean[k])  # never so small that the processor slows
-        square[k] += f(0.005) * (gradient[k] * gradient[k] + f(1e-6) - square[k])
-        weights[k] -= f(rate) * mean[k] / np.sqrt(square[k])
-
-
 class Learner:
     """A network with its optimiser."""
 
@@ -118,7 +112,9 @@ class Learner:
         shapes, spreads = [(inputs, UNITS[0]), UNITS, UNITS[1:], UNITS[1:]], [0.1, 0.12, 0.1, last_spread]
         drawn = (random.normal(0, spread, shape) for shape, spread in zip(shapes, spreads, strict=True))
         self.network = MoveNetwork(*(weights.astype(np.float32) for weights in drawn))
-        self._moments = [np.zeros((2, weights.size), np.float32) for weights in self.network]
+        # They share the arrays' memory. As a matrix, the last layer is the one that Muon leaves to Adam.
+        self._tensors = [*map(torch.from_numpy, (*self.network[:-1], self.network.last[None]))]
+        self._optimizer = Muon(self._tensors, weight_decay=0, fused=True)
 
     def forward(self, lists: Array, rows: Array, views: Array) -> Array:
         first = np.empty((len(rows), UNITS[0]), np.float32)
@@ -135,8 +131,10 @@ class Learner:
         at_first, of_first = at_second @ network.second.T * (first > 0), np.zeros_like(network.first)
         _add_first_gradient(of_first, lists, rows, views, at_first)
         gradients = of_first, first.T @ at_second, at_second.sum(axis=0), slopes @ second
-        for weights, gradient, moments in zip(network, gradients, self._moments, strict=True):
-            _adam(weights.ravel(), gradient.ravel(), moments[0], moments[1], rate)
+        for weights, gradient in zip(self._tensors, gradients, strict=True):
+            weights.grad = torch.from_numpy(gradient).view_as(weights)
+        self._optimizer.param_groups[0]["lr"] = rate
+        self._optimizer.step()
 
 
 class Round(NamedTuple):
@@ -145,6 +143,7 @@ class Round(NamedTuple):
     lists: Array
     critics_lists: Array
     masks: Array
+    bonuses: Array
     moves: Array
     log_chances: Array
     advantages: Array
@@ -162,12 +161,12 @@ class Trainer:
         self.players, self.counts = np.full(SEAS * PLAYERS, _DEAD), np.zeros((SEAS, 2), np.int64)
         self.batch.slots["steps"] = self.random.integers(200, size=SEAS)  # so that they begin at all times
 
-    def log_chances(self, lists: Array, rows: Array, masks: Array) -> Array:
+    def log_chances(self, lists: Array, rows: Array, masks: Array, bonuses: Array) -> Array:
         which, moves = masks.nonzero()
         mirrored = self.random.integers(2, size=len(rows))[which]
         scores = np.full(masks.shape, _ILLEGAL)
         scores[masks] = self.actor.forward(lists, rows[which], 2 * moves + mirrored)
-        return log_softmax(scores, axis=1)
+        return log_softmax(scores + bonuses, axis=1)
 
     def values(self, lists: Array, rows: Array) -> Array:
         return _TYPICAL_VALUE + self.critic.forward(lists, rows, self.random.integers(8, size=len(rows)))
@@ -187,14 +186,17 @@ class Trainer:
         for _ in range(STEPS_A_ROUND):
             (lists, critics, values), masks = seen, batch.game.masks(self.compact)[:, :STAY] != 0
             masks[:, 0] |= ~masks.any(axis=1)  # a player that is shut in tries to go up
-            log_chances = self.log_chances(lists, everyone, masks)
+            bonuses = search_bonuses(self.compact)
+            log_chances = self.log_chances(lists, everyone, masks, bonuses)
             moves = (log_chances + self.random.gumbel(size=masks.shape)).argmax(axis=1)
             outcomes, alive = np.empty((3, len(moves))), self.players != _DEAD
             state = batch.game.config, batch.cells, batch.slots, self.players
             _advance(*state, moves, self.compact, self.counts, outcomes)
             seen, (rewards, lives, is_cut) = self.look(), outcomes
             errors = (rewards + DISCOUNT * lives * seen[-1] - values) * (1 - is_cut)
-            made = Round(lists, critics, masks, moves, log_chances[everyone, moves], errors, values, rewards)
+            made = Round(
+                lists, critics, masks, bonuses, moves, log_chances[everyone, moves], errors, values, rewards
+            )
             steps.append((made, lives * (1 - is_cut), alive))
         later = np.zeros(len(everyone))
         for made, goes_on, _ in reversed(steps):
@@ -210,7 +212,7 @@ class Trainer:
         )
 
         masks, is_made = played.masks[rows], played.moves[rows, None] == np.arange(STAY)
-        log_chances = self.log_chances(played.lists, rows, masks)
+        log_chances = self.log_chances(played.lists, rows, masks, played.bonuses[rows])
         chances, ratios = np.exp(log_chances), np.exp(log_chances[is_made] - played.log_chances[rows])
         advantages = played.advantages[rows] - played.advantages[rows].mean()
         pulls = advantages / advantages.std() * ratios * (np.sign(advantages) * (ratios - 1) < CLIP)
@@ -220,6 +222,8 @@ class Trainer:
 
 
 def main(path: str, moves: str = str(MOVES)) -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # the optimiser's averages for idle units would slow the processor
     trainer, rounds, earned = Trainer(), int(moves) // (SEAS * PLAYERS * STEPS_A_ROUND), []
     for done in range(1, rounds + 1):
         played = trainer.play()

@@ -33,7 +33,8 @@ class WaTorLearned(Solver[WaTor]):
     def direction_scores(self, compact: Array) -> Array:
         """The logit of each direction, or minus infinity where it is illegal."""
         legal = self.game.masks(compact)[:, :STAY]
-        return np.where(legal, network.scores(_shipped(), network.list_inputs(compact), legal), -np.inf)
+        scores = network.scores(_shipped(), network.list_inputs(compact), legal)
+        return np.where(legal, scores + network.search_bonuses(compact), -np.inf)
 
     def influences(self, compact: Array) -> Array:
         """For each cell of one window, how much its creature adds to the best move's lead over the second."""

@@ -1,7 +1,10 @@
 """A small network that scores a move, from the window turned so that the move goes up.
 
-Few of its inputs are set, so an observation is a list of their numbers: one for each creature, one for the
-player's energy and one for its age. The first layer adds up their rows.
+Few of its inputs are set, so an observation is a list of their numbers: one for each creature, and one each
+for the player's energy, its age and its heading. The first layer adds up their rows.
+
+A player with no memory would search the same water again and again. So it has a fixed heading, up and to the
+right, and those two moves get a bonus while no fish is in sight.
 """
 
 from typing import NamedTuple
@@ -22,7 +25,10 @@ CENTRE = CELLS // 2
 _SORTS = 4
 _FIRST_ENERGY = _SORTS * CELLS
 _FIRST_AGE = _FIRST_ENERGY + ENERGY_LEVELS
-INPUTS = _FIRST_AGE + AGE_LEVELS
+_FIRST_HEADING = _FIRST_AGE + AGE_LEVELS
+_CORNERS = SIDE - 1, 0, CELLS - SIDE, CELLS - 1  # a heading is towards one. Unturned, it is the first.
+INPUTS = _FIRST_HEADING + len(_CORNERS)
+_SEARCH_BONUS = np.array([4.0, 4.0, 0.0, 0.0])
 
 
 def _turned_inputs() -> Array:
@@ -31,6 +37,9 @@ def _turned_inputs() -> Array:
     places = np.array([image.ravel().argsort() for grid in turned for image in (grid, grid[:, ::-1])])
     inputs = np.tile(np.arange(INPUTS, dtype=np.uint16), (len(places), 1))
     inputs[:, :_FIRST_ENERGY] = np.hstack([sort * CELLS + places for sort in range(_SORTS)])
+    inputs[:, _FIRST_HEADING] += np.array(
+        [_CORNERS.index(cell) for cell in places[:, _CORNERS[0]]], np.uint16
+    )
     return inputs
 
 
@@ -46,6 +55,11 @@ class MoveNetwork(NamedTuple):
     last: Array
 
 
+def search_bonuses(compact: Array) -> Array:
+    """[row, direction] -> what is added to the network's score."""
+    return np.outer((compact[:, :CELLS] != FISH).all(axis=1), _SEARCH_BONUS)
+
+
 @inline
 def _is_beside(window: Array, cell: int, kind: int) -> bool:
     row, col, found = cell // SIDE, cell % SIDE, False
@@ -59,11 +73,11 @@ def _is_beside(window: Array, cell: int, kind: int) -> bool:
 @kernel
 def list_inputs(compact: Array) -> Array:
     """A row for each observation: how many inputs are set, and then which."""
-    lists = np.empty((len(compact), CELLS + 3), np.uint16)
+    lists = np.empty((len(compact), CELLS + 4), np.uint16)
     for i in range(len(compact)):
         window = compact[i]
         lists[i, 1], lists[i, 2] = _FIRST_ENERGY + window[SEEN_ENERGY], _FIRST_AGE + window[SEEN_AGE]
-        count = 2
+        lists[i, 3], count = _FIRST_HEADING, 3
         for cell in range(CELLS):
             kind = window[cell]
             sort = 2 * (kind == SHARK) + _is_beside(window, cell, FISH + SHARK - kind)

@@ -48,8 +48,8 @@ def test_the_known_figures(name, fish, gap, survives):
     assert result.successes.mean() == pytest.approx(survives, abs=0.03)
 
 
-def plain_score(weights, window, energy, age):
-    """The network on all its inputs, for a move upwards."""
+def plain_score(weights, window, arrow, energy, age):
+    """The network on all its inputs, for a move upwards. `arrow` marks the corner that it heads for."""
     fish, sharks = window == 1, window == 2
     sharks[4, 4] = False
 
@@ -58,19 +58,25 @@ def plain_score(weights, window, energy, age):
         return wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:]
 
     planes = [fish & ~beside(sharks), fish & beside(sharks), sharks & ~beside(fish), sharks & beside(fish)]
-    inputs = np.concatenate([np.ravel(planes), np.eye(32)[energy], np.eye(16)[age]])
+    inputs = np.concatenate(
+        [np.ravel(planes), np.eye(32)[energy], np.eye(16)[age], arrow[[0, 0, 1, 1], [1, 0, 0, 1]]]
+    )
     hidden = np.maximum(inputs @ weights["first"], 0) @ weights["second"] + weights["second_bias"]
     return np.maximum(hidden, 0) @ weights["last"]
 
 
 def test_learned_scores_each_legal_direction_as_the_plain_network_does():
     solver, weights = make_solver("learned", "WaTor-v0"), dict(np.load(learned.FILE))
-    seen = positions("WaTor-v0", 30, 4, shark_density=0.2)
+    seen = np.vstack(
+        [positions("WaTor-v0", 15, 4, shark_density=0.2, fish_density=fish) for fish in (0, 0.2)]
+    )
     for observation, values in zip(seen, solver.direction_scores(seen), strict=True):
         for direction, value in enumerate(values):
             window = np.rot90(observation[:81].reshape(9, 9), direction)
-            images = [plain_score(weights, image, *observation[81:]) for image in (window, window[:, ::-1])]
-            assert value == pytest.approx(-np.inf if window[3, 4] == 2 else np.mean(images), abs=1e-4)
+            arrow = np.rot90([[0, 1], [0, 0]], direction)
+            images = [plain_score(weights, window[:, ::k], arrow[:, ::k], *observation[81:]) for k in (1, -1)]
+            expected = np.mean(images) + 4 * (direction < 2 and 1 not in window)
+            assert value == pytest.approx(-np.inf if window[3, 4] == 2 else expected, abs=1e-4)
         assert np.array_equal(solver.direction_scores(observation[None])[0], values)  # alone, to the bit
 
 
@@ -84,6 +90,11 @@ def test_learned_names_the_one_fish_as_its_reason_and_stays_only_when_shut_in():
     shut_in = np.array([2] * 81 + [5, 0])
     assert solver.predict(shut_in)[0] == 4
     assert not solver.influences(shut_in).any()
+
+
+def test_learned_keeps_its_heading_in_empty_water():
+    empty = np.array([[*(2 * (np.arange(81) == 40)), energy, age] for energy in (3, 30) for age in range(8)])
+    assert set(make_solver("learned", "WaTor-v0").predict(empty)[0]) <= {0, 1}
 
 
 def test_learned_eats_more_than_par_which_stays_scent():
