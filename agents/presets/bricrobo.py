@@ -19,6 +19,7 @@ PRESET = Preset(
             "encoder": "rover-and-field",
             "net_arch": [128, 128, 128],
             "optimizer": "muon",
+            "weight_decay": 0.03,
             "bfloat16": True,
             "batch_size": 2048,
             "learning_rate": 4e-3,
