@@ -1,19 +1,17 @@
-.PHONY: agents pretrained agent-runs strength
+.PHONY: agents strength
 
 # Finished runs are kept, so an interrupted `make` goes on where it was. Delete the folder to start anew.
 AGENT_RUNS ?= runs/agents
 JOBS ?= 1
 TRAIN_THREE = $(PARGYM) train --seed 1 2 3 --jobs $(JOBS) --resume
 
-agent-runs: install
+agents: install ## Train each preset on three seeds; print the docs' table and draw their curves
 	$(TRAIN_THREE) Hanoi --out $(AGENT_RUNS)/hanoi
 	$(TRAIN_THREE) Hanoi --set disks=5 --out $(AGENT_RUNS)/hanoi-5
 	$(TRAIN_THREE) Hanoi --set disks=6 --out $(AGENT_RUNS)/hanoi-6
 	$(TRAIN_THREE) BricRobo --out $(AGENT_RUNS)/bricrobo
 	$(TRAIN_THREE) WaTor --out $(AGENT_RUNS)/wator
 	$(TRAIN_THREE) Slide2048 --out $(AGENT_RUNS)/slide2048
-
-agents: agent-runs ## Train each preset on three seeds; print the docs' table and draw their curves
 	$(PYTHON) tools/report_agents.py $(AGENT_RUNS) docs/images/learning-curves.png
 
 TEN_MINUTES = $(PARGYM) train --seed 7 8 9 --jobs $(JOBS) --minutes 10
@@ -23,6 +21,3 @@ strength: install ## Train three games for ten minutes on three seeds, and print
 	$(TEN_MINUTES) BricRobo --out runs/strength/bricrobo
 	$(TEN_MINUTES) Slide2048 --out runs/strength/slide2048
 	$(PYTHON) tools/report_agents.py runs/strength build/strength.png
-
-pretrained: agent-runs ## Retrain the agents that ship in the package
-	$(PYTHON) tools/ship_agents.py $(AGENT_RUNS) agents/pretrained

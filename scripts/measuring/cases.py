@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from pargym.evaluation.comparing.compare import compare
+from pargym.evaluation.tracking.tracker import Tracker
 from pargym.scripts.measuring.timing import Case, Meter, meter
 from pargym.solvers import make_solver
 from pargym.types import Array
@@ -123,6 +124,9 @@ def functions() -> Iterator[Case]:
         bare := Case("A function in a Gymnasium loop", meter(bare_loop, _SCORED_EPISODES), unit="episodes")
     )
     yield Case("The function in compare, with regrets", meter(scored, _SCORED_EPISODES), bare.name, bare.unit)
+    tracker, steps = Tracker("Hanoi-v0", episodes=_SCORED_EPISODES, env_kwargs=_TALL_TOWER), itertools.count()
+    tracked = meter(lambda: tracker.record(policy, step=next(steps)), _SCORED_EPISODES)
+    yield Case("The function in a Tracker", tracked, bare.name, bare.unit)
 
 
 def solvers() -> Iterator[Case]:
