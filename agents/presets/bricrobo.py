@@ -15,7 +15,7 @@ PRESET = Preset(
     },
     by_algorithm={
         "maskable-ppo": {
-            "steps": lambda game: 80_000 * game.circles * (game.blocks + 1),
+            "steps": lambda game: 64_000 * game.circles * (game.blocks + 1),
             "encoder": "rover-and-field",
             "net_arch": [128, 128, 128],
             "optimizer": "muon",
