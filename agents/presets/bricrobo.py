@@ -24,6 +24,8 @@ PRESET = Preset(
             "batch_size": 2048,
             "learning_rate": 4e-3,
             "gamma": 0.99,
+            "vf_coef": 4.0,
+            "ent_coef": 0.07,
         },
         "dqn": {"steps": lambda game: 50_000 * game.circles * (game.blocks + 1), "gamma": 0.95},
     },

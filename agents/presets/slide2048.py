@@ -40,9 +40,11 @@ PRESET = Preset(
             "weight_decay": 0.1,
             "bfloat16": True,
             "late_starts": 0.7,
-            "batch_size": 2048,
+            # A small board's short budget would hold too few large updates.
+            "n_envs": lambda game: 512 if game.size < 16 else 1024,
+            "batch_size": lambda game: 1024 if game.size < 16 else 4096,
             "learning_rate": 3e-3,
-            "gae_lambda": 0.5,
+            "vf_coef": 4.0,  # so that the critic, and not only the actor, shapes the shared layers
         },
         "dqn": {"steps": lambda game: min(4_000_000, 1000 * game.size**3), "gamma": 0.99},
         "ntuple": _NTUPLE,
