@@ -11,7 +11,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from pargym import compare, load_agent, train
+from pargym import compare, load_agent, tabulate, train
 from pargym.agents.training import validation
 from pargym.envs.batch import Batch
 from pargym.envs.lookup import make_game
@@ -45,6 +45,12 @@ def test_the_hanoi_preset_finds_the_fifteen_moves(tmp_path):
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert -15 in [event.value for event in events.Scalars("eval/mean_reward")]
     assert "train/value_loss" in events.Tags()["scalars"]
+
+
+def test_the_2048_preset_masters_the_smallest_board_in_its_short_budget():
+    small = {"rows": 2, "cols": 2}
+    agent = train("Slide2048-v0", env_kwargs=small, hyperparams={"validations": 1})
+    assert tabulate("Slide2048-v0", env_kwargs=small).evaluate(agent).gap < 1  # of about 67
 
 
 @pytest.mark.parametrize("algo", MODELS)
