@@ -25,14 +25,17 @@ GROUPS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "slide2048": ("2048", {}, []),
 }
 EPISODES = 1000
+SEED = 1_001_000_000  # past `compare`'s usual episodes, on which trials of the presets were scored
 HEADER = ("Game", "Steps", "CPU time", "Each seed", "Mean (95% interval)", "Score")
 
 
 def measure(folder: Path, options: dict[str, Any], others: list[str]) -> Comparison:
     game = Run.read(find_runs(folder)[0]).game.replace(**options)
     solvers = {name: name for name in ("random", *others, par_name(game)) if name}
-    episodes: int | str = EPISODES if game.chance_in_play else "all"
-    return compare(game, {"agent": folder, **solvers}, episodes=episodes)
+    episodes: dict[str, Any] = (
+        {"episodes": EPISODES, "seed": SEED} if game.chance_in_play else {"episodes": "all"}
+    )
+    return compare(game, {"agent": folder, **solvers}, **episodes)
 
 
 def table_row(title: str, runs: list[Run], result: Comparison) -> tuple[str, ...]:
