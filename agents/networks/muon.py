@@ -24,16 +24,22 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        (group,) = self.param_groups
-        *hidden, _ = (weights for weights in group["params"] if weights.ndim == 2)
-        for weights in hidden:
+        with torch.enable_grad():
+            loss = None if closure is None else closure()
+        *hidden, _ = (
+            (each, group) for group in self.param_groups for each in group["params"] if each.ndim == 2
+        )
+        for weights, group in hidden:
+            if weights.grad is None:  # a frozen layer
+                continue
             gradient, weights.grad = weights.grad, None  # so that Adam skips them
             if not (state := self.state[weights]):  # Adam cannot load a state that has no "step"
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
             ahead = gradient.lerp(state["momentum"].lerp_(gradient, 1 - MOMENTUM), MOMENTUM)  # Nesterov's
             weights.mul_(1 - group["lr"] * group["weight_decay"])
             weights.sub_(orthogonalized(ahead), alpha=group["lr"] * ADAMS_STEP * max(weights.shape) ** 0.5)
-        return super().step(closure)
+        super().step()
+        return loss
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:

@@ -43,6 +43,22 @@ def test_it_steps_as_torchs_muon_and_adam_do_together():
     torch.testing.assert_close(ours, theirs, atol=0.06, rtol=0)
 
 
+@pytest.mark.parametrize("frozen", range(3))
+def test_a_frozen_layer_stays_and_the_others_learn(frozen):
+    network = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(3)))
+    network[frozen].requires_grad_(False)
+    before = [layer.weight.clone() for layer in network]
+    optimizer = Muon([{"params": layer.parameters()} for layer in network], weight_decay=0.1)
+
+    def closure():
+        (loss := network(torch.ones(4)).sum()).backward()
+        return loss
+
+    assert optimizer.step(closure).isfinite()
+    stayed = [layer.weight.equal(old) for layer, old in zip(network, before, strict=True)]
+    assert stayed == [place == frozen for place in range(3)]
+
+
 @pytest.mark.usefixtures("only_hanoi_has_baselines")
 @pytest.mark.parametrize("algo", ["maskable-ppo", "dqn"])
 def test_a_run_with_muon_repeats_and_resumes(tmp_path, algo):
