@@ -224,8 +224,10 @@ def _brief(space: Any) -> str:
 
 def _checked_normalizing(player: ModelPlayer, source: EnvSource) -> list[str]:
     """Refuse a Stable-Baselines3 model that may need statistics, and note those that it may not need."""
+    if _is_agent(player):  # asking for its `model` would load torch, and unpickle
+        return []
     model, game = player.model, source.game if source.is_native and not player.wrappers else None
-    if _is_agent(player) or not hasattr(model, "_last_original_obs"):
+    if not hasattr(model, "_last_original_obs"):
         return []
     if _normalizes(model.env) and not _normalizes(wrapped(source.make(), source.wrappers + player.wrappers)):
         raise UsageError(

@@ -150,11 +150,12 @@ def test_pretrained_agents_and_runs_play_without_torch(run):
 import sys
 sys.modules["torch"] = None
 import gymnasium as gym
-from pargym import load_agent
+from pargym import compare, load_agent
 for env_id, source in [*((name, "pretrained") for name in {list(OUR_GAMES)}), ("Hanoi-v0", {str(run)!r})]:
     env = gym.make(env_id)
     env.reset(seed=0)
     env.step(load_agent(source, env=env).predict(env.reset()[0])[0])
+compare("Hanoi-v0", [{str(run)!r}, "random"], episodes=1)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
