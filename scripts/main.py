@@ -1,7 +1,9 @@
 """The `pargym` command."""
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -28,6 +30,7 @@ COMMANDS = {
 
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _OUT_OF_MEMORY = "out of memory; use a smaller game, fewer envs or fewer --jobs"
 
 
@@ -46,6 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = _overview().parse_args(argv[:1] or ["--help"]).command
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # Windows does not write to a pipe in UTF-8
+    # Importing and compiling make a million objects that stay, and looking for cycles among them is slow.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
