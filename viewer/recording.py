@@ -60,7 +60,7 @@ def frames(scenes: Iterable[Scene], explain: bool) -> Iterator[tuple[Scene, Arra
             times = chain(rest, (scene.seconds * k / length for k in range(length)))
         shown += scene.seconds
         for seconds, same in groupby(times):
-            frame = _drawn(scene, explain, seconds).pixels()
+            frame = _drawn(scene, explain, seconds).packed()
             yield from ((scene, frame) for _ in same)
 
 

@@ -1,5 +1,6 @@
 """BricRobo's picture: lettered circles joined by lines, square blocks, and the rover."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 from pargym.envs.bricrobo.game import BLOCK_NAMES, LETTERS, BricRobo
@@ -47,7 +48,8 @@ class BricRoboView(GameView[BricRobo]):
         return [start, end]
 
     def draw_board(self, canvas: Canvas, snapshot: Snapshot, motion: Motion | None) -> None:
-        self._draw_field(canvas, self.game.delivered(snapshot.cells) == self.game.blocks)
+        goal_is_open = self.game.delivered(snapshot.cells) == self.game.blocks
+        canvas.paste(_field(self, canvas.scale, goal_is_open), self.board)
         rover = int(snapshot.cells[ROVER])
         place = self.centre(rover)
         if motion:
@@ -63,7 +65,7 @@ class BricRoboView(GameView[BricRobo]):
             lift = 1 - motion.eased() if motion and motion.after.cells[LOAD] == NONE else 1
             self._draw_block(canvas, int(snapshot.cells[LOAD]), place, lift, 1 - lift)
 
-    def _draw_field(self, canvas: Canvas, goal_is_open: bool) -> None:
+    def draw_field(self, canvas: Canvas, goal_is_open: bool) -> None:
         game, pitch, config = self.game, self.pitch, self.game.config[0]
         for node, neighbours in enumerate(config["links"][: game.goal].tolist()):
             for neighbour in neighbours:
@@ -103,6 +105,15 @@ class BricRoboView(GameView[BricRobo]):
             canvas.stamp(_CROSS_SHAPE, [centre], 0.5 * side, WHITE)
         else:
             canvas.text(LETTERS[block], centre, 0.62 * side, legible_on(colour), bold=True)
+
+
+@lru_cache(maxsize=4)
+def _field(view: BricRoboView, scale: float, goal_is_open: bool) -> Canvas:
+    """The part of the picture that never moves, and that takes the longest to draw."""
+    canvas = Canvas.blank(view.size, scale)
+    canvas.box(view.board, PAPER)
+    view.draw_field(canvas, goal_is_open)
+    return canvas
 
 
 def _along(points: list[Point], share: float) -> Point:

@@ -47,6 +47,14 @@ class Canvas:
         data = bytearray(pygame.image.tobytes(self.surface, "RGB"))
         return np.ndarray((height, width, 3), np.uint8, data)
 
+    def packed(self) -> Array:
+        """The picture itself, not a copy, as (height, width) integers of the form 0xRRGGBB."""
+        return pygame.surfarray.pixels2d(self.surface).T
+
+    def paste(self, other: Self, rect: Rect) -> None:
+        """Copy `rect` from another picture of the same scale."""
+        self.surface.blit(other.surface, self._area(rect), other._area(rect))
+
     def png(self) -> bytes:
         """The picture as the contents of a PNG file."""
         pygame.image.save(self.surface, file := io.BytesIO(), "png")

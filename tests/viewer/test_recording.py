@@ -6,7 +6,7 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from IPython.core.formatters import DisplayFormatter
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from pargym import watch
 from pargym.scripts.main import main
@@ -54,13 +54,29 @@ def test_a_png_is_the_frame_at_its_step(tmp_path):
     assert "image/png" in DisplayFormatter().format(still)[0]
 
 
-def test_a_gif_keeps_its_colours(tmp_path):
-    colours = [(250, 248, 243), (37, 99, 190), (200, 48, 48)]
-    write_video((np.full((4, 6, 3), c, np.uint8) for c in colours for _ in range(3)), tmp_path / "a.gif")
-    with Image.open(tmp_path / "a.gif") as gif:
-        for index, colour in enumerate(colours):
-            gif.seek(3 * index)
-            assert gif.convert("RGB").getpixel((0, 0)) == colour
+def shown(path):
+    """A GIF's frames, as Pillow puts them together."""
+    with Image.open(path) as gif:
+        return np.array([frame.convert("RGB") for frame in ImageSequence.Iterator(gif)])
+
+
+def test_a_gif_is_exact_where_few_colours_change_at_once(tmp_path):
+    random, frames = np.random.default_rng(0), [np.zeros((20, 30, 3), np.uint8)]
+    for changes in (1, 0, 255, 3, 100, 0, 0, 2):
+        frames.append(frame := frames[-1].copy())
+        frame.reshape(-1, 3)[random.choice(600, changes, replace=False)] = random.integers(
+            256, size=(changes, 3)
+        )
+    write_video((frame @ np.uint32([2**16, 2**8, 1]) for frame in frames), tmp_path / "a.gif")
+    assert np.array_equal(shown(tmp_path / "a.gif"), frames)
+
+
+def test_an_mp4_has_the_colours_of_the_picture(tmp_path):
+    still, film = (watch("Hanoi", env_kwargs=ONE_MOVE, record=tmp_path / name) for name in ("a.png", "a.mp4"))
+    _, first, *_ = imageio_ffmpeg.read_frames(str(film))
+    with Image.open(still) as picture:
+        errors = np.asarray(picture.convert("RGB"), int).ravel() - np.frombuffer(first, np.uint8)
+    assert np.abs(errors).mean() < 3
 
 
 @pytest.mark.slow
