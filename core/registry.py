@@ -144,6 +144,12 @@ def registration(name: str) -> Registration:
             f"{name} is a plain Gymnasium env, and this needs one of pargym's games ({games}); "
             "compare takes any Gymnasium env"
         )
+    try:
+        gym.spec(name)
+    except (gym.error.DeprecatedEnv, gym.error.VersionNotFound) as error:
+        raise UsageError(f"cannot make {name}: {error}") from None
+    except gym.error.Error:
+        pass
     raise UnknownGameError(f"there is no game {name!r}; choose from {games}, or install its package")
 
 

@@ -1,6 +1,5 @@
 """From an id, an env or a function that makes one, to a source of envs that all play alike."""
 
-import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,12 +12,13 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.envs.single import GameEnv
+from pargym.envs.sources.copies import Copier
+from pargym.envs.sources.interface import check_interface, is_single_env
 from pargym.envs.sources.wrappers import (
     Env,
     Wrapper,
     changes_to,
     checked_wrappers,
-    copied,
     layers,
     step_limits,
     with_masks_in_info,
@@ -142,35 +142,32 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
         raise UsageError("env_kwargs goes with an id; an env that is already made has its options")
     if isinstance(own, EnvSource):
         return EnvSource(own.id, own.game, own.maker, own.wrappers + wrappers, own.env_kwargs, own.table)
-    if not (isinstance(env, gym.Env) or callable(env) or is_foreign(env)):
+    if not (is_single_env(env) or callable(env) or is_foreign(env)):
         game = plain_game(env, options, "give one env, or a function that makes it")
         return EnvSource(game.id, game, None, wrappers)
 
-    maker = None if isinstance(env, gym.Env) else _maker(env, options)
-    sample = maker() if maker else env
-    if not isinstance(sample, gym.Env):
+    maker, sample = (None, env) if is_single_env(env) else _maker(env, options)
+    if not is_single_env(sample):
         raise ArgumentError(f"the function that makes the env must return one Gymnasium Env, got {sample!r}")
+    check_interface(sample)
     base = sample.unwrapped
     if isinstance(base, GameEnv) and not changes_to(sample, base.max_steps):
         return EnvSource(base.game.id, base.game, None, wrappers)
-    maker = maker or partial(copy.deepcopy, copied(sample))
+    if maker and maker().unwrapped is base:
+        raise UsageError("the function must make a new env each time, since episodes are played side by side")
+    maker = maker or Copier(sample)
     is_discrete = isinstance(sample.action_space, gym.spaces.Discrete)
     if is_discrete and not isinstance(base, GameEnv) and sample.has_wrapper_attr("action_masks"):
         maker = partial(with_masks_in_info, maker)
-    if (another := maker()).unwrapped is base:
-        raise UsageError("the function must make a new env each time, since episodes are played side by side")
     if isinstance(base, GameEnv):
-        source = EnvSource(base.game.id, base.game, maker, wrappers)
-    else:
-        name = env if isinstance(env, str) else base.spec.id if base.spec else type(base).__name__
-        source = EnvSource(name, None, maker, wrappers, options or _changed_options(base))
-    source.sample = another
-    return source
+        return EnvSource(base.game.id, base.game, maker, wrappers)
+    name = env if isinstance(env, str) else base.spec.id if base.spec else type(base).__name__
+    return EnvSource(name, None, maker, wrappers, options or _changed_options(base))
 
 
 def game_or_source(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game | EnvSource:
     """For a call that needs only the options of one of our games, whatever is around it."""
-    is_other = isinstance(env, gym.Env) and not isinstance(env.unwrapped, GameEnv)
+    is_other = is_single_env(env) and not isinstance(getattr(env, "unwrapped", env), GameEnv)
     if not (is_other or is_foreign(env) or callable(env) or "_source" in getattr(env, "__dict__", {})):
         return make_game(env, env_kwargs)
     return (source := make_source(env, env_kwargs)).game or source
@@ -197,13 +194,15 @@ def is_foreign(env: Any) -> bool:
         return ":" in env.removeprefix("pargym:") or versioned or env in gym.registry
 
 
-def _maker(env: Any, options: dict[str, Any]) -> Callable[[], Env]:
+def _maker(env: Any, options: dict[str, Any]) -> tuple[Callable[[], Env], Any]:
+    """A function that makes the env, and the first one made."""
     try:
         made = gym.make(env, disable_env_checker=True, **options) if isinstance(env, str) else env(**options)
     except (gym.error.Error, ImportError, TypeError) as error:
         raise UsageError(f"cannot make {getattr(env, '__name__', env)}: {error}") from error
     # A worker process has not made the program's own calls of `gym.register`, so it gets the spec.
-    return partial(gym.make, made.spec or env) if isinstance(env, str) else partial(env, **options)
+    maker = partial(gym.make, made.spec or env) if isinstance(env, str) else partial(env, **options)
+    return maker, made
 
 
 def _changed_options(env: Env) -> dict[str, Any]:

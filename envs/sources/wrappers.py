@@ -1,7 +1,5 @@
 """The wrappers around an env: which there are, which of them change its episodes, and adding more."""
 
-import copy
-import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -10,19 +8,19 @@ import gymnasium as gym
 import numpy as np
 
 from pargym.envs.game import MAX_STEP_LIMIT
-from pargym.errors import ArgumentError, UsageError, invalid
+from pargym.errors import ArgumentError, invalid
 
 Env = gym.Env[Any, Any]
 Wrapper = Callable[[Env], Env]
 
 # These check, record or draw, and leave the episodes as they are.
 _WATCHER = re.compile(
-    "Autoreset|DictInfoToList|HumanRendering|(Vec)?Monitor|OrderEnforcing|PassiveEnvChecker"
+    "Autoreset|DataCollector|DictInfoToList|HumanRendering|(Vec)?Monitor|OrderEnforcing|PassiveEnvChecker"
     "|RecordEpisodeStatistics|(Vec|Vector)?RecordRegret|RecordVideo|RenderCollection|VecCheckNan|VecVideoRecorder"
 )
 # These only pass on the masks, so no heading names them.
 _MASKERS = ("ActionMasker", "MasksInInfo")
-_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.", "pargym.")
+_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.", "minari.", "pargym.")
 
 
 def layers(env: Any) -> Iterator[Any]:
@@ -68,33 +66,6 @@ def changes_to(env: Any, usual_limit: int | None = None) -> list[str]:
     if limits and min(limits) < (usual_limit or MAX_STEP_LIMIT):
         names.append(f"max_episode_steps={min(limits)}")
     return [name for name in dict.fromkeys(names) if name not in _MASKERS]
-
-
-def copied(env: Env) -> Env:
-    """A deep copy without the watchers, which may hold files and windows."""
-    *outer, base = chain = list(layers(env))
-    bare = base
-    for layer in reversed(outer):
-        if not is_watcher(layer):
-            inner, bare = bare, copy.copy(layer)
-            bare.env = inner
-            for function in filter(inspect.isfunction, vars(layer).values()):
-                named = inspect.getclosurevars(function)
-                if {*map(id, chain)} & {*map(id, [*named.nonlocals.values(), *named.globals.values()])}:
-                    raise _cannot_copy(f"a function in its {type(layer).__name__} refers to the env itself")
-    try:
-        twin = copy.deepcopy(bare)
-    except Exception as error:
-        raise _cannot_copy(f"{type(error).__name__}: {error}") from error
-    if isinstance(base, gym.utils.EzPickle):  # it is made anew, without what was set on it since
-        vars(twin.unwrapped).update({k: v for k, v in vars(base).items() if isinstance(v, int | float | str)})
-    if twin.render_mode == "human":
-        twin.unwrapped.render_mode = None
-    return twin
-
-
-def _cannot_copy(cause: str) -> UsageError:
-    return UsageError(f"cannot copy the env ({cause}); give a function that makes it")
 
 
 class MasksInInfo(gym.Wrapper[Any, Any, Any, Any]):
