@@ -63,6 +63,21 @@ def mean_interval(sample: ReturnSample) -> Interval | None:
     )
 
 
+def bounds_for_mean(returns: Array, true_mean: float) -> Bounds:
+    """For returns whose true mean is known: only as much room for a rare outcome as it shows was missed."""
+    bounds: Bounds = (None, None)
+    beyond = true_mean - float(returns.mean())
+    while not math.isclose(beyond, 0, abs_tol=1e-6):
+        interval = mean_interval(ReturnSample(returns, bounds))
+        if interval is None or interval[0] <= true_mean <= interval[1]:
+            break
+        bounds = (
+            (float(returns.min()) + beyond, None) if beyond < 0 else (None, float(returns.max()) + beyond)
+        )
+        beyond *= 2
+    return bounds
+
+
 def difference_interval(a: ReturnSample, b: ReturnSample) -> Interval | None:
     """Of the mean of a - b, paired by seed. Two groups' runs are not paired, so they take Welch's form."""
     return _interval([(1, _summary(a)), (-1, _summary(b))])

@@ -1,6 +1,5 @@
 """Checking that a policy fits an env, and finding the form of observation that it takes."""
 
-import contextlib
 import copy
 import inspect
 from collections.abc import Iterator, Mapping
@@ -12,9 +11,11 @@ from gymnasium import spaces
 
 from pargym.envs.game import ENCODINGS, Game
 from pargym.envs.lookup import same_spaces
+from pargym.envs.sources.copies import discarding
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import changes_to, layers, wrapped
 from pargym.errors import ArgumentError, UsageError
+from pargym.literals import as_typed
 from pargym.policies.function import FunctionPlayer
 from pargym.policies.greedy import Greedy, GreedyPlayer
 from pargym.policies.model import ModelPlayer
@@ -65,7 +66,7 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
     )
     player = _for_its_game(player, source)
     player = replace(player, encoding=_encoding(player, source, any_bounds=normalize is not None))
-    notes = _masking_notes(player, source)
+    notes = _masking_notes(player, source) + _option_notes(player, source)
     if isinstance(player, ModelPlayer) and normalize is not False:
         notes += _checked_normalizing(player, source)
     return replace(player, notes=tuple(notes))
@@ -189,7 +190,7 @@ def _offers(player: Player, source: EnvSource) -> Iterator[tuple[str, spaces.Spa
 
     def offer(encoding: str) -> Any:
         env = wrapped(source.make(encoding), (*source.wrappers, *player.wrappers))
-        with contextlib.closing(env):
+        with discarding(env):
             return encoding, copy.deepcopy(env.observation_space), env.action_space
 
     yield offer(player.encoding)
@@ -243,6 +244,17 @@ def _checked_normalizing(player: ModelPlayer, source: EnvSource) -> list[str]:
 
 def _normalizes(env: Any) -> bool:
     return any(type(layer).__name__ == "NormalizeObservation" for layer in layers(env))
+
+
+def _option_notes(player: Player, source: EnvSource) -> list[str]:
+    if player.trained_on is None or source.game is None:
+        return []
+    then, now = player.trained_on.rule_options(), source.game.rule_options()
+    changed = [key for key in then | now if then.get(key) != now.get(key)]
+    trained, playing = (
+        " ".join(f"{key}={as_typed(each.get(key))}" for key in changed) for each in (then, now)
+    )
+    return [f"{player.name} trained with {trained}, and plays here with {playing}."] if changed else []
 
 
 def _masking_notes(player: Player, source: EnvSource) -> list[str]:

@@ -4,13 +4,18 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
 from pargym.policies.solver import SolverPlayer
 from pargym.registry import registration
 from pargym.rollouts.episodes import play
 from pargym.rollouts.recording import Episodes
-from pargym.solvers.base import Random
+from pargym.solvers.base import TIE, Random
+
+_DEVIATIONS = 3  # by chance alone, an equal of par is this far ahead about once in 700 times
+_SPARED_FAILURES = 6  # to meet none where so many are expected is about as rare
 
 
 class Scale(NamedTuple):
@@ -47,6 +52,29 @@ def why_no_score(episodes: Episodes) -> str | None:
             "flatters its return and its regret; judge it by success"
         )
     return None
+
+
+def why_past_par(
+    source: EnvSource, episodes: Episodes, par: Episodes, scale: Scale, *, exact: bool = False
+) -> str | None:
+    """Why these episodes may get no score, if they beat the exact solver's by more than chance allows.
+
+    `par` has that solver's episodes on the same seeds. `exact` says that neither mean owes anything to luck.
+    """
+    leads = episodes.returns - par.returns
+    # Under wrappers, such as for sticky actions, the solver's play need not be the best.
+    if source.wrappers or (source.game and not source.is_native) or leads.mean() <= TIE:
+        return None
+    # In fair play a return plus its regret is par's on average, however bad the moves were.
+    leads = leads + episodes.regrets.clip(min=0)
+    # A policy that takes a legal risk may have been spared a few failures, each as bad as random play.
+    spared = 0 if episodes.illegal_moves.any() else _SPARED_FAILURES * (scale.par - scale.random)
+    if not exact and leads.sum() <= max(_DEVIATIONS * float(np.linalg.norm(leads)), spared):
+        return None
+    return (
+        "it beat the exact par by more than chance allows; the likely cause is illegal moves that pay, "
+        "or seeing the future through the episode's seed"
+    )
 
 
 def why_no_regret(game: Game | None, episodes: Episodes) -> str | None:

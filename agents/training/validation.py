@@ -18,7 +18,8 @@ from pargym.progress import progress
 from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.episodes import play
-from pargym.rollouts.scale import Scale, figures_of, why_no_judge
+from pargym.rollouts.recording import Episodes
+from pargym.rollouts.scale import Scale, figures_of, why_no_judge, why_past_par
 from pargym.solvers.base import Random
 from pargym.solvers.references import references_of
 from pargym.types import Array
@@ -50,10 +51,12 @@ class Validator:
 
     def measure(self, player: Player, step: int) -> Point:
         """Play the seeds. The point has a score only if the baselines are known by now."""
-        played = play(
-            self.source, player, self._seeds(self.episodes), self._judge if self._references.exact else None
-        )
+        judge = self._judge if self._references.exact else None
+        played = play(self.source, player, self._seeds(self.episodes), judge)
         mean, success, regret, unscored = figures_of(self.source.game, played)
+        scale = Scale.of(self.baselines)
+        if judge and scale and not unscored and mean > scale.par:
+            unscored = why_past_par(self.source, played, self._exact_play, scale)
         point = Point(step, mean, success=success, regret=regret)
         return point if unscored else self.scored(point)
 
@@ -119,6 +122,10 @@ class Validator:
     @cached_property
     def _judge(self) -> Any:
         return quick_judge(self.source, self._seeds(self.episodes))
+
+    @cached_property
+    def _exact_play(self) -> Episodes:
+        return play(self.source, SolverPlayer.of(self._judge), self._seeds(self.episodes))
 
 
 def quick_judge(where: Game | EnvSource, seeds: Array) -> Any:

@@ -85,7 +85,7 @@ def run(
     with tracing(trace) as write_moves:
         announce_calls(lineup.everyone, len(plan.seeds), varied=plan.positions is not None)
         played = play_all(source, lineup, plan, jobs, ray, write_moves)
-    results, remarks = sum_up(source, lineup, played)
+    results, remarks = sum_up(source, lineup, plan, played)
     return Comparison(
         source.id,
         source.game.options() if source.game else dict(source.env_kwargs),

@@ -11,7 +11,7 @@ import numpy as np
 from pargym.envs.sources.source import EnvSource
 from pargym.evaluation import statistics
 from pargym.evaluation.comparing.lineup import Lineup, solver_label
-from pargym.evaluation.comparing.playing import Played
+from pargym.evaluation.comparing.playing import Played, Schedule
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
 from pargym.evaluation.statistics import Bounds
 from pargym.literals import jsonable
@@ -19,21 +19,24 @@ from pargym.policies.player import UNREADABLE, Player
 from pargym.policies.text.player import cache_of
 from pargym.rollouts.failures import KINDS, Failure
 from pargym.rollouts.recording import Episodes
-from pargym.rollouts.scale import Scale, why_no_regret, why_no_score
+from pargym.rollouts.scale import Scale, why_no_regret, why_no_score, why_past_par
 from pargym.solvers.base import ExactSolver
+from pargym.solvers.env_solvers import TableOptimal
 
 MISTAKES_KEPT = 5
 
 
 def sum_up(
-    source: EnvSource, lineup: Lineup, played: dict[str, list[Played]]
+    source: EnvSource, lineup: Lineup, plan: Schedule, played: dict[str, list[Played]]
 ) -> tuple[list[PolicyResult], list[str]]:
     """Each policy's result, and the notes."""
     returns = [run.episodes.returns for runs in played.values() for run in runs]
     seen = float(min(each.min() for each in returns)), float(max(each.max() for each in returns))
-    results = [
-        _result(source, lineup.players[name], runs, lineup.judge, seen) for name, runs in played.items()
-    ]
+    results = []
+    for name, runs in played.items():
+        group, own = lineup.players[name], np.array([run.episodes.returns for run in runs])
+        solver = group[0].solver if lineup.judge and solver_label(group) else None
+        results.append(_result(source, group, runs, lineup.judge, _bounds(source, plan, solver, own, seen)))
     unscored = _withheld(played, why_no_score)
     notes = _notes("score", unscored)
     if lineup.judge:
@@ -52,11 +55,27 @@ def sum_up(
         notes.append(
             f"The scores mean little: {par.name} is not clearly above {random.name} on these episodes."
         )
+    past_par = {k: why for k, why in _past_par(source, lineup, played, scale).items() if k not in unscored}
+    unscored, notes = unscored | past_par, notes + _notes("score", past_par)
     return [each if each.name in unscored else _scored(each, scale, random, par) for each in results], notes
 
 
 def _withheld(played: dict[str, list[Played]], why_not: Callable[[Episodes], str | None]) -> dict[str, str]:
     return {name: why for name, runs in played.items() for run in runs if (why := why_not(run.episodes))}
+
+
+def _past_par(
+    source: EnvSource, lineup: Lineup, played: dict[str, list[Played]], scale: Scale
+) -> dict[str, str]:
+    if not (lineup.par and lineup.judge and solver_label(lineup.players[lineup.par]) == lineup.judge):
+        return {}
+    (par,) = played[lineup.par]
+    return {
+        name: why
+        for name, runs in played.items()
+        for run in runs
+        if (why := why_past_par(source, run.episodes, par.episodes, scale, exact=run.exact and par.exact))
+    }
 
 
 def _notes(figure: str, reasons: dict[str, str]) -> list[str]:
@@ -67,7 +86,7 @@ def _notes(figure: str, reasons: dict[str, str]) -> list[str]:
 
 
 def _result(
-    source: EnvSource, group: list[Player], played: list[Played], judge: str | None, seen: tuple[float, float]
+    source: EnvSource, group: list[Player], played: list[Played], judge: str | None, bounds: Bounds
 ) -> PolicyResult:
     game, runs, label = source.game, [run.episodes for run in played], solver_label(group)
 
@@ -85,8 +104,6 @@ def _result(
         "illegal_moves": gathered("had_masks").any(),
     }
     exact = all(run.exact for run in played)
-    is_perfect = label is not None and judge is not None and isinstance(group[0].solver, ExactSolver)
-    bounds = _bounds(source, arrays["returns"], seen, is_perfect=is_perfect)
     interval = statistics.mean_interval(statistics.ReturnSample(arrays["returns"], bounds, exact))
     kept: dict[str, Any] = {key: array if applies.get(key, True) else None for key, array in arrays.items()}
     return PolicyResult(
@@ -109,10 +126,14 @@ def _result(
     )
 
 
-def _bounds(source: EnvSource, returns: Any, seen: tuple[float, float], *, is_perfect: bool) -> Bounds:
+def _bounds(
+    source: EnvSource, plan: Schedule, solver: Any, returns: Any, seen: tuple[float, float]
+) -> Bounds:
     """Where the game does not say how bad an episode can be, the worst in the comparison stands in."""
-    if is_perfect and source.is_native:  # it has no rare failure to miss
+    if isinstance(solver, ExactSolver) and source.is_native:  # it has no rare failure to miss
         return None, None
+    if isinstance(solver, TableOptimal) and not source.wrappers and plan.positions is None:
+        return statistics.bounds_for_mean(returns, solver.table.plan.mean())
     low, high = source.game.return_bounds() if source.game else (None, None)
     if high is None and np.ptp(returns) == 0:
         high = seen[1]

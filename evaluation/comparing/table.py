@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 from pargym.envs.lookup import game_class, make_game
 from pargym.evaluation.comparing.results import PolicyResult, Results
@@ -142,7 +143,7 @@ def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, s
     return [
         {
             "policy": result.name,
-            "run": str(mistake.run) if result.runs > 1 else NOTHING,
+            "run": _run_name(result, mistake.run) if result.runs > 1 else NOTHING,
             "seed": str(mistake.seed),
             "step": str(mistake.step),
             "took": named(mistake.action),
@@ -152,6 +153,15 @@ def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, s
         }
         for mistake in (result.mistakes or [])[: 1 if all_alike else _MISTAKES_SHOWN]
     ]
+
+
+def _run_name(result: PolicyResult, run: int) -> str:
+    """The last part of its path, or all of it where two end alike. A run with no path goes by its place."""
+    sources = result.sources or [None]
+    if None in sources:
+        return str(run)
+    paths = [Path(str(source)) for source in sources]
+    return paths[run].name if len({path.name for path in paths}) == len(paths) else str(sources[run])
 
 
 def _position(observation: object) -> str:

@@ -1,10 +1,12 @@
 """Every entry point withholds the same figures."""
 
 import math
+import re
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from run_folders import NTUPLE, quick_ntuple
 
 import pargym
 from pargym import UsageError, compare
@@ -101,3 +103,83 @@ def test_long_names_that_differ_little_crop_nothing(length):
         ]
 
     assert figures(["x" * length + "a", "x" * length + "b"]) == figures(["a", "b"])
+
+
+class Lottery(gym.Env):
+    """Take 1, or bet on a coin for 3 or -3. An illegal move pays `loot`."""
+
+    observation_space, action_space = gym.spaces.Discrete(2), gym.spaces.Discrete(4)
+
+    def __init__(self, loot=0.0, sure=1.0, ruin=0.0):
+        self.loot, self.sure, self.ruin = loot, sure, ruin
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {"action_mask": np.array([1, 1, 1, 0], np.int8)}
+
+    def step(self, action):
+        coin = self.np_random.integers(2)
+        rewards = [3.0 if coin == 0 else -3.0, 3.0 if coin == 1 else -3.0, self.sure, self.loot]
+        ruined = self.np_random.random() < self.ruin
+        return 1, rewards[action] - 100 * ruined, True, False, {}
+
+
+def seer(obs, info):
+    return int(np.random.default_rng(info["seed"]).integers(2))
+
+
+@pytest.mark.parametrize(("env", "cheat"), [(Lottery(loot=5.0), lambda obs: 3), (Lottery(), seer)])
+def test_a_policy_that_beats_an_exact_par_has_no_score(env, cheat):
+    table = pargym.tabulate(env)
+    result = compare(table, {"cheat": cheat, "fair": lambda obs: 2})
+    assert result["cheat"].mean > result["optimal"].mean
+    assert (result["cheat"].score, result["fair"].score) == (None, 1)
+    assert "No score for cheat: it beat the exact par by more than chance" in " ".join(result.notes)
+    tracker = pargym.Tracker(table)
+    assert [tracker.record(policy, 0).score for policy in (cheat, lambda obs: 2)] == [None, 1]
+
+
+def test_luck_or_a_par_that_is_not_exact_keeps_the_score():
+    table = pargym.tabulate(Lottery(sure=0.1))
+    results = [compare(table, {"bet": lambda obs: 0}, episodes=30, seed=30 * k) for k in range(12)]
+    lucky = [each["bet"] for each in results if each["bet"].mean > 0.1 > each["random"].mean]
+    assert lucky
+    assert all(each.score > 1 for each in lucky)
+    assert compare(Lottery(), {"seer": seer, "sure": lambda obs: 2}, par="sure")["seer"].score > 1
+
+
+class Shortcut(Lottery):
+    """The first action gains a little on the sure one, but one time in fifty it loses 10."""
+
+    def step(self, action):
+        risked = -10.0 if self.np_random.random() < 0.02 else 0.1
+        return 1, [risked, -10.0, 0.0, -10.0][action], True, False, {}
+
+
+def test_a_risk_that_never_went_wrong_is_no_cheating():
+    results = (
+        compare(Shortcut(), [lambda obs: 0, "optimal", "random"], episodes=20, seed=k) for k in (0, 20, 40)
+    )
+    assert next(each["<lambda>"] for each in results if each["<lambda>"].returns.min() > 0).score > 1
+
+
+def test_a_tables_optimal_allows_only_for_a_failure_that_it_can_have():
+    best = compare("Taxi-v4")["optimal"]
+    assert best.mean - 0.6 < best.interval[0] < 7.93 < best.interval[1] < best.mean + 0.6
+    best = compare(Lottery(ruin=0.002), ["optimal"], episodes=20, seed=0)["optimal"]
+    assert best.returns.min() == 1
+    assert -1 < best.interval[0] <= 0.8
+
+
+def test_a_run_on_other_options_has_a_note_that_names_both():
+    notes = compare("BricRobo-v0", ["pretrained"], env_kwargs={"blocks": 2}, episodes=2).notes
+    assert "pretrained trained with blocks=3 split=train, and plays here with blocks=2 split=all." in notes
+    assert compare("Hanoi-v0", ["pretrained"], env_kwargs={"observation": "compact"}).notes == []
+
+
+def test_a_groups_mistakes_name_the_folder(tmp_path):
+    for seed in (3, 7):
+        quick_ntuple(seed=seed, out=tmp_path / f"seed-{seed}")
+    result = compare("Slide2048-v0", {"runs": tmp_path}, env_kwargs=NTUPLE["env_kwargs"], episodes=20)
+    worst = result["runs"].mistakes[0]
+    assert re.search(rf"runs +seed-{(3, 7)[worst.run]} +{worst.seed}", str(result))
