@@ -1,6 +1,7 @@
 """A function from one observation to an action."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,11 @@ from gymnasium import spaces
 from pargym.policies.player import Player, StepContext, row_of
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class FunctionPlayer(Player):
     """It may remember, so it plays one episode at a time."""
+
+    told_seed: Callable[[int], int] = int  # what `info["seed"]` is, for an episode's own seed
 
     is_plain_function = True
 
@@ -22,6 +26,7 @@ class FunctionPlayer(Player):
         """A function from a row to its action. It runs at every step, so all else is settled here."""
         function, space, wants_info = self.policy, now.action_space, "info" in self.parameters
         valid = range(space.start, space.start + space.n) if isinstance(space, spaces.Discrete) else ()
+        seeds = list(map(self.told_seed, now.seeds.tolist()))
         is_raw = self.normalize is None and not self.frame_stack
         observe = now.observation if is_raw else lambda row: row_of(self.observed(now, np.array([row])), 0)
 
@@ -29,7 +34,7 @@ class FunctionPlayer(Player):
             observation = observe(row)
             try:
                 if wants_info:
-                    info = now.info(row) | {"step": now.step, "seed": now.seeds.item(row)}
+                    info = now.info(row) | {"step": now.step, "seed": seeds[row]}
                     action = function(observation, info=info)
                 else:
                     action = function(observation)

@@ -31,11 +31,13 @@ def play(
     *,
     positions: Sequence[Any] | None = None,
     trace: bool = False,
+    after_episode: Callable[[], object] | None = None,
 ) -> Episodes:
     """Play an episode on each seed, from the env's own starts or from `positions`.
 
     With a `judge`, also weigh every move. `on_progress` is told of each advance, in episodes and in parts of
-    them. The caller's global random generators are left as they were.
+    them. With `after_episode`, the episodes are played one at a time, and it is called after each. The
+    caller's global random generators are left as they were.
     """
     source, seeds = EnvSource.of(where), np.asarray(seeds, np.uint64)
     recorder, reported, due = EpisodeRecorder(seeds, judge, trace), 0.0, 0.0
@@ -50,24 +52,32 @@ def play(
             reported, due = done, time.monotonic() + _SECONDS_A_REPORT
 
     with preserved_global_rng() if player.draws_globally or not source.is_native else nullcontext():
-        for first, rollout in rollouts(source, player, seeds, positions):
+        for first, rollout in rollouts(source, player, seeds, positions, alone=bool(after_episode)):
             rollout.on_progress = lambda steps: report(first, rollout, steps)  # noqa: B023  (used in this turn)
             while len(rollout.live):
                 recorder.add(first, rollout.advance(_SECONDS_A_REPORT))
                 report(first, rollout, 0)
             recorder.end(first, rollout.endings())
+            if after_episode:
+                after_episode()
     on_progress(len(seeds) - reported)
     return recorder.close()
 
 
 def rollouts(
-    source: EnvSource, player: Player, seeds: Any, positions: Sequence[Any] | None = None
+    source: EnvSource,
+    player: Player,
+    seeds: Any,
+    positions: Sequence[Any] | None = None,
+    *,
+    alone: bool = False,
 ) -> Iterator[tuple[int, Rollout]]:
     """As few rollouts as can hold the episodes, one at a time, each with the index of its first seed."""
     game = source.game if source.is_native and not player.wrappers else None
-    size = 1 if player.plays_alone else side_by_side(game) if game else _ENVS_SIDE_BY_SIDE
+    alone = alone or player.plays_alone
+    size = 1 if alone else side_by_side(game) if game else _ENVS_SIDE_BY_SIDE
     make: Any = (lambda encoding: source.make(encoding).unwrapped) if game else source.make
-    if player.plays_alone and source.is_reusable and not player.wrappers:
+    if alone and source.is_reusable and not player.wrappers:
         make = cache(make)  # making an env can take longer than playing an episode
     # Where an episode may never end, the first plays alone, so that this is found out sooner.
     firsts = [0, *range(1 if source.game is None and source.step_limit is None else size, len(seeds), size)]

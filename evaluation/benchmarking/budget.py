@@ -20,6 +20,10 @@ class OverBudgetError(UsageError):
     """A method went on stepping its envs past the task's budget."""
 
 
+class UncountedLearningError(UsageError):
+    """A policy learnt from scored episodes, and that could not be undone."""
+
+
 @dataclass(frozen=True)
 class Budget:
     """Counts the steps of all a run's envs, in whatever threads and processes they are.

@@ -1,4 +1,7 @@
-"""A task's Gymnasium envs: the usual ones, but counted, seeded apart, and kept to the env's own starts."""
+"""A task's Gymnasium envs: the usual ones, but counted, seeded apart, and kept to the env's own starts.
+
+Each has the attribute `in_benchmark`, by which `tabulate` and `compare` know to refuse it.
+"""
 
 from typing import Any, NoReturn
 
@@ -51,6 +54,7 @@ class TaskEnv(GameEnv):
     def __init__(self, game: Game, budget: Budget, salt: int) -> None:
         super().__init__(game.id, **game.options())
         self._budget, self._batch = budget, TaskBatch(self._batch, salt)
+        self.in_benchmark = True
         self._seed_afresh()
         self._bind()
 
@@ -66,6 +70,7 @@ class TaskVectorEnv(GameVectorEnv):
     def __init__(self, game: Game, num_envs: int, budget: Budget, salt: int, **settings: Any) -> None:
         super().__init__(game.id, num_envs, **settings, **game.options())
         self._budget, self._batch = budget, TaskBatch(self._batch, salt)
+        self.in_benchmark = True
         self._seed_afresh()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -82,6 +87,7 @@ class TaskWrapper(gym.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         self._budget, self._salt, self._info = budget, salt, dict[str, Any]()
         self._first_seed: int | None = TRAINING_SEED + number  # if the method gives none
+        vars(env.unwrapped)["in_benchmark"] = True
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         if options:

@@ -56,7 +56,10 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
             budget.check()
             if policy is None:
                 raise UsageError("the method returned None; it must return the policy to be scored")
-            player, figures, values = problem.final.take(policy, task.observation, run=seed)
+            if task._refusal:  # the method caught it, and went on with what it had learnt
+                raise task._refusal
+            player, figures, values = problem.final.evaluate(policy, task.observation, run=seed)
+            budget.check()  # the policy may step the task's envs as it plays
             cache = cache_of(player)
             if figures.unscored:
                 raise UsageError(figures.unscored)

@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
 from pargym.errors import ArgumentError, integer, invalid, one_of
-from pargym.evaluation.benchmarking.budget import Budget
+from pargym.evaluation.benchmarking.budget import Budget, UncountedLearningError
 from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv, TaskWrapper
 from pargym.evaluation.benchmarking.scoring import Problem
 from pargym.rollouts.scale import Scale
@@ -32,7 +32,7 @@ class Task:
 
     The steps of all the envs that it makes count against one budget. Whatever seed they are given is mixed
     with the run's, so that no two runs train on the same random streams, and none on those of the final
-    score. They refuse given positions, states and starts.
+    score. They refuse given positions, states and starts, and `tabulate` refuses them.
 
     Attributes:
         name: Its name in the suite.
@@ -53,6 +53,7 @@ class Task:
         self._seed = seed
         self._budget, self._salt = budget, zlib.crc32(ascii(spec.name)[1:-1].encode()) << 32 | seed
         self._points, self._notes, self._made = list[Point](), list[str](), 0
+        self._refusal: UncountedLearningError | None = None
 
     def __repr__(self) -> str:
         return f"<Task {self.name}: {self.env} {self.env_kwargs}, {self.steps:,} steps>"
@@ -144,7 +145,8 @@ class Task:
     def record(self, policy: Any) -> Point:
         """Add a point to the run's learning curve, at the steps taken so far.
 
-        The policy plays 32 validation episodes, which cost nothing from the budget.
+        The policy plays 32 validation episodes, which cost nothing from the budget. So they teach
+        nothing: what the policy changes in an episode is undone after it.
 
         Args:
             policy: Anything that `compare` takes.
@@ -152,7 +154,11 @@ class Task:
         Returns:
             The point, with `step`, `mean`, `score`, `success` and `regret`.
         """
-        _, figures, values = self._problem.validation.take(policy, self.observation, run=self._seed)
+        try:
+            _, figures, values = self._problem.validation.evaluate(policy, self.observation, run=self._seed)
+        except UncountedLearningError as error:
+            self._refusal = error
+            raise
         scale = None if figures.unscored else Scale.of(self._problem.spec.curve_means)
         score = scale.score(fmean(values)) if scale else None
         self._points.append(Point(self.steps_taken, figures.mean, score, figures.success, figures.regret))

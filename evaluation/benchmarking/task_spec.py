@@ -11,7 +11,7 @@ from gymnasium.spaces import Box
 from pargym.agents.policy_lookup import resolve
 from pargym.envs.sources.source import EnvSource, make_source
 from pargym.errors import UsageError, integer, invalid
-from pargym.evaluation.benchmarking.scoring import Problem, final_exam, measure_scale
+from pargym.evaluation.benchmarking.scoring import Problem, final_evaluator, measure_scale
 from pargym.evaluation.benchmarking.suites import MeasuredTask, task_names
 from pargym.literals import jsonable
 from pargym.solvers.references import references_of
@@ -84,7 +84,7 @@ def _prepared(task: TaskSpec, by_efficiency: bool) -> Problem:
         raise UsageError("test_kwargs changes its observations or actions, so no trained policy would fit")
     par = _own_par(tested) if task.par is None else task.par
     episodes = "all" if task.episodes == "all" else int(task.episodes or DEFAULT_EPISODES)
-    final = final_exam(tested, episodes, by_efficiency)
+    final = final_evaluator(tested, episodes, by_efficiency)
     game = training.game if training.is_native else None
     spec = MeasuredTask(
         name=task.name,

@@ -17,6 +17,7 @@ class TaskVecEnv(GameVecEnv):
     def __init__(self, game: Game, n_envs: int, budget: Budget, salt: int) -> None:
         super().__init__(game, n_envs)
         self._budget, self._batch = budget, TaskBatch(self._batch, salt)
+        self.in_benchmark = True
         self._batch.reseed([env.np_random_seed for env in self.envs])
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
