@@ -10,6 +10,7 @@ from pargym.envs.lookup import make_game
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.text.replies import ReplyReader
 from pargym.envs.text.telling import position_of, rules_of
+from pargym.envs.text.thinking import ChatTemplate
 from pargym.errors import UsageError, integer, invalid
 from pargym.evaluation.tables.table import tabulate
 from pargym.policies.player import Player
@@ -23,6 +24,8 @@ _PENALTY = 1.0  # how far an illegal or unreadable reply stands below the worst 
 _MOST_EPISODES_A_ROUND = 256
 _PATIENCE = 20  # episodes with no new position, for each position found, before there are taken to be no more
 
+_THOUGHT_KEYS = ("reasoning_content", "reasoning", "thinking")  # where a parsed message has its thought
+
 _Cells = tuple[int, ...]
 
 
@@ -32,6 +35,8 @@ class TextTask:
     Args:
         env: The id of a game that has an exact solver, or an env of one.
         env_kwargs: The options, if `env` is an id.
+        thinking: The chat template opens a thought before each reply, so one that never closes it is
+            unreadable.
 
     Raises:
         UsageError: The game has no exact solver with these options, or cannot be played in text.
@@ -42,7 +47,10 @@ class TextTask:
         [0.0, -1.0, -2.0]
     """
 
-    def __init__(self, env: Any, *, env_kwargs: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, env: Any, *, env_kwargs: Mapping[str, Any] | None = None, thinking: bool = False
+    ) -> None:
+        self._template = ChatTemplate(thinking)
         self._game = game = make_game(env, env_kwargs)
         if game.has_glimpses:
             raise UsageError("a prompt of TextTask must show its position; leave out the option glimpse")
@@ -81,29 +89,56 @@ class TextTask:
             for compact, mask in zip(chosen, game.masks(chosen), strict=True)
         ]
 
-    def reward(self, completions: Sequence[Any], position: Sequence[Any], **_: Any) -> list[float]:
+    def reward(
+        self,
+        completions: Sequence[Any],
+        position: Sequence[Any],
+        *,
+        prompts: Sequence[Any] | None = None,
+        **_: Any,
+    ) -> list[float | None]:
         """Judge the move in each completion.
 
         Args:
             completions: Each is a reply, or a list of messages whose last is the reply.
-            position: The `position` of each completion's prompt.
+            position: The `position` of each completion's prompt, or None in a row of another task.
+            prompts: Each completion's prompt. One that ends in a marker like `<think>` opened a thought.
             **_: Whatever else a trainer passes is ignored.
 
         Returns:
             0 for a best move, and minus its regret for another legal one. An illegal or unreadable reply
-            gets 1 less than the worst legal move in its position.
+            gets 1 less than the worst legal move in its position. A row with no position gets None.
         """
         if isinstance(completions, str) or len(completions) != len(position):
             raise UsageError("completions and position must be two lists of the same length")
-        if not len(completions):
+        if prompts is not None and len(prompts) != len(completions):
+            raise invalid("prompts", prompts, "a list with a prompt for each completion")
+        rows = [row for row, given in enumerate(position) if given is not None]
+        answers = [self._answer_in(completions[row], "" if prompts is None else prompts[row]) for row in rows]
+        rewards = dict(zip(rows, self._rewards(answers, [position[row] for row in rows]), strict=True))
+        return [rewards.get(row) for row in range(len(completions))]
+
+    def _answer_in(self, completion: Any, prompt: Any) -> str:
+        message = _last_message(completion)
+        reply = completion if message is None else message.get("content") or ""  # a call of a tool has none
+        if not isinstance(reply, str):
+            raise invalid("a completion", reply, "text, or a list of messages whose content is text")
+        if message and any(map(message.get, _THOUGHT_KEYS)):
+            return reply
+        if (begun := _last_message(prompt)) and begun.get("role") == "assistant":
+            prompt = begun.get("content")
+        return self._template.answer_in(reply, prompt if isinstance(prompt, str) else "")
+
+    def _rewards(self, answers: list[str], positions: list[Any]) -> list[float]:
+        if not answers:
             return []
-        if len(compact := self._game.compact(position)) != len(completions):
-            raise invalid("position", position, "a list with the `position` of each completion's prompt")
+        if len(compact := self._game.compact(positions)) != len(answers):
+            raise invalid("position", positions, "a list with the `position` of each completion's prompt")
         masks = self._game.masks(compact)
         regrets, _best = weigh(self._solver.values(compact), masks)
         rewards = []
-        for completion, cells, mask, regret in zip(completions, compact, masks, regrets, strict=True):
-            move = self._reader.move(_reply_in(completion))
+        for answer, cells, mask, regret in zip(answers, compact, masks, regrets, strict=True):
+            move = self._reader.move(answer)
             if move and mask[move.action] and not self._game.misnames(move.words, move.action, cells):
                 rewards.append(0.0 - float(regret[move.action]))
             else:
@@ -143,9 +178,6 @@ class TextTask:
             seen[rows] = True
 
 
-def _reply_in(completion: Any) -> str:
-    if isinstance(completion, list | tuple) and completion and isinstance(completion[-1], Mapping):
-        completion = completion[-1].get("content") or ""  # a call of a tool has none
-    if not isinstance(completion, str):
-        raise invalid("a completion", completion, "text, or a list of messages whose content is text")
-    return completion
+def _last_message(given: Any) -> Mapping[str, Any] | None:
+    is_chat = isinstance(given, list | tuple) and given and isinstance(given[-1], Mapping)
+    return given[-1] if is_chat else None

@@ -19,6 +19,9 @@ import pargym
 
 # Stands for a reply that the token limit cut off. It holds no move, so it counts as unreadable.
 CUT_OFF = "(cut off by the token limit)"
+# What servers call the end of a reply. Some give no reason at all, and any other is taken for a failure.
+WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", None}
+TOO_LONG = {"length", "model_length", "max_tokens"}
 
 
 def chat(client: openai.OpenAI, model: str, tokens: int | None, messages: list[dict[str, str]]) -> str:
@@ -29,9 +32,9 @@ def chat(client: openai.OpenAI, model: str, tokens: int | None, messages: list[d
         raise RuntimeError(f"the server sent no reply: {getattr(response, 'error', response)}")
     choice = response.choices[0]
     error = getattr(choice, "error", None) or getattr(response, "error", None)
-    if error or choice.finish_reason in ("error", "abort", "content_filter"):
+    if error or choice.finish_reason not in WHOLE | TOO_LONG:
         raise RuntimeError(f"the server did not finish the reply: {error or choice.finish_reason}")
-    if choice.finish_reason == "length":
+    if choice.finish_reason in TOO_LONG:
         return CUT_OFF
     reply = choice.message.content or choice.message.refusal or ""
     if not reply and not choice.finish_reason:
@@ -46,16 +49,20 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--concurrency", type=int, default=4)
     parser.add_argument("--tokens", type=int, help="the longest reply; by default the server decides")
+    parser.add_argument("--thinking", action="store_true", help="its replies begin within a thought")
     args = parser.parse_args()
 
     key = os.environ.get("CHAT_API_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):  # an error about the header would show it
         sys.exit("CHAT_API_KEY must be one line of plain letters, digits and signs")
-    # With no key at all, the client would send OPENAI_API_KEY to this server.
+    # The client would send this server the keys, ids and headers that are meant for OpenAI.
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        del os.environ[name]
     client = openai.OpenAI(base_url=args.address, api_key=key or "none", max_retries=5)
     policy = pargym.TextPolicy(
         lambda messages: chat(client, args.model, args.tokens, messages),
         history=4,
+        thinking=args.thinking,
         concurrency=args.concurrency,
         cache="replies.db",
         model=f"{args.model} at {args.address}" + (f", {args.tokens} tokens" if args.tokens else ""),

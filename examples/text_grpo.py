@@ -57,7 +57,7 @@ def main() -> None:
     task = pargym.TextTask("Hanoi-v0", env_kwargs={"disks": 4, "start": "random"})
     rows = sorted(task.prompts(80), key=lambda row: row["position"])
 
-    def minus_regret(completions: list[str], **columns: Any) -> list[float]:
+    def minus_regret(completions: list[str], **columns: Any) -> list[float | None]:
         return task.reward([BEGINNING + completion for completion in completions], **columns)
 
     model.requires_grad_(False)

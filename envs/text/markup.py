@@ -1,4 +1,4 @@
-"""What a model writes around its answer: thinking, tags, boxes and Markdown."""
+"""What a model writes around its answer: tags, boxes and Markdown."""
 
 import re
 import unicodedata
@@ -6,19 +6,19 @@ from collections.abc import Iterator
 
 WORD = re.compile(r"[^\W_]+")
 
-_THINKING = re.compile(r"<(/?)(think|thinking)>")
-_TAGGED = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.DOTALL)
+# No group may be possessive, as in (...)*+, since early releases of Python 3.11 match those wrongly.
+_TAGGED = re.compile(r"<answer>((?:(?!</?answer>).)*)</answer>", re.DOTALL)
 _BRACE = re.compile(r"\\boxed\s?\{|[{}]")
 _MARKUP = re.compile(
-    r"^[ \t]{0,8}```\w*[ \t]*$|</?(?:b|strong|code|answer)>"
+    r"^[ \t]{0,8}```\w*[ \t]*$|</?(?:b|strong|code|answer)>|<\|?\w++\|>"
     r"|\\(?:boxed|text\w*|math\w*|(?:left|right|quad)\b)",
     re.MULTILINE,
 )
 _BACK_ARROW = re.compile(r"<[-=]|[←⇐⟵↔]|\\leftarrow")
 _ARROW = re.compile(r"[-=]>|[→⇒⟶➔➜➡]|\\(?:to|rightarrow|longrightarrow)\b")
-_COMMENT = re.compile(r"(?:(?<=[\])],)|(?<=\[))(?:\s*+(?:#|//).*)++|(?<=[\])])[ \t]*+(?:#|//).*")
+_COMMENT = re.compile(r"(?:(?<=[\])],)|(?<=\[))(?:\s*+(?:#|//).*)+|(?<=[\])])[ \t]*+(?:#|//).*")
 _LIST_OF_LISTS = re.compile(r"(?=\[\s*+[\[(]\s*+\d)")
-_NUMBERS = re.compile(r"(?:\[\s*+\]|[\[(]\s*+(\d++(?:,[\s\\]*+\d++)++)\s*+[\])])([\s,]*+\])?")
+_NUMBERS = re.compile(r"(?:\[\s*+\]|[\[(]\s*+(\d++(?:,[\s\\]*+\d++)+)\s*+[\])])([\s,]*+\])?")
 
 
 def folded(text: str) -> str:
@@ -26,23 +26,6 @@ def folded(text: str) -> str:
     pieces = re.findall(r"(?s).{1,500}", text)  # to normalise a long run of accents takes quadratic time
     text = "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
     return text.casefold().replace("\r\n", "\n")
-
-
-def without_thinking(text: str) -> str:
-    """Nothing is left of a reply whose thinking was cut off."""
-    kept: list[str] = []
-    opened, place = set[str](), 0
-    for tag in _THINKING.finditer(text):
-        if not opened:
-            kept.append(text[place : tag.start()])
-        closes, name, place = tag[1], tag[2], tag.end()
-        if not closes:
-            opened.add(name)
-        elif name in opened:
-            opened.remove(name)
-        else:  # the chat template wrote the opening tag
-            kept, opened = [], set()
-    return "" if opened else "\n".join([*kept, text[place:]])
 
 
 def tagged(text: str) -> list[str]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pargym.envs.text.markup import WORD, boxed, folded, plain, tagged, without_thinking, words_of
+from pargym.envs.text.markup import WORD, boxed, folded, plain, tagged, words_of
+from pargym.envs.text.thinking import without_thinking
 from pargym.errors import UsageError
 
 _DECORATION = r"""[ \t*_`"']{0,8}"""
@@ -102,7 +103,8 @@ class ReplyReader:
 
     def _answer(self, reply: str) -> tuple[str, bool]:
         """The part of a reply that holds the answer, and whether a tag or a box marks it."""
-        text, is_marked = without_thinking(folded(reply)), False
+        answer, _ = without_thinking(reply)
+        text, is_marked = folded(answer), False
         for find in (tagged, boxed):
             for part in list(find(text))[::-1]:
                 words = words_of(plain(part))

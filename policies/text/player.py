@@ -16,6 +16,7 @@ from pargym.envs.text.telling import ASK_FOR_MOVE, ASK_FOR_PLAN, position_of, ru
 from pargym.errors import UsageError
 from pargym.policies.player import UNREADABLE, Player, StepContext
 from pargym.policies.text.policy import Messages, Reply, reply_to, store_of
+from pargym.policies.text.reply_cache import CacheError
 from pargym.types import Array
 
 
@@ -83,8 +84,9 @@ class Conversations:
                 calls, asked, self._ask_all(now, calls), strict=True
             ):
                 self._histories[row] += [question, {"role": "assistant", "content": reply}]
+                answer = self._policy.template.answer_in(reply)
                 self._plans[row] += (
-                    self._reader.plan(reply) if self._policy.plan else [self._reader.move(reply)]
+                    self._reader.plan(answer) if self._policy.plan else [self._reader.move(answer)]
                 )
                 now.replies[row] = reply
                 now.cached_replies[row] += was_cached
@@ -100,6 +102,8 @@ class Conversations:
         def ask(row: int) -> Reply:
             try:
                 return reply_to(self._policy, self._game, self._player.run, *calls[row])
+            except CacheError:
+                raise
             except Exception as error:
                 raise self._player.failure(now, row, error) from error
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pargym.envs.game import Game
+from pargym.envs.text.thinking import ChatTemplate
 from pargym.errors import integer, invalid
 from pargym.files import PathLike
 from pargym.policies.text.reply_cache import ReplyCache
@@ -32,6 +33,8 @@ class TextPolicy:
             Each run of a group has replies of its own in it.
         model: A name for what `ask` calls, which `cache` requires. Give it a new one whenever you change
             anything inside `ask`, such as the temperature.
+        thinking: The chat template opens a thought before each reply, so one that never closes it is
+            unreadable.
 
     Raises:
         UsageError: An argument is wrong, or the cache cannot be used.
@@ -46,6 +49,7 @@ class TextPolicy:
         concurrency: int = 1,
         cache: PathLike | None = None,
         model: str | None = None,
+        thinking: bool = False,
     ) -> None:
         if not callable(ask):
             raise invalid("ask", ask, "a function from a list of messages to a reply")
@@ -54,6 +58,7 @@ class TextPolicy:
         if (model is not None or cache is not None) and not (isinstance(model, str) and model.strip()):
             raise invalid("model", model, "a name, so that a cache never gives one model another's replies")
         self.ask, self.plan, self.model = ask, plan, model
+        self.template = ChatTemplate(thinking)
         self.history = integer("history", history, 0)
         self.concurrency = integer("concurrency", concurrency, 1, MAX_CONCURRENCY)
         self.name = model or getattr(ask, "__name__", "TextPolicy")

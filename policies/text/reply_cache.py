@@ -18,6 +18,10 @@ _APPLICATION = int.from_bytes(b"pgym")
 _PATIENCE = 60  # seconds to wait for another writer
 
 
+class CacheError(UsageError):
+    """The file is at fault, and not the policy."""
+
+
 class ReplyCache:
     def __init__(self, path: PathLike) -> None:
         self.path = writable(Path(path).expanduser().absolute())
@@ -36,17 +40,20 @@ class ReplyCache:
 
     def get(self, key: str) -> str | None:
         found = self._run("SELECT reply FROM replies WHERE key = ?", key)
-        return json.loads(found[0][0]) if found else None
+        try:
+            return json.loads(found[0][0]) if found else None
+        except (TypeError, ValueError):  # the file lost its last bytes, so this reply is asked for again
+            return None
 
     def __setitem__(self, key: str, reply: str) -> None:
         # As JSON, since a reply may hold half of a character, which SQLite refuses.
-        self._run("INSERT OR IGNORE INTO replies VALUES (?, ?)", key, json.dumps(reply))
+        self._run("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, json.dumps(reply))
 
     def _run(self, statement: str, *values: str) -> list[Any]:
         try:
             with closing(sqlite3.connect(self.path, _PATIENCE, isolation_level=None)) as connection:
                 return connection.execute(statement, values).fetchall()
         except sqlite3.Error as error:
-            raise UsageError(
+            raise CacheError(
                 f"cannot use {self.path} as a cache of replies: {error}; mend that, or give another file"
             ) from error

@@ -26,6 +26,7 @@ def server(tmp_path, monkeypatch):
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.calls.append((self.path, self.headers["Authorization"], asked["model"]))
+            mock.headers.append(dict(self.headers))
             best = speak(asked["messages"][0]["content"], asked["messages"][-1]["content"])
             status, body = mock.script.pop(0) if mock.script else completion(best)
             self.send_response(status)
@@ -43,7 +44,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("CHAT_API_KEY", f"{KEY}\n")
     monkeypatch.setenv("no_proxy", "*")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.script, mock.calls, mock.play = [], [], play
+        mock.script, mock.calls, mock.headers, mock.play = [], [], [], play
         threading.Thread(target=mock.serve_forever, args=[0.01], daemon=True).start()
         yield mock
         mock.shutdown()
@@ -62,6 +63,7 @@ def test_a_busy_server_is_asked_again(server):
         (401, {"error": {"message": f"out of credit for {KEY}"}}),
         (200, {"error": {"message": "out of credit"}}),
         completion("Move: AB", "error", error={"message": "out of credit"}),
+        completion("Move: AB", "out of credit"),
     ],
 )
 def test_a_failed_call_is_told_and_is_neither_a_move_nor_cached(server, failure):
@@ -74,7 +76,7 @@ def test_a_failed_call_is_told_and_is_neither_a_move_nor_cached(server, failure)
 
 
 def test_a_reply_that_was_cut_off_is_unreadable_and_counted_also_from_the_cache(server):
-    server.script = [completion("Move: AB", "length"), completion(None, "length")]
+    server.script = [completion("Move: AB", "model_length"), completion(None, "length")]
     for _ in range(2):
         printed, moves = server.play()
         assert "2 replies were cut off" in printed
@@ -82,8 +84,12 @@ def test_a_reply_that_was_cut_off_is_unreadable_and_counted_also_from_the_cache(
         assert len(server.calls) == len(moves)
 
 
-def test_the_key_of_another_service_is_not_sent(server, monkeypatch):
-    monkeypatch.delenv("CHAT_API_KEY")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+@pytest.mark.parametrize("own_key", [KEY, ""])
+def test_nothing_that_is_meant_for_another_service_is_sent(server, monkeypatch, own_key):
+    monkeypatch.setenv("CHAT_API_KEY", own_key)
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer private\nX-Team: private")
     server.play()
-    assert KEY not in str(server.calls)
+    assert "private" not in str(server.headers)
+    assert {key for _, key, _ in server.calls} == {f"Bearer {own_key or 'none'}"}

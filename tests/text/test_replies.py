@@ -233,7 +233,19 @@ def test_an_unclear_plan_is_not_guessed(reply, moves):
             "a plan:",
             "1. ac\n",
         ),
-        *("<answer>", "</think>", "\\boxed{", "\\boxed{1}", "[", "[1, ", "], ", "[#", "\u0301\u0323"),
+        *(
+            "<answer>",
+            "</think>",
+            "analysis",
+            "<|a",
+            "\\boxed{",
+            "\\boxed{1}",
+            "[",
+            "[1, ",
+            "], ",
+            "[#",
+            "\u0301\u0323",
+        ),
     ],
 )
 def test_a_long_reply_of_anything_is_read(unit):

@@ -290,3 +290,19 @@ def test_the_plans_example_finds_the_first_mistake(tmp_path, monkeypatch):
         "4 disks: 0/1 plans perfect; first mistakes at [1]",
     ]
     assert (tmp_path / "first-mistakes.png").exists()
+
+
+@pytest.mark.parametrize("lost", [1, 100, 1500, 5000])
+def test_a_cache_that_lost_its_end_asks_again_or_is_named(tmp_path, lost):
+    def play():
+        policy = TextPolicy(lambda _: "x" * 500 + "\nMove: AC", cache=path, model="m")
+        return compare("Hanoi-v0", [policy, "optimal"], episodes=1, env_kwargs={"max_steps": 15})["m"]
+
+    path = tmp_path / "replies.db"
+    truth = play().illegal_moves
+    path.write_bytes(path.read_bytes()[:-lost])
+    try:
+        outcome = play().illegal_moves == truth and play().cached_replies == 15
+    except UsageError as error:
+        outcome = str(error).startswith(f"cannot use {path}")
+    assert outcome
