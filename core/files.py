@@ -82,7 +82,8 @@ def locked(folder: Path) -> Iterator[None]:
     """Keep other processes from working in this folder. The system lifts the lock when its holder dies."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(writable(folder / ".lock"))
+    # A soft lock is only a file, so a job that was killed on another host would hold it for ever.
+    lock = FileLock(writable(folder / ".lock"), fallback_to_soft=False)
     with ExitStack() as stack:
         try:
             stack.enter_context(lock.acquire(blocking=False))

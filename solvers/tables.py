@@ -27,7 +27,9 @@ def cached(name: str, build: Callable[[], Table]) -> Table:
         return table
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, NotImplementedError):  # no folder, no locks, or a long wait
-            stack.enter_context(FileLock(path.with_suffix(".lock"), timeout=LONGEST_WAIT))
+            stack.enter_context(
+                FileLock(path.with_suffix(".lock"), timeout=LONGEST_WAIT, fallback_to_soft=False)
+            )
         if table := _load(path, stamp):  # another process built it while this one waited
             return table
         table = build()

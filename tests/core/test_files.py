@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from pargym.files import atomic
+from pargym.files import atomic, locked
 
 
 def write_until(error, path):
@@ -30,3 +30,13 @@ def test_a_failed_save_names_its_file_and_keeps_the_old_one(tmp_path, error):
 def test_another_files_fault_is_not_blamed_on_the_save(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"weights\.npz"), atomic(tmp_path / "scores.json"):
         (tmp_path / "weights.npz").read_bytes()
+
+
+def test_without_locks_a_dead_job_of_another_host_keeps_nobody_out(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    (tmp_path / ".lock").write_text("4321\nanother-host\n")
+    with pytest.warns(UserWarning, match="cannot lock"), locked(tmp_path):
+        pass
