@@ -1,5 +1,7 @@
 # The newest Python that numba supports.
 NEWEST_PYTHON ?= python3.15
+# The oldest that pargym supports. By default micromamba fetches it.
+OLDEST_PYTHON ?= build/oldest-python/bin/python
 
 .PHONY: test-bounds test-wheel test-lowest test-newest
 
@@ -9,8 +11,12 @@ test-bounds: install ## Run the engine and solver tests with numba's bounds chec
 test-wheel: ## Install the last commit, as a wheel and from git, outside the checkout, and use it
 	bash tools/try_installs.sh
 
-test-lowest: ## Run the tests at the lowest versions that pyproject.toml declares
-	$(NEW_VENV) --clear build/lowest
+build/oldest-python/bin/python:
+	@command -v micromamba >/dev/null || { echo "install micromamba, or name an early 3.11: make OLDEST_PYTHON=/usr/bin/python3"; exit 1; }
+	micromamba create --quiet --yes --prefix $(abspath build/oldest-python) --override-channels --channel conda-forge python=3.11.0
+
+test-lowest: $(filter build/%,$(OLDEST_PYTHON)) ## Run the tests on the oldest Python, at the lowest versions that pyproject.toml declares
+	$(OLDEST_PYTHON) -m venv --clear build/lowest
 	grep -oE '"[][a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v setuptools \
 		| sed -E 's/"//g; s/\[.*\]//; s/>=/==/' > build/lowest.txt
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest.txt --editable ".[dev]"
