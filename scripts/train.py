@@ -1,6 +1,7 @@
 """`pargym train`."""
 
 import sys
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import count
 from pathlib import Path
@@ -47,6 +48,7 @@ def _steps(text: str) -> int:
 
 
 def run(args: Namespace) -> None:
+    began = time.monotonic()
     from pargym.agents.training.train import run_folders, train
 
     options = arguments.env_kwargs(args)
@@ -75,6 +77,7 @@ def run(args: Namespace) -> None:
         raise
     for folder in run_folders(out, seed, resume=args.resume).values():
         _summarise(folder)
+    print(f"Took {time.monotonic() - began:.0f} s.")
     sets = [word for pair in args.set for word in ("--set", pair)]
     policy = f"./{out}" if str(out) == out.name else out  # a bare name could also be a solver's
     print("Next:", command_line(["pargym", "compare", args.env, policy, *sets]))
@@ -95,6 +98,9 @@ def _summarise(folder: Path) -> None:
     from pargym.agents.training.session import brief
 
     run = Run.read(folder)
-    means = {"agent": run.best_return, **run.baselines}
-    figures = ", ".join(f"{name} {brief(mean)}" for name, mean in means.items() if mean is not None)
-    print(f"{folder}: {run.steps:,} steps in {run.seconds:.0f} s. Validation return: {figures}.")
+    figures = [] if run.best_return is None else [f"agent {brief(run.best_return)}"]
+    for name, mean in run.baselines.items():
+        caveat = f" (from {run.estimated[name]} episodes)" if name in run.estimated else ""
+        figures.append(f"{name} {brief(mean)}{caveat}")
+    learnt = f"{run.steps:,} steps, {run.seconds:.0f} s of learning"
+    print(f"{folder}: {learnt}. Validation return: {', '.join(figures)}.")

@@ -24,6 +24,7 @@ class Job:
     steps: int | None
     minutes: float | None
     resume: bool
+    shortfall: float = 1  # how many times shorter than the preset's own the budget is
     on_validation: Callable[[Point], object] | None = None
     quiet: bool = False
     spare_core: bool = True  # whether the baselines may be played beside the learning, and not before it

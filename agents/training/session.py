@@ -24,7 +24,7 @@ POINTS = 200  # on the curve, over the budget
 RECENT = 100  # episodes, at least, behind a point
 LONGEST_GAP = 15.0  # seconds between checkpoints
 SAVING_SHARE = 0.05  # of the time, at most, which lengthens that gap for a large model
-FIRST_PLOT = 5.0  # seconds before the picture is first drawn, unless the run ends sooner
+FIRST_PLOT = 20.0  # seconds before the picture is first drawn, unless the run ends sooner
 LAST_PATIENCE = 60.0  # seconds that the last checkpoint waits for a run.json that is held open
 
 
@@ -73,7 +73,7 @@ class _Session:
     def train(self) -> None:
         if self.job.on_validation:  # it needs a score from the first point on, and the same scale in each run
             self.validator.play_baselines()
-        with self.validator.estimating_baselines(wait=not self.job.spare_core):
+        with self.validator.estimating_baselines(shortfall=self.job.shortfall, wait=not self.job.spare_core):
             while not self.is_over():
                 self.advance()
 

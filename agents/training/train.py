@@ -11,6 +11,7 @@ import numpy as np
 
 from pargym.agents.agent import Agent
 from pargym.agents.presets.base import ALGORITHM_DEFAULTS, preset_entries, preset_for
+from pargym.agents.presets.fitting import fitted, shortfall
 from pargym.agents.storage.loading import load_agent
 from pargym.agents.storage.runs import Run, find_runs, is_run
 from pargym.agents.training.hyperparams import checked, positive
@@ -66,8 +67,8 @@ def train(
 ) -> Agent | list[Agent]:
     """Train an agent, and return the checkpoint that did best on the validation seeds.
 
-    What is left out comes from the game's preset, or with `resume` from the run. The caller's random
-    generators and torch settings stay as they were.
+    What is left out comes from the game's preset, fitted to the budget, or with `resume` from the run.
+    The caller's random generators and torch settings stay as they were.
 
     Args:
         env: A game's id, or an env whose options are used.
@@ -119,12 +120,15 @@ def train(
         name = algo if algo is not None else earlier.algo if earlier else preset_for(game.id).algo
         entries = preset_entries(game, one_of("algo", name, ALGORITHMS))
         budget = entries.pop("steps")
+        total = (unfinished or budget) if steps is None and minutes is None else steps
+        shorter = shortfall(name, budget, total, minutes)
+        kept = set(hyperparams or {})
         if earlier and (earlier.env, earlier.algo) == (game.id, name):
             had = ALGORITHM_DEFAULTS[name] | earlier.hyperparams  # an entry newer than the run stays neutral
             entries = {key: had.get(key, value) for key, value in entries.items()}
-        params = checked(name, algorithm(name).CHECKS, entries, hyperparams or {})
-        total = (unfinished or budget) if steps is None and minutes is None else steps
-        job = Job(folder, Setup(game, name, params, seed, device, threads), total, minutes, resume)
+            kept = set(entries)
+        params = fitted(checked(name, algorithm(name).CHECKS, entries, hyperparams or {}), shorter, kept)
+        job = Job(folder, Setup(game, name, params, seed, device, threads), total, minutes, resume, shorter)
         job.check()
         return replace(job, folder=folder.absolute(), on_validation=on_validation)
 

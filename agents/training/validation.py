@@ -1,5 +1,6 @@
 """Playing the validation seeds: by a policy, and by `random` and par, which give its score."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -24,7 +25,8 @@ from pargym.solvers.base import Random
 from pargym.solvers.references import references_of
 from pargym.types import Array
 
-BASELINE_SECONDS = 10  # of processor time, for each estimate
+BASELINE_SECONDS = 10.0  # of processor time, for each estimate
+MIN_BASELINE_SECONDS = 0.5  # in the shortest runs
 FIRST_BATCH = 10
 RANDOM_EPISODES = 100  # at least: without chance an agent needs one episode, but random play still varies
 
@@ -80,11 +82,14 @@ class Validator:
                 self.estimated.pop(name, None)
 
     @contextmanager
-    def estimating_baselines(self, *, wait: bool = False) -> Iterator[None]:
-        """Play them in a thread while the block runs, each for a limited time. With `wait`, before it."""
-        over = threading.Event()
+    def estimating_baselines(self, *, shortfall: float = 1, wait: bool = False) -> Iterator[None]:
+        """Play them in a thread while the block runs, or with `wait` before it.
+
+        Each has a limited time, which shrinks with the `shortfall` of the run's budget.
+        """
+        over, seconds = threading.Event(), max(BASELINE_SECONDS / shortfall, MIN_BASELINE_SECONDS)
         missing = [(name, count) for name, count in self._wanted() if name not in self.baselines]
-        thread = threading.Thread(target=self._estimate, args=(missing, over), name="baselines")
+        thread = threading.Thread(target=self._estimate, args=(missing, seconds, over), name="baselines")
         thread.start()
         try:
             if wait:
@@ -93,16 +98,20 @@ class Validator:
         finally:
             over.set()
 
-    def _estimate(self, missing: list[tuple[str, int]], over: threading.Event) -> None:
+    def _estimate(self, missing: list[tuple[str, int]], seconds: float, over: threading.Event) -> None:
         """Each mean is over ever more of its seeds, so that a slow solver gives one in time."""
 
         def go_on(_episodes: float) -> None:
+            nonlocal deadline
+            deadline = min(
+                deadline, time.thread_time() + seconds
+            )  # from its first moves, when it has compiled
             if over.is_set() or time.thread_time() > deadline:
                 raise CancelledError
 
         for name, count in missing:
             player, returns = SolverPlayer.of(self._references.make(name)), list[float]()
-            deadline = time.thread_time() + BASELINE_SECONDS
+            deadline = math.inf
             with suppress(CancelledError):
                 while (done := len(returns)) < count:
                     seeds = self._seeds(count)[done : done + max(done, FIRST_BATCH)]

@@ -10,7 +10,8 @@ NTUPLE = {"algo": "ntuple", "env_kwargs": {"rows": 2, "cols": 2}}
 
 
 def quick(env="Hanoi", *, steps=256, hyperparams=None, **settings):
-    return pargym.train(env, steps=steps, hyperparams=TINY | (hyperparams or {}), **settings)
+    epochs = {} if settings.get("algo") == "dqn" else {"n_epochs": 1}
+    return pargym.train(env, steps=steps, hyperparams=TINY | epochs | (hyperparams or {}), **settings)
 
 
 def quick_ntuple(*, steps=100, hyperparams=None, **settings):

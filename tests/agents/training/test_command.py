@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +17,12 @@ def test_runs_get_a_new_folder_and_resume_finds_the_last(tmp_path, monkeypatch, 
     assert (first["steps"], second["steps"]) == (32, 64)
     assert second["hyperparams"]["net_arch"] == [8, 4]
     assert "--set disks=2" in capsys.readouterr().out.splitlines()[-1]
+
+
+def test_the_time_that_it_reports_is_the_whole_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("pargym.scripts.train.time", SimpleNamespace(monotonic=iter([10, 133]).__next__))
+    assert main([*TRAIN, "--steps", "32", "--out", str(tmp_path)]) == 0
+    assert "Took 123 s." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("mistake", [["--param", "gamma"], ["--algo", "a3c"], ["--minutes", "0"]])
