@@ -1,4 +1,4 @@
-.PHONY: agents strength
+.PHONY: agents strength short-runs first-use
 
 # Finished runs are kept, so an interrupted `make` goes on where it was. Delete the folder to start anew.
 AGENT_RUNS ?= runs/agents
@@ -21,3 +21,9 @@ strength: install ## Train three games for ten minutes on three seeds, and print
 	$(TEN_MINUTES) BricRobo --out runs/strength/bricrobo
 	$(TEN_MINUTES) Slide2048 --out runs/strength/slide2048
 	$(PYTHON) tools/report_agents.py runs/strength build/strength.png
+
+short-runs: install ## Train on short budgets beside the maskable-ppo baseline, and print the docs' table (40 minutes)
+	$(PYTHON) tools/short_runs.py runs/short-runs.json
+
+first-use: install ## Time the README's train, compare and watch from an empty cache
+	$(PYTHON) tools/time_first_use.py
