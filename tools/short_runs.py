@@ -84,7 +84,9 @@ def measure(row: Row, method: str, steps: int, seed: int) -> dict[str, float]:
         {"episodes": EPISODES, "seed": FIRST_EPISODE} if game.chance_in_play else {"episodes": "all"}
     )
     policies = {"agent": policy, "random": "random"}
-    played = pargym.compare(game.replace(**row.test_options), policies, par="random", **episodes)["agent"]
+    played: Any = pargym.compare(game.replace(**row.test_options), policies, par="random", **episodes)[
+        "agent"
+    ]
     return {
         "return": played.mean,
         "success": float(played.successes.mean()),

@@ -51,7 +51,7 @@ def _gif_frame(frame: Array, changed: Array) -> list[bytes]:
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     colours = frame[box][changed[box]]
     line = Image.frombytes("RGB", (len(colours), 1), colours.tobytes(), "raw", "BGRX").quantize(_MAX_COLOURS)
-    clear = int(np.max(line)) + 1
+    clear = int(np.asarray(line).max()) + 1
     indices = np.full(changed[box].shape, clear, np.uint8)
     indices[changed[box]] = np.asarray(line)[0]
     patch = Image.fromarray(indices)

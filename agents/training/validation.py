@@ -100,6 +100,7 @@ class Validator:
 
     def _estimate(self, missing: list[tuple[str, int]], seconds: float, over: threading.Event) -> None:
         """Each mean is over ever more of its seeds, so that a slow solver gives one in time."""
+        deadline = math.inf
 
         def go_on(_episodes: float) -> None:
             nonlocal deadline
