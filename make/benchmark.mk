@@ -1,4 +1,4 @@
-.PHONY: suites tune-baselines baselines skills
+.PHONY: suites tune-baselines baselines skills bench-scoring
 
 suites: install ## Measure random and par on any new task of the benchmark's suites
 	$(PYTHON) tools/make_suites.py
@@ -11,3 +11,6 @@ baselines: install ## Run the published baselines again, and replace their resul
 
 skills: install ## Run a learner with and one without each skill of the benchmark, and draw them
 	$(PYTHON) tools/prove_skills.py runs/skills $(JOBS)
+
+bench-scoring: install ## Time the benchmark's scoring of a function against a bare Gymnasium loop
+	$(PYTHON) tools/bench_scoring.py

@@ -71,6 +71,11 @@ class StepContext(ABC):
     @abstractmethod
     def info(self, row: int) -> dict[str, Any]: ...
 
+    @cached_property
+    def global_seeds(self) -> Array:
+        """For the global random generators, as each episode begins."""
+        return streams.hashed(self.seeds, _GLOBAL_SALT)
+
     def noise(self, rows: Array) -> Array:
         """A random word for each. They follow from the seed and the step alone, and are not the env's."""
         return streams.hashed(self.seeds[rows], self.step + 1)
@@ -159,11 +164,16 @@ class Player(ABC):
 
     @contextmanager
     def playing(self, now: StepContext) -> Iterator[None]:
-        """Around one or more steps. Unseeded, the global generators would differ from worker to worker."""
-        if now.step == 0 and self.draws_globally:
-            seed_global_rng(streams.hashed(now.seeds[0], _GLOBAL_SALT).item())
+        """Around one or more steps."""
+        if now.step == 0:
+            self.seed_global_draws(now)
         with on_path(self.home.folder) if self.home else nullcontext():
             yield
+
+    def seed_global_draws(self, now: StepContext) -> None:
+        """As an episode begins. Unseeded, the global generators would differ from worker to worker."""
+        if self.draws_globally:
+            seed_global_rng(now.global_seeds.item(now.live[0]))
 
     def observed(self, now: StepContext, rows: Array) -> Any:
         """The observations, normalised and stacked as the policy wants them. Call it once at each step."""

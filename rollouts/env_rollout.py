@@ -1,7 +1,8 @@
-"""Episodes in Gymnasium envs: for wrappers, for other people's envs, and for a function's single steps."""
+"""Episodes in Gymnasium envs: for wrappers, and for other people's envs."""
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from pargym.envs.game import Snapshot
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import Env
 from pargym.errors import UsageError
-from pargym.policies.function import FunctionPlayer
 from pargym.policies.player import Player
 from pargym.rollouts.env_episode import EnvEpisode, as_rows
 from pargym.rollouts.rollout import Endings, Moves, Rollout, with_true_illegal
@@ -31,9 +31,10 @@ class EnvRollout(Rollout):
         seeds: Any,
         positions: Sequence[Any] | None,
         make: Callable[[str], Env],
+        at_once: int | None = None,
     ) -> None:
         super().__init__(player, seeds)
-        starts = zip(self.seeds.tolist(), positions or [None] * len(self.seeds), strict=True)
+        starts = islice(zip(self.seeds.tolist(), positions or repeat(None), strict=False), at_once)
         self._most_steps = None if source.game else MAX_FOREIGN_STEPS
         self.episodes = [EnvEpisode(make(player.encoding), source, player, *start) for start in starts]
         self._log, self.action_space = self.episodes[0].log, self.episodes[0].env.action_space
@@ -41,32 +42,24 @@ class EnvRollout(Rollout):
         self._had_masks = self._log.info["action_mask"] is not None
 
     def _advance(self, seconds: float) -> Moves:
-        rows, deadline = self.live.tolist(), time.monotonic() + seconds
         if self._most_steps and self.step >= self._most_steps:
             raise UsageError(
-                f"the episode of {self.player.name!r} on seed {self.seeds[rows[0]]} has not ended after "
+                f"the episode of {self.player.name!r} on seed {self.seeds[self.live[0]]} has not ended after "
                 f"{self._most_steps:,} steps; wrap the env in gymnasium.wrappers.TimeLimit, "
                 "or give an id the option max_episode_steps"
             )
-        if isinstance(self.player, FunctionPlayer) and rows == [0]:
-            self._play_alone(self.player.asking(self), deadline)
-        else:
-            actions = self.player.act(self)
-            actions = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
-            for row, action in zip(rows, actions, strict=True):
-                self.episodes[row].step(action)
-            self.step += 1
-        self.live = np.array([row for row in rows if not self.episodes[row].is_over], np.int64)
+        rows = self._move(time.monotonic() + seconds)
         return with_true_illegal(self._log.game, self._collected(rows))
 
-    def _play_alone(self, ask: Callable[[int], Any], deadline: float) -> None:
-        """Many steps with no array made, which would cost more than a step does."""
-        episode, clock = self.episodes[0], time.monotonic
-        while True:
-            episode.step(ask(0))
-            self.step += 1
-            if episode.is_over or clock() >= deadline:
-                return
+    def _move(self, deadline: float) -> list[int]:
+        """Make a step or more, and give the rows that moved."""
+        rows, actions = self.live.tolist(), self.player.act(self)
+        actions = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
+        for row, action in zip(rows, actions, strict=True):
+            self.episodes[row].step(action)
+        self.step += 1
+        self.live = np.array([row for row in rows if not self.episodes[row].is_over], np.int64)
+        return rows
 
     def _collected(self, rows: list[int]) -> Moves:
         owners, steps, made = list[int](), list[int](), list[Any]()

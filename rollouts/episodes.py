@@ -10,14 +10,17 @@ import numpy as np
 
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
+from pargym.policies.function import FunctionPlayer
 from pargym.policies.player import Player
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.rollouts.batch_rollout import BatchRollout, side_by_side
 from pargym.rollouts.env_rollout import EnvRollout
+from pargym.rollouts.function_rollout import FunctionRollout
 from pargym.rollouts.recording import EpisodeRecorder, Episodes, Judge
 from pargym.rollouts.rollout import Rollout
 
 _ENVS_SIDE_BY_SIDE = 32
+_EPISODES_IN_TURN = 64
 _SECONDS_A_REPORT = 0.02
 _USUAL_LENGTH = 2000  # a guess at a long episode, to show progress where there is no step limit
 
@@ -47,19 +50,18 @@ def play(
         if time.monotonic() >= due:
             limit, step = source.step_limit, rollout.step + steps_under_way
             share_left = max(1 - step / limit, 0) if limit else 1 / (1 + step / _USUAL_LENGTH)
-            done = max(reported, first + len(rollout.seeds) - len(rollout.live) * share_left)
+            left = rollout.waiting + (len(rollout.live) - rollout.waiting) * share_left
+            done = max(reported, first + len(rollout.seeds) - left)
             on_progress(done - reported)
             reported, due = done, time.monotonic() + _SECONDS_A_REPORT
 
     with preserved_global_rng() if player.draws_globally or not source.is_native else nullcontext():
-        for first, rollout in rollouts(source, player, seeds, positions, alone=bool(after_episode)):
+        for first, rollout in rollouts(source, player, seeds, positions, after_episode):
             rollout.on_progress = lambda steps: report(first, rollout, steps)  # noqa: B023  (used in this turn)
             while len(rollout.live):
                 recorder.add(first, rollout.advance(_SECONDS_A_REPORT))
                 report(first, rollout, 0)
             recorder.end(first, rollout.endings())
-            if after_episode:
-                after_episode()
     on_progress(len(seeds) - reported)
     return recorder.close()
 
@@ -69,21 +71,25 @@ def rollouts(
     player: Player,
     seeds: Any,
     positions: Sequence[Any] | None = None,
-    *,
-    alone: bool = False,
+    after_episode: Callable[[], object] | None = None,
 ) -> Iterator[tuple[int, Rollout]]:
     """As few rollouts as can hold the episodes, one at a time, each with the index of its first seed."""
     game = source.game if source.is_native and not player.wrappers else None
-    alone = alone or player.plays_alone
+    alone = player.plays_alone or after_episode is not None
     size = 1 if alone else side_by_side(game) if game else _ENVS_SIDE_BY_SIDE
     make: Any = (lambda encoding: source.make(encoding).unwrapped) if game else source.make
     if alone and source.is_reusable and not player.wrappers:
         make = cache(make)  # making an env can take longer than playing an episode
+        size = _EPISODES_IN_TURN if player.is_plain_function else 1
     # Where an episode may never end, the first plays alone, so that this is found out sooner.
     firsts = [0, *range(1 if source.game is None and source.step_limit is None else size, len(seeds), size)]
     for first, stop in zip(firsts, [*firsts[1:], len(seeds)], strict=True):
         starts = seeds[first:stop], positions and positions[first:stop]
-        if game and not player.is_plain_function:
+        if isinstance(player, FunctionPlayer):
+            yield first, FunctionRollout(source, player, *starts, make, after_episode)
+        elif game:
             yield first, BatchRollout(game, player, *starts)
         else:
             yield first, EnvRollout(source, player, *starts, make)
+        if after_episode:
+            after_episode()

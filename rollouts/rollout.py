@@ -53,6 +53,11 @@ class Rollout(StepContext):
         super().__init__(seeds)
         self.player = player
 
+    @property
+    def waiting(self) -> int:
+        """How many of the live episodes have yet to begin."""
+        return 0
+
     def advance(self, seconds: float = 0) -> Moves:
         """Let the player move in each live episode. It may go on for these `seconds`, if that is quicker."""
         with self.player.playing(self):
