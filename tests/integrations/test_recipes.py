@@ -20,6 +20,7 @@ def test_multi_agent():
     assert run_sections("docs/multi-agent.md")["eaten"] > 0
 
 
+@slow
 def test_the_sharks_learn_to_take_a_fish_beside_them():
     example = load_example("train_sharks.py")
     torch.manual_seed(0)

@@ -28,6 +28,7 @@ def test_the_worked_example():
     assert total == 22
 
 
+@pytest.mark.slow
 def test_maze_on_every_default_layout():
     game = make_game("BricRobo-v0", {"observation": "compact"})
     maze, batch = make_solver("maze", game), Batch(game, 70_590)

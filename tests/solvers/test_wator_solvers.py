@@ -33,6 +33,7 @@ def test_scent_takes_the_lowest_of_exactly_equal_directions():
         assert scent.predict([*window.ravel(), 5, 0])[0] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "fish", "gap", "survives"),
     [
@@ -97,6 +98,7 @@ def test_learned_keeps_its_heading_in_empty_water():
     assert set(make_solver("learned", "WaTor-v0").predict(empty)[0]) <= {0, 1}
 
 
+@pytest.mark.slow
 def test_learned_eats_more_than_par_which_stays_scent():
     result = compare("WaTor-v0", ["learned", "scent"], episodes=400, seed=0)
     assert result.par == "scent"
