@@ -153,6 +153,19 @@ def mean_estimate(scores: Array) -> Estimate:
     return _estimate(float(scores.mean()), [scores], scores)
 
 
+def difference_estimate(a: Array, b: Array) -> Estimate:
+    """The mean of `a` less that of `b`, on the same tasks, with Welch's interval over each task's runs.
+
+    It leaves room for an outcome that one of the two methods missed on one task, and not for both.
+    """
+    value = float(a.mean() - b.mean())
+    if math.isnan(value) or min(len(a), len(b)) < 2:
+        return Estimate(value, (math.nan, math.nan))
+    spread = _student_reach([a / a.shape[1], b / b.shape[1]])
+    (a_falls, a_rises), (b_falls, b_rises) = _missed(a), _missed(b)
+    return Estimate(value, (value - max(spread, a_falls, b_rises), value + max(spread, a_rises, b_falls)))
+
+
 def optimality_gap(scores: Array) -> Estimate:
     """The mean shortfall from par. A score above par makes up for nothing."""
     value, (low, high) = mean_estimate(1 - np.minimum(scores, 1))
@@ -168,18 +181,24 @@ def probability_of_improvement(a: Array, b: Array) -> Estimate:
 
 
 def _estimate(value: float, influences: list[Array], scores: Array, weight: float = 1) -> Estimate:
-    """`influences` has, for each method, what each run of each task adds to the figure.
-
-    Runs that agree may all have missed another outcome, such as a rare failure. So the interval also holds
-    the figure as it would be if any one task scored 0, or 1, as often as that many runs could miss.
-    """
+    """`influences` has, for each method, what each run of each task adds to the figure."""
     runs, tasks = scores.shape
     if math.isnan(value) or runs < 2:
         return Estimate(value, (math.nan, math.nan))
     spread = _student_reach([each / tasks for each in influences])
-    missed, means = weight * (1 - (1 - _CONFIDENCE) ** (1 / runs)) / tasks, scores.mean(axis=0)
-    down, up = max(spread, missed * means.max()), max(spread, missed * (1 - means.min()))
-    return Estimate(value, (value - float(down), value + float(up)))
+    down, up = (max(spread, float(weight * missed)) for missed in _missed(scores))
+    return Estimate(value, (value - down, value + up))
+
+
+def _missed(scores: Array) -> tuple[float, float]:
+    """Runs that agree may all have missed another outcome, such as a rare failure.
+
+    This is how far their mean would fall if any one task scored 0 as often as that many runs could miss,
+    and how far it would rise if one scored 1 as often.
+    """
+    runs, tasks = scores.shape
+    share, means = (1 - (1 - _CONFIDENCE) ** (1 / runs)) / tasks, scores.mean(axis=0)
+    return float(share * means.max()), float(share * (1 - means.min()))
 
 
 def _summary(sample: ReturnSample) -> _Summary:

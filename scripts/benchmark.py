@@ -20,7 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     seeds = parser.add_mutually_exclusive_group()
     seeds.add_argument("--seeds", type=int, default=3, metavar="N", help="runs on each task (default 3)")
     seeds.add_argument("--seed", type=int, nargs="+", metavar="S", help="only the runs with these seeds")
-    parser.add_argument("--tasks", nargs="+", metavar="TASK", help="only these; the report is then partial")
+    parser.add_argument(
+        "--tasks",
+        nargs="+",
+        metavar="TASK",
+        help="published tasks' names, or module:name of a TaskSpec or a list of them",
+    )
     parser.add_argument("--out", metavar="FOLDER", help="keep each finished run here")
     parser.add_argument("--resume", action="store_true", help="do only the runs that --out lacks")
     parser.add_argument("--fresh", action="store_true", help="replace this call's runs in --out")
@@ -36,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from pargym.evaluation.benchmarking.benchmark import benchmark
-    from pargym.evaluation.benchmarking.formats import SUFFIXES
+    from pargym.evaluation.benchmarking.saving import SUFFIXES
 
     files = [target(path, SUFFIXES) for path in args.save]
     settings = {key: vars(args)[key] for key in ("suite", "out", "resume", "fresh", "jobs", "ray")}

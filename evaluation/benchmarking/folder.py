@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from pargym.evaluation.benchmarking.grading import Graded
 from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.runs import Key, Method, TaskRun, keys_of
 from pargym.evaluation.benchmarking.suites import MeasuredTask, in_order, published_task, suite_of
+from pargym.evaluation.reports.documents import printable
 from pargym.files import PathLike, atomic
 from pargym.records import blaming, read_record, write_record
 
@@ -69,7 +71,7 @@ class Folder:
         wanted = set(keys_of(**vars(plan)))
         kept = {
             key: file
-            for key, file in self._runs().items()
+            for key, file in self._runs(adding_to=methods).items()
             if key not in wanted or not (fresh or file.run.error)
         }
         if (held := wanted & kept.keys()) and not resume:
@@ -115,12 +117,29 @@ class Folder:
             suite, in_order(suite, tasks), {name: Method(runs[name]) for name in runs}, missing
         )
 
-    def _runs(self) -> dict[Key, _RunFile]:
-        files = []
+    def _runs(self, adding_to: Collection[str] = ()) -> dict[Key, _RunFile]:
+        """A file says which run it holds, wherever it lies, so a renamed or copied one could mislead."""
+        files: dict[Key, _RunFile] = {}
+        paths: dict[Key, Path] = {}
         for path in sorted(self.path.glob("*/*/seed-*.json")):
             with suppress(FileNotFoundError):  # another process has just begun to replace it
-                files.append(read_record(path, _RunFile, FORMAT, _WHAT))
-        return {Key(file.method, file.run.seed, file.run.task): file for file in files}
+                file = read_record(path, _RunFile, FORMAT, _WHAT)
+                key = Key(file.method, file.run.seed, file.run.task)
+                if key in paths:
+                    raise UsageError(
+                        f"{paths[key]} and {path} both hold the run of {printable(str(key))}; "
+                        f"move one of them out of {self.path}"
+                    )
+                files[key], paths[key] = file, path
+        homes = {name: self.path / _safe(name) for name in adding_to}
+        for key, path in paths.items():
+            home = homes.setdefault(key.method, path.parents[1])
+            if path.parents[1] != home or (key.method in adding_to and path != self._file(key, ".json")):
+                raise UsageError(
+                    f"{path} holds a run of {key.method!r}, and would pass for one of those in {home}; "
+                    f"move it out of {self.path}, or give it back its name"
+                )
+        return files
 
     def _tasks(self, files: dict[Key, _RunFile]) -> list[MeasuredTask]:
         with blaming(self.path, "a benchmark's folder"):

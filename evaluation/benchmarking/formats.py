@@ -1,14 +1,13 @@
-"""A report as files."""
+"""A report as JSON, and reports joined from files and folders."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from pargym.agents.policy_lookup import unused_name
 from pargym.errors import NewerFormatError, UsageError
-from pargym.evaluation.benchmarking import summary
 from pargym.evaluation.benchmarking.baselines import BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.results import SuiteResults
@@ -22,12 +21,10 @@ from pargym.evaluation.benchmarking.suites import (
     suite_names,
     suite_of,
 )
-from pargym.evaluation.reports.documents import write_csv
-from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
+from pargym.files import PathLike
 from pargym.records import blaming, read_record, write_record
 
 FORMAT = 2
-SUFFIXES = (".json", ".csv", ".md", ".tex", ".html", *PLOT_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -38,27 +35,8 @@ class _ReportFile:
     missing: list[Key] = field(default_factory=list)
 
 
-def save(results: SuiteResults, path: PathLike) -> None:
-    path = target(path, SUFFIXES)
-    if path.suffix.lower() == ".json":
-        write_record(
-            path, _ReportFile(results.suite, results.specs, results.methods, results.missing), FORMAT
-        )
-        return
-    texts: dict[str, Callable[[SuiteResults], str]] = {
-        ".md": lambda results: summary.document(results).as_markdown(),
-        ".tex": lambda results: summary.document(results).as_latex(),
-        ".html": _as_page,
-    }
-    with atomic(path) as partial:
-        if (suffix := path.suffix.lower()) in texts:
-            partial.write_text(texts[suffix](results) + "\n", encoding="utf-8")
-        elif suffix == ".csv":
-            _write_csv(results, partial)
-        else:
-            from pargym.evaluation.benchmarking.plots import save_overview
-
-            save_overview(results, partial)
+def write_json(results: SuiteResults, path: Path) -> None:
+    write_record(path, _ReportFile(results.suite, results.specs, results.methods, results.missing), FORMAT)
 
 
 def beside_published(methods: dict[str, Method], tasks: list[MeasuredTask]) -> dict[str, Method]:
@@ -75,6 +53,8 @@ def read_joined(paths: PathLike | Iterable[PathLike], *more: PathLike) -> SuiteR
     files = [Path(path) for path in (*([paths] if isinstance(paths, str | os.PathLike) else paths), *more)]
     if not files:
         raise UsageError("give at least one benchmark's folder, or one file that Report.save wrote as .json")
+    if len(files) == 1 and not files[0].expanduser().is_dir():
+        return _read(files[0])  # as it was saved, perhaps with some baselines left out
     parts = {path: Folder(path).finished() if path.expanduser().is_dir() else _read(path) for path in files}
     tasks, methods = [task for part in parts.values() for task in part.specs], dict[str, Method]()
     suite = suite_of({task.name for task in tasks}, parts[files[0]].suite)
@@ -122,27 +102,3 @@ def _read(path: Path) -> SuiteResults:
         if any(run.task not in names for method in file.methods.values() for run in method.runs):
             raise ValueError("it has a run of an unknown task")
     return SuiteResults(file.suite, file.tasks, file.methods, file.missing)
-
-
-def _as_page(results: SuiteResults) -> str:
-    from pargym.evaluation.benchmarking.page import as_page
-
-    return as_page(results)
-
-
-def _write_csv(results: SuiteResults, path: Path) -> None:
-    """A row for each run."""
-    specs = {spec.name: spec for spec in results.specs}
-    fields = ("seed", "mean", "success", "regret", "steps", "seconds", "error", "efficiency")
-    rows = [
-        (
-            name,
-            run.task,
-            specs[run.task].skill,
-            specs[run.task].score(run),
-            *(getattr(run, each) for each in fields),
-        )
-        for name, method in results.methods.items()
-        for run in method.runs
-    ]
-    write_csv(path, ("method", "task", "skill", "score", *fields), rows, results.methods)

@@ -1,11 +1,10 @@
-"""A report as one HTML file, which needs no network."""
+"""A report as one HTML file, which needs no network. Make it within `PAPER_STYLE`."""
 
 import base64
 import html
 import io
 from collections.abc import Iterable
 
-import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from pargym.evaluation.benchmarking import plots, summary
@@ -13,8 +12,7 @@ from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.runs import TaskRun
 from pargym.evaluation.benchmarking.suites import MeasuredTask
 from pargym.evaluation.reports.commands import watch_command
-from pargym.evaluation.reports.documents import Section, cells, html_table, number, tag
-from pargym.evaluation.reports.plot_style import PAPER_STYLE
+from pargym.evaluation.reports.documents import Section, html_table, number, tag
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #20242a; background: white; max-width: 60rem;
@@ -30,6 +28,10 @@ th, td { padding: .25rem .8rem; text-align: right }
 th:first-child, td:first-child, .words th, .words td { text-align: left }
 th, td:first-child { max-width: 20rem; overflow-wrap: break-word }
 td + td { white-space: nowrap }
+small { color: #6a727d }
+table:has(th:nth-child(9)) small { display: block }
+table:has(th:nth-child(12)) { font-size: .8rem }
+table:has(th:nth-child(12)) :is(th, td) { padding: .25rem .3rem }
 th { border-bottom: 2px solid #20242a }
 tbody tr:nth-child(even) { background: #f3f5f7 }
 pre { background: #f3f5f7; padding: .5rem .8rem; margin: .2rem 0 .6rem; font-size: .82rem;
@@ -39,12 +41,10 @@ summary { cursor: pointer; margin: .4rem 0 }
 
 
 def as_page(results: SuiteResults) -> str:
-    with mpl.rc_context(PAPER_STYLE):
-        profiles, shares, skills, curves = map(_image, plots.page_figures(results))
-    title = f"pargym benchmark: {results.suite}"
+    profiles, shares, skills, curves = map(_image, plots.page_figures(results))
     body = [
-        tag("h1", title),
         tag("p", summary.heading(results) + " Par is the task's reference player."),
+        tag("p", summary.KEY),
         profiles.format("Each method's mean score in each skill, and its IQM over all the tasks"),
         _tables([summary.overall(results)]),
         *(tag("p", note) for note in summary.notes(results)),
@@ -53,7 +53,7 @@ def as_page(results: SuiteResults) -> str:
             "p", "Each skill is a ladder of sizes. A line joins a method's means, and a small dot is one run."
         ),
         skills.format("Each skill's scores against the size of the task"),
-        _tables(summary.skills(results)),
+        _tables([summary.skills(results)] if summary.has_ladders(results) else []),
         tag("h2", "Method against method"),
         shares.format("The share of each method's runs above each score"),
         _tables([summary.improvement(results)]),
@@ -61,13 +61,25 @@ def as_page(results: SuiteResults) -> str:
         tag("p", "Scores on 32 validation episodes against env steps, from the worst run to the best."),
         curves.format("The learning curves on each task"),
         tag("h2", "Tasks"),
-        _tables([*summary.scores(results), *summary.regrets(results)]),
+        _tables([summary.scores(results), summary.regrets(results)]),
         _tables([Section("What the tasks are", list(map(_task_row, results.specs)))], "words"),
         *_worst_episodes(results),
         *_failures(results),
         tag("h2", "Versions"),
         *(tag("p", f"{name}: {_versions(method.runs)}") for name, method in results.methods.items()),
     ]
+    return _page(results, body)
+
+
+def part_as_page(results: SuiteResults, table: Section | None, figure: Figure) -> str:
+    about = table.caption if table else summary.heading(results)
+    body = [tag("p", about), _image(figure).format("The figure"), _tables([table] if table else [])]
+    return _page(results, [*body, *(tag("p", note) for note in summary.notes(results))])
+
+
+def _page(results: SuiteResults, body: list[str]) -> str:
+    title = f"pargym benchmark: {results.suite}"
+    body = [tag("h1", title), *body]
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">' + tag("title", title)
     return f'<!doctype html>\n<html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(body) + "</html>"
 
@@ -79,7 +91,7 @@ def _image(figure: Figure) -> str:
 
 
 def _tables(sections: Iterable[Section], kind: str = "") -> str:
-    tables = "".join(html_table(section.title, cells(section)) for section in sections if section.rows)
+    tables = "".join(html_table(section) for section in sections if section.rows)
     return f'<div class="tables {kind}">{tables}</div>'
 
 

@@ -1,12 +1,10 @@
-"""A report's figures."""
+"""A report's figures. Make and save them within `PAPER_STYLE`."""
 
 import math
 import textwrap
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,9 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from pargym.evaluation.benchmarking.results import SuiteResults
-from pargym.evaluation.benchmarking.summary import heading
+from pargym.evaluation.benchmarking.summary import by_skill, by_task, heading
 from pargym.evaluation.reports.documents import number, printable
-from pargym.evaluation.reports.plot_style import PAPER_STYLE
+from pargym.evaluation.statistics import Estimate
 from pargym.types import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The strong ones are for the user.
@@ -25,62 +23,108 @@ _PUBLISHED = ("#56B4E9", "#0072B2", "#009E73", "#E69F00", "#999933")
 _DASHES = ("-", "--", ":", "-.")
 _GUIDE: Any = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 0}
 _WIDTH = 9.5  # inches
+_PAPER_WIDTH = 6.5
 _PANELS_A_ROW = 6
 _LETTERS_A_LINE = 30  # of a name
 
 
-def save_overview(results: SuiteResults, path: Path) -> None:
+def overview(results: SuiteResults) -> Figure:
     """Each method's profile and IQM, above each skill against size."""
-    with mpl.rc_context(PAPER_STYLE):
-        heights = _profiles_height(results), 2.2 * _grid(len(results.skills))[0] + _legend_height(results)
-        figure = Figure((_WIDTH, sum(heights) + 0.3), layout="constrained")
-        upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights).flat
-        draw_profiles(upper, results)
-        draw_skills(lower, results)
-        figure.suptitle(heading(results))
-        _legend(lower, results)
-        figure.savefig(path, dpi=200)
+    heights = _profiles_height(results), 2.2 * _grid(len(results.skills))[0] + _legend_height(results.methods)
+    figure = Figure((_WIDTH, sum(heights) + 0.3), layout="constrained")
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights).flat
+    draw_profiles(upper, results)
+    draw_skills(lower, results)
+    figure.suptitle(heading(results))
+    _legend(lower, results, results.methods)
+    return figure
 
 
 def page_figures(results: SuiteResults) -> Iterator[Figure]:
-    """The profiles, the shares of runs, the skills and the curves. Use them within `PAPER_STYLE`."""
+    """The profiles, the shares of runs, the skills and the curves."""
     draw_profiles(figure := Figure((_WIDTH, _profiles_height(results)), layout="constrained"), results)
     yield figure
     skills, curves = _grid(len(results.skills))[0], _grid(len(results.specs), 4)[0]
     for draw, height in ((draw_shares, 2.3), (draw_skills, 2.2 * skills), (draw_curves, 1.75 * curves)):
-        draw(figure := Figure((_WIDTH, height + _legend_height(results)), layout="constrained"), results)
-        _legend(figure, results)
+        draw(
+            figure := Figure((_WIDTH, height + _legend_height(results.methods)), layout="constrained"),
+            results,
+        )
+        _legend(figure, results, results.methods)
         yield figure
+
+
+def part_figure(results: SuiteResults, part: str) -> Figure:
+    """A figure that is still legible at the width of a paper's text."""
+    figure = Figure((_PAPER_WIDTH, _profiles_height(results)), layout="constrained")
+    if part == "curves":
+        names = [name for name, method in results.methods.items() if method.has_curves]
+        columns = 3 if len(results.specs) <= 12 else 4
+        rows = _grid(len(results.specs), columns)[0]
+        figure.set_figheight(0.5 + 1.5 * rows + _legend_height(names, _PAPER_WIDTH))
+        _legend(figure, results, names, _PAPER_WIDTH)
+        draw_curves(figure, results, columns)
+    elif part == "aggregates":
+        estimates = {"IQM": results.iqm, "mean": results.mean, "optimality gap": results.optimality_gap}
+        for axes, (label, estimate) in zip(
+            figure.subplots(1, 3, sharey=True), estimates.items(), strict=True
+        ):
+            _draw_bars(axes, results, estimate, par=0 if estimate == results.optimality_gap else 1)
+            axes.set_xlabel(label)
+            axes.set_yticks(range(len(results.methods)), [_label(name) for name in results.methods])
+            axes.set_ylim(len(results.methods) - 0.5, -0.5)
+        figure.supxlabel("The lines are 95% intervals.", fontsize=8)
+    else:
+        label = "in each skill" if part == "profile" else "on each task"
+        runs = by_skill(results) if part == "profile" else by_task(results, results.scores)
+        figure.set_figwidth(max(_PAPER_WIDTH, 1.5 + 0.36 * len(results.specs) if part == "tasks" else 0))
+        _draw_means(figure.subplots(), runs, f"mean score {label}")
+    return figure
 
 
 def draw_profiles(figure: Any, results: SuiteResults) -> None:
     """A row for each method: its mean score in each skill, and then its IQM."""
     skills, bars = figure.subplots(1, 2, sharey=True, width_ratios=(2 + len(results.skills), 3))
-    means = np.array([list(profile.values()) for profile in results.profiles.values()])
-    skills.imshow(means.reshape(-1, len(results.skills)), "Blues", vmin=0, vmax=1.1, aspect="auto")
+    _draw_means(skills, by_skill(results), "mean score in each skill")
+    _draw_bars(bars, results, results.iqm)
+    bars.set_xlabel("IQM, with its 95% interval")
+
+
+def _draw_means(axes: Axes, runs: dict[str, dict[str, Array]], caption: str) -> None:
+    """A row for each method, and a column for each skill or task."""
+    labels = list(next(iter(runs.values()), ()))
+    means = np.array([[each.mean() for each in row.values()] for row in runs.values()])
+    axes.imshow(means.reshape(len(runs), len(labels)), "Blues", vmin=0, vmax=1.1, aspect="auto")
+    is_crowded = len(labels) > _PANELS_A_ROW
     for (row, column), mean in np.ndenumerate(means):
-        colour = "white" if mean > 0.6 else "black"
-        skills.text(column, row, number(mean, 2), ha="center", va="center", color=colour)
-    skills.set_xticks(range(len(results.skills)), [_label(skill, 14) for skill in results.skills], fontsize=8)
-    skills.set_yticks(range(len(results.methods)), [_label(name) for name in results.methods])
-    skills.tick_params(length=0, labeltop=True, labelbottom=False)
-    skills.spines[:].set_visible(False)
-    skills.set_xlabel("mean score in each skill")
+        look: Any = {"color": "white" if mean > 0.6 else "black", "fontsize": 7 if is_crowded else 9}
+        axes.text(column, row, number(mean, 2), ha="center", va="center", **look)
+    slant: Any = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"} if is_crowded else {}
+    axes.set_xticks(range(len(labels)), [_label(label, 14) for label in labels], fontsize=8, **slant)
+    axes.set_yticks(range(len(runs)), [_label(name) for name in runs])
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    for text in axes.get_xticklabels():
+        text.set(**slant)  # the labels on top are not those that were slanted
+    axes.spines[:].set_visible(False)
+    axes.set_xlabel(caption)
+
+
+def _draw_bars(
+    axes: Axes, results: SuiteResults, estimate: Callable[[str], Estimate], par: float = 1
+) -> None:
     for row, (name, style) in enumerate(_styles(results).items()):
-        value, interval = results.iqm(name)
+        value, interval = estimate(name)
         if math.isnan(value):
-            bars.text(0.02, row, "no score", va="center", color="0.4")
+            axes.text(0.02, row, "no score", va="center", color="0.4")
             continue
-        bars.barh(row, value, 0.55, color=style["color"])
-        bars.plot(interval, (row, row), color="0.4", linewidth=1.2, marker="|")
+        axes.barh(row, value, 0.55, color=style["color"])
+        axes.plot(interval, (row, row), color="0.4", linewidth=1.2, marker="|")
         end = float(np.nanmax([value, interval[1], 0]))
-        label = bars.annotate(number(value, 2), (end, row), (6, 0), textcoords="offset points", va="center")
+        label = axes.annotate(number(value, 2), (end, row), (6, 0), textcoords="offset points", va="center")
         label.set_bbox({"color": "white", "pad": 1})  # over par's line
-    bars.set(
-        xlim=(min(0, bars.get_xlim()[0]), max(1.1, bars.get_xlim()[1])), xlabel="IQM, with its 95% interval"
-    )
-    bars.tick_params(left=False)
-    _mark_par(bars)
+    axes.set_xlim(min(0, axes.get_xlim()[0]), max(1.1, axes.get_xlim()[1]))
+    axes.tick_params(left=False)
+    _mark_par(axes, par)
 
 
 def draw_shares(figure: Any, results: SuiteResults) -> None:
@@ -111,11 +155,12 @@ def draw_skills(figure: Any, results: SuiteResults) -> None:
         _frame(axes, skill)
 
 
-def draw_curves(figure: Any, results: SuiteResults) -> None:
+def draw_curves(figure: Any, results: SuiteResults, columns: int = 4) -> None:
     """The mean over a method's runs, in a band from its worst to its best."""
-    for axes, spec in zip(
-        _panels(figure, len(results.specs), 4, "validation score"), results.specs, strict=True
-    ):
+    panels = _panels(figure, len(results.specs), columns, "validation score")
+    for axes in panels[-_grid(len(panels), columns)[1] :]:
+        axes.set_xlabel("env steps")
+    for axes, spec in zip(panels, results.specs, strict=True):
         for name, style in _styles(results).items():
             runs = results.methods[name].runs
             if curves := [np.array(run.curve) for run in runs if run.task == spec.name and run.curve]:
@@ -165,18 +210,18 @@ def _styles(results: SuiteResults) -> dict[str, dict[str, Any]]:
     return {name: styles[name] for name in results.methods}
 
 
-def _mark_par(axes: Axes) -> None:
-    axes.axvline(1, **_GUIDE)
-    axes.annotate("par", (1, 1), xycoords=("data", "axes fraction"), ha="center", va="bottom", color="0.4")
+def _mark_par(axes: Axes, par: float = 1) -> None:
+    axes.axvline(par, **_GUIDE)
+    axes.annotate("par", (par, 1), xycoords=("data", "axes fraction"), ha="center", va="bottom", color="0.4")
 
 
-def _legend(figure: Any, results: SuiteResults) -> None:
-    lines = [Line2D([], [], **style) for style in _styles(results).values()]
-    columns = _legend_columns(results)
+def _legend(figure: Any, results: SuiteResults, names: Collection[str], width: float = _WIDTH) -> None:
+    lines = [Line2D([], [], **_styles(results)[name]) for name in names]
+    columns = _legend_columns(names, width)
     legend = figure.legend(
         lines, ["x"] * len(lines), loc="outside lower center", ncols=columns, frameon=False
     )
-    for text, name in zip(legend.get_texts(), results.methods, strict=True):
+    for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(_label(name))  # given above, a name that begins with _ would be left out
 
 
@@ -185,17 +230,18 @@ def _label(name: str, width: int = _LETTERS_A_LINE) -> str:
     return textwrap.fill(printable(name), width)
 
 
-def _lines(results: SuiteResults) -> int:
-    return max((_label(name).count("\n") + 1 for name in results.methods), default=1)
+def _lines(names: Collection[str]) -> int:
+    return max((_label(name).count("\n") + 1 for name in names), default=1)
 
 
 def _profiles_height(results: SuiteResults) -> float:
-    return 1 + (0.15 + 0.16 * _lines(results)) * len(results.methods)
+    return 1 + (0.15 + 0.16 * _lines(results.methods)) * len(results.methods)
 
 
-def _legend_columns(results: SuiteResults) -> int:
-    return 6 if max(map(len, results.methods), default=0) <= 14 else 3
+def _legend_columns(names: Collection[str], width: float) -> int:
+    letters = min(max(map(len, names), default=0), _LETTERS_A_LINE)
+    return min(6, int(width / (0.6 + 0.07 * letters)))
 
 
-def _legend_height(results: SuiteResults) -> float:
-    return 0.1 + (0.06 + 0.15 * _lines(results)) * math.ceil(len(results.methods) / _legend_columns(results))
+def _legend_height(names: Collection[str], width: float = _WIDTH) -> float:
+    return 0.1 + (0.06 + 0.15 * _lines(names)) * math.ceil(len(names) / _legend_columns(names, width))

@@ -58,6 +58,11 @@ class SuiteResults:
         """As `scores`, with the mean regret of an episode. It is NaN where no exact solver can tell it."""
         return {name: self._grid(name, lambda _spec, run: run.regret) for name in self.methods}
 
+    @cached_property
+    def budget_shares(self) -> dict[str, Array]:
+        """As `scores`, with the share of its task's budget that each run used."""
+        return {name: self._grid(name, lambda spec, run: run.steps / spec.steps) for name in self.methods}
+
     @property
     def failures(self) -> dict[str, list[TaskRun]]:
         """The runs without a score, for each method that has any. Each has its `error` and `traceback`."""
@@ -97,6 +102,21 @@ class SuiteResults:
             `(value, (low, high))`, as `iqm` does.
         """
         return statistics.optimality_gap(self._scores(name))
+
+    def difference(self, a: str, b: str) -> Estimate:
+        """Give one method's mean score less another's.
+
+        Both ran on the same tasks, so only the luck of the runs widens the interval. It can exclude 0 where
+        the two methods' own intervals overlap.
+
+        Args:
+            a: The method whose mean counts as positive.
+            b: The other method.
+
+        Returns:
+            `(value, (low, high))`, as `iqm` does.
+        """
+        return statistics.difference_estimate(self._scores(a), self._scores(b))
 
     def probability_of_improvement(self, a: str, b: str) -> Estimate:
         """Give the chance that a run of one method beats a run of another, on a task drawn at random.

@@ -86,3 +86,8 @@ class Method:
     def seeds(self) -> list[int]:
         """The seeds that it was run with: one for each row of its scores."""
         return sorted({run.seed for run in self.runs})
+
+    @property
+    def has_curves(self) -> bool:
+        """Whether any of its runs recorded a learning curve."""
+        return any(run.curve for run in self.runs)

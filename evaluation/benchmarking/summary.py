@@ -1,68 +1,106 @@
 """A report as tables."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from pargym.evaluation.benchmarking.results import SuiteResults
 from pargym.evaluation.benchmarking.suites import OWN_SUITE
+from pargym.evaluation.reports.cell import Cell
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent, span
+from pargym.evaluation.statistics import Estimate
+from pargym.types import Array
 
-_METHODS_A_TABLE = 6  # as many as fit 80 columns
+SCALE = "A score of 0 is random, and 1 is par."
+KEY = "After ± is the standard deviation over a method's runs, and the best is in bold."
+
+_COLUMNS = 6  # of skills or tasks; as many as fit a terminal or a paper
 _METHODS_IN_PAIRS = 5
 _ERRORS_SHOWN = 3
+_LITTLE = 0.1  # of a budget
 
 
 def document(results: SuiteResults) -> Document:
-    sections = [*skills(results), overall(results), *scores(results), *regrets(results), improvement(results)]
-    return Document(heading(results), sections, notes(results))
+    sections = [skills(results), overall(results), scores(results)]
+    if not has_ladders(results):
+        sections = [scores(results), overall(results)]
+    return Document(heading(results), [*sections, regrets(results), improvement(results)], notes(results))
+
+
+def has_ladders(results: SuiteResults) -> bool:
+    """If no skill has several tasks, the table of skills would repeat that of tasks."""
+    return len(results.skills) < len(results.specs)
 
 
 def heading(results: SuiteResults) -> str:
-    count = len(results.specs)
-    tasks = f"{count} task{'s' * (count > 1)}"
-    suite = "Your own suite" if results.suite == OWN_SUITE else results.suite + ", partial" * results.partial
-    return f"{suite}: {tasks}. A score of 0 is random, and 1 is par."
+    return f"{_extent(results)}. {SCALE}"
 
 
 def overall(results: SuiteResults) -> Section:
-    rows = [
-        {
-            "method": name,
-            "seeds": str(len(method.seeds)),
-            "IQM": number((iqm := results.iqm(name)).value, 2),
-            "95% interval": span(iqm.interval, 2),
-            "mean": number(results.mean(name).value, 2),
-            "optimality gap": number(results.optimality_gap(name).value, 2),
-            "at par": percent(results.share_at_par(name)),
-        }
-        for name, method in results.methods.items()
-    ]
-    return Section("Over all the tasks", rows)
+    names = list(results.methods)
+    iqms = [results.iqm(name) for name in names]
+    columns: dict[str, list[str] | list[Cell]] = {
+        "method": names,
+        "seeds": [str(len(method.seeds)) for method in results.methods.values()],
+        "IQM": _marked([Cell(number(iqm.value, 2)) for iqm in iqms]),
+        "95% interval": [span(iqm.interval, 2) for iqm in iqms],
+        "mean": _marked([_mean(results.scores[name].mean(axis=1)) for name in names]),
+        "optimality gap": _marked(
+            [Cell(number(results.optimality_gap(name).value, 2)) for name in names], -1
+        ),
+        "at par": _marked([Cell(percent(results.share_at_par(name))) for name in names]),
+        "budget used": [percent(budget_used(results, name)) for name in names],
+    }
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    caption = f"{heading(results)} IQM is the interquartile mean, and the interval is the IQM's. {KEY}"
+    return Section("Over all the tasks", rows, f"{results.suite}-aggregates", caption)
 
 
-def skills(results: SuiteResults) -> list[Section]:
-    def cell(name: str, skill: str) -> str:
-        return number(results.profiles[name][skill], 2)
-
-    return _by_method(results, "Mean score in each skill", "skill", list(results.skills), cell)
-
-
-def scores(results: SuiteResults) -> list[Section]:
-    def cell(name: str, task: str) -> str:
-        mean = results.scores[name][:, results.tasks.index(task)].mean()
-        return "no score" if math.isnan(mean) and not results.methods[name].published else number(mean, 2)
-
-    return _by_method(results, "Mean score on each task", "task", results.tasks, cell)
+def budget_used(results: SuiteResults, name: str) -> float:
+    """The mean share, over the runs that have a score."""
+    shares = results.budget_shares[name]
+    return math.nan if np.isnan(shares).all() else float(np.nanmean(shares))
 
 
-def regrets(results: SuiteResults) -> list[Section]:
-    def cell(name: str, task: str) -> str:
-        return number(results.regrets[name][:, results.tasks.index(task)].mean(), 1)
+def by_skill(results: SuiteResults) -> dict[str, dict[str, Array]]:
+    """For each method and skill, each run's mean score."""
+    return {
+        name: {skill: scores[:, columns].mean(axis=1) for skill, columns in results.skills.items()}
+        for name, scores in results.scores.items()
+    }
 
-    judged = [task for task in results.tasks if any(cell(name, task) != NOTHING for name in results.methods)]
-    return _by_method(results, "Regret: the return that an episode's moves gave away", "task", judged, cell)
+
+def by_task(results: SuiteResults, figures: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """For each method and task, each run's figure."""
+    return {name: dict(zip(results.tasks, array.T, strict=True)) for name, array in figures.items()}
+
+
+def skills(results: SuiteResults) -> Section:
+    rows = _grid("skill", _means(by_skill(results)))
+    return Section("Mean score in each skill", rows, f"{results.suite}-profile", _caption(results))
+
+
+def scores(results: SuiteResults) -> Section:
+    cells = _means(by_task(results, results.scores))
+    for name, row in cells.items():
+        if not results.methods[name].published:
+            row |= {task: Cell("no score") for task, cell in row.items() if cell.text == NOTHING}
+    return Section(
+        "Mean score on each task", _grid("task", cells), f"{results.suite}-tasks", _caption(results)
+    )
+
+
+def regrets(results: SuiteResults) -> Section:
+    cells = {
+        name: {task: Cell(number(runs.mean(), 1)) for task, runs in row.items()}
+        for name, row in by_task(results, results.regrets).items()
+    }
+    judged = [task for task in results.tasks if any(row[task].text != NOTHING for row in cells.values())]
+    rows = _grid("task", {name: {task: row[task] for task in judged} for name, row in cells.items()}, -1)
+    title = "Regret: the return that an episode's moves gave away"
+    return Section(title, rows if judged else [], f"{results.suite}-regrets", f"{_extent(results)}.")
 
 
 def improvement(results: SuiteResults) -> Section:
@@ -71,20 +109,27 @@ def improvement(results: SuiteResults) -> Section:
     own = [name for name in names if not results.methods[name].published]
     if len(own) > _METHODS_IN_PAIRS:
         own = [max(own, key=lambda name: results.iqm(name).value)]
-        names = list(dict.fromkeys(own + names))
+    names = list(dict.fromkeys(own + names))
     rows = [
-        {"method": a, "against": b, "probability": number(value, 2), "95% interval": span(interval, 2)}
+        {
+            "method": a,
+            "against": b,
+            "difference": _with_interval(results.difference(a, b), "+"),
+            "probability": _with_interval(results.probability_of_improvement(a, b)),
+        }
         for index, a in enumerate(own)
         for b in names[index + 1 :]
-        for value, interval in [results.probability_of_improvement(a, b)]
     ]
-    return Section("Probability of improvement", rows)
+    title = "Difference in mean score, and probability of improvement"
+    return Section(title, rows, f"{results.suite}-differences", f"{_extent(results)}, with 95% intervals.")
 
 
 def notes(results: SuiteResults) -> list[str]:
     lines = ["IQM is the mean of the middle half of a method's scores, over all its runs and tasks."]
     if published := [name for name, method in results.methods.items() if method.published]:
         lines.append(f"Published with pargym: {', '.join(published)}.")
+    if not has_ladders(results) and (named := [spec for spec in results.specs if spec.skill != spec.name]):
+        lines.append(f"Skills: {', '.join(f'{spec.skill} ({spec.name})' for spec in named)}.")
     if any(spec.by_efficiency for spec in results.specs):
         lines.append(
             "Published Hanoi and BricRobo tasks are scored by the fewest moves over the moves taken."
@@ -113,6 +158,12 @@ def notes(results: SuiteResults) -> list[str]:
             "which have no regret and so would flatter the policy."
         )
     for name, method in results.methods.items():
+        shares = by_task(results, results.budget_shares)[name]
+        if sparing := [task for task, runs in shares.items() if (runs < _LITTLE).any()]:
+            lines.append(
+                f"{name} used under a tenth of its budget on {', '.join(sparing)}. Only steps in a task's "
+                "envs are counted, so say what else it learnt from, such as a solver or envs of its own."
+            )
         for note in dict.fromkeys(run.note for run in method.runs if run.note):
             tasks = dict.fromkeys(run.task for run in method.runs if run.note == note)
             lines.append(f"{name} on {', '.join(tasks)}: {note}")
@@ -147,14 +198,50 @@ def _stalled(results: SuiteResults) -> list[str]:
     ]
 
 
-def _by_method(
-    results: SuiteResults, title: str, header: str, labels: list[str], cell: Callable[[str, str], str]
-) -> list[Section]:
-    """A column for each method, in as many tables as that takes."""
-    names = list(results.methods)
-    first = f"{header} " if header in names else header
-    return [
-        Section(title, [{first: label} | {name: cell(name, label) for name in part} for label in labels])
-        for start in range(0, len(names), _METHODS_A_TABLE)
-        for part in [names[start : start + _METHODS_A_TABLE]]
-    ]
+def _extent(results: SuiteResults) -> str:
+    suite = "Your own suite" if results.suite == OWN_SUITE else results.suite
+    count = "1 task" if len(results.specs) == 1 else f"{len(results.specs)} tasks"
+    return f"{suite}, partial: {count}" if results.partial else f"{suite}: {count}"
+
+
+def _caption(results: SuiteResults) -> str:
+    counts = sorted({len(method.seeds) for method in results.methods.values()}) or [0]
+    runs = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    return f"{_extent(results)}, with {runs} {'run' if runs == '1' else 'runs'} of each method. {SCALE} {KEY}"
+
+
+def _with_interval(estimate: Estimate, sign: str = "") -> str:
+    value, interval = f"{estimate.value:{sign}z.2f}", span(estimate.interval, 2)
+    return value if interval == NOTHING else f"{value} {interval}"
+
+
+def _mean(runs: Array) -> Cell:
+    has_spread = len(runs) > 1 and not np.isnan(runs).any()
+    return Cell(number(runs.mean(), 2), number(runs.std(ddof=1), 2) if has_spread else "")
+
+
+def _means(figures: dict[str, dict[str, Array]]) -> dict[str, dict[str, Cell]]:
+    return {name: {label: _mean(runs) for label, runs in row.items()} for name, row in figures.items()}
+
+
+def _marked(cells: list[Cell], sign: int = 1) -> list[Cell]:
+    """The best is the highest, or with a `sign` of -1 the lowest. Figures that print alike share the mark."""
+    figures = {cell.text for cell in cells if cell.text[-1] in "0123456789%"}
+    if not figures or len(cells) < 2:
+        return cells
+    best = max(figures, key=lambda text: sign * float(text.removesuffix("%")))
+    return [replace(cell, is_best=cell.text == best) for cell in cells]
+
+
+def _grid(header: str, cells: dict[str, dict[str, Cell]], sign: int = 1) -> list[dict[str, str | Cell]]:
+    """One table. It has a row for each method, unless the skills or tasks are too many to go across."""
+    names, labels = list(cells), list(next(iter(cells.values()), ()))
+    lines = {
+        label: dict(zip(names, _marked([cells[name][label] for name in names], sign), strict=True))
+        for label in labels
+    }
+    if len(labels) <= max(_COLUMNS, len(names)):
+        header, lines = "method", {name: {label: lines[label][name] for label in labels} for name in names}
+    while header in (*names, *labels):  # two columns cannot share a header
+        header += " "
+    return [{header: first, **line} for first, line in lines.items()]

@@ -92,4 +92,4 @@ def _write_csv(comparison: Results, path: Path) -> None:
                 columns = (np.atleast_2d(array)[run].tolist() for array in arrays)
                 yield from ((result.name, run, *row) for row in zip(comparison.seeds, *columns, strict=True))
 
-    write_csv(path, _CSV_COLUMNS, rows(), comparison)
+    write_csv(path, _CSV_COLUMNS, rows())

@@ -6,8 +6,10 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,32 +19,39 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pargym.evaluation.reports import latex
+from pargym.evaluation.reports.cell import Cell
+
 WIDTH = 80
 NOTHING = "-"
 
-_FOLDED_NAME = 12
+_FOLDED_NAME, _LONGEST_WORD = 12, 20  # a longer word, such as a path, may be broken
+# What is folded beside the first column, and the gap between columns. Each is narrower than the last.
+_TEXT_LAYOUTS = (("nothing", 2), ("headers", 2), ("headers", 1), ("all", 1))
 _RULED_HEAD = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
-# What a spreadsheet would take for a formula, a number, a date or a truth value.
-_NOT_PLAIN_TEXT = re.compile(r"\s*(?:[=+\-@].*|[\d.][\d.,:/%eE+\- ]*|true|false)", re.IGNORECASE | re.DOTALL)
+# What a spreadsheet would take for a formula, a number, a date, an error or a truth value.
+_MONTH = (
+    "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+)
+_NOT_PLAIN_TEXT = re.compile(
+    rf"\s*(?:[=+\-@#'].*|[($]?[\d.][\d.,:/%eE+\- )]*(?:[ap]m|{_MONTH})?|{_MONTH}[ -]?\d+|true|false)\s*",
+    re.IGNORECASE | re.DOTALL,
+)
 _FIGURES = re.compile(r"[-+\d.,%\[\] ]*")
-_LATEX = {char: "\\" + char for char in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row, a bracket or a star would belong to the line break before it
-    "*": "{*}",
-    "`": r"\textasciigrave{}",
-}
 
 
 class Section(NamedTuple):
-    """A table. Each row maps the headers to its cells, and the first column names the row."""
+    """A table. Each row maps the headers to its cells, and the first column names the row.
+
+    Attributes:
+        label: With one, the table is a float in LaTeX, to which a paper can refer.
+        caption: What that float says after the title.
+    """
 
     title: str
-    rows: list[dict[str, str]]
+    rows: Sequence[Mapping[str, str | Cell]]
+    label: str = ""
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,28 +66,16 @@ class Document:
     def as_text(self) -> str:
         console = Console(file=io.StringIO(), width=10**6, color_system=None, force_jupyter=False)
         console.print(Text(textwrap.fill(printable(self.heading), WIDTH)))
-        for title, (headers, *rows) in self._tables():
-            table = Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-            # Only the first column folds. Where that is not enough, the table is wider, so nothing is cut.
-            others = sum(
-                max(map(cell_len, column)) + 2 for column in list(zip(headers, *rows, strict=True))[1:]
-            )
-            table.add_column(
-                Text(headers[0]), overflow="fold", max_width=max(_FOLDED_NAME, WIDTH - 1 - others)
-            )
-            for header in headers[1:]:
-                table.add_column(Text(header), justify="right")
-            for row in rows:
-                table.add_row(*map(Text, row))
-            console.print(Text(f"\n{title}" if title else ""))
-            console.print(table)
+        for section in self._shown():
+            console.print(Text(f"\n{printable(section.title)}" if section.title else ""))
+            console.print(_text_table([[cell.text for cell in row] for row in _cells(section)]))
         lines = [line.rstrip() for line in console.file.getvalue().splitlines()]  # type: ignore[attr-defined]
         notes = [textwrap.fill(printable(note), WIDTH, subsequent_indent="  ") for note in self.notes]
         commands = [printable(line) for pair in self.commands for line in pair]  # whole, to be pasted
         return "\n".join([*lines, "", *notes, *commands]).rstrip()
 
     def as_html(self) -> str:
-        parts = [tag("p", self.heading), *(html_table(*table) for table in self._tables())]
+        parts = [tag("p", self.heading), *map(html_table, self._shown())]
         parts += [tag("p", note) for note in self.notes]
         parts += [tag("p", purpose) + tag("pre", line) for purpose, line in self.commands]
         # The classes keep a notebook from reading a name with dollar signs as mathematics.
@@ -86,56 +83,53 @@ class Document:
 
     def as_markdown(self) -> str:
         blocks = [_markdown(self.heading)]
-        for title, rows in self._tables():
-            lines = [f"| {' | '.join(map(_markdown, row))} |" for row in rows]
+        for section in self._shown():
+            rows = _cells(section)
+            lines = [f"| {' | '.join(map(_markdown_cell, row))} |" for row in rows]
             lines.insert(1, "|---|" + "--:|" * (len(rows[0]) - 1))
-            blocks += [f"**{_markdown(title)}**"] * bool(title) + ["\n".join(lines)]
+            if section.title:
+                blocks.append(f"**{_markdown(section.title)}**")
+            blocks.append("\n".join(lines))
         return "\n\n".join([*blocks, *map(_markdown, self.notes)])
 
-    def as_latex(self) -> str:
-        r"""For `\input`, in a document that uses the package booktabs."""
-        blocks = [r"% Needs \usepackage{booktabs}" + "\n" + _latex(self.heading)]
-        for title, rows in self._tables():
-            head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
-            begin = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
-            lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-            blocks += [r"\medskip\noindent\textbf{" + _latex(title) + "}"] * bool(title)
-            blocks.append("\n".join([r"\medskip\noindent", *lines]))
-        return "\n\n".join([*blocks, *(r"\noindent " + _latex(note) for note in self.notes)])
+    def as_latex(self, *, only_tables: bool = False) -> str:
+        r"""For `\input`. With `only_tables`, the heading and the notes are comments."""
 
-    def _tables(self) -> list[tuple[str, list[list[str]]]]:
-        return [(section.title, cells(section)) for section in self.sections if section.rows]
+        def paragraph(text: str) -> str:
+            return f"% {printable(text)}" if only_tables else rf"{{\noindent\sloppy {_latex(text)}\par}}"
 
+        tables = map(_latex_table, self._shown())
+        return "\n\n".join([latex.PREAMBLE, paragraph(self.heading), *tables, *map(paragraph, self.notes)])
 
-def cells(section: Section) -> list[list[str]]:
-    """The headers and then each row, without the columns that have nothing in them."""
-    first, *others = section.rows[0]
-    kept = [first, *(key for key in others if any(row[key] != NOTHING for row in section.rows))]
-    return [
-        list(map(printable, line)) for line in (kept, *([row[key] for key in kept] for row in section.rows))
-    ]
+    def _shown(self) -> list[Section]:
+        return [section for section in self.sections if section.rows]
 
 
 def tag(name: str, text: str) -> str:
     return f"<{name}>{html.escape(printable(text))}</{name}>"
 
 
-def html_table(title: str, rows: list[list[str]]) -> str:
-    head = "".join(tag("th", header) for header in rows[0])
-    body = "".join(f"<tr>{''.join(tag('td', cell) for cell in row)}</tr>" for row in rows[1:])
-    return f"<table>{tag('caption', title)}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+def html_table(section: Section) -> str:
+    headers, *rows = _cells(section)
+    head = "".join(tag("th", header.text) for header in headers)
+    body = "".join(f"<tr>{''.join(map(_html_cell, row))}</tr>" for row in rows)
+    return (
+        f"<table>{tag('caption', section.title)}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    )
 
 
-def write_csv(
-    path: Path, headers: Sequence[str], rows: Iterable[Sequence[Any]], names: Iterable[str]
-) -> None:
-    """Each row begins with one of `names`. One that a spreadsheet would misread gets an apostrophe."""
-    shown = {name: f"'{name}" if _NOT_PLAIN_TEXT.fullmatch(name) else name for name in names}
-    encoding = "utf-8" if "".join(shown).isascii() else "utf-8-sig"  # Excel needs the mark
-    with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(headers)
-        writer.writerows((shown[name], *rest) for name, *rest in rows)
+def write_csv(path: Path, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would misread gets an apostrophe. So give numbers as numbers."""
+
+    @cache
+    def guarded(text: str) -> str:
+        return f"'{text}" if _NOT_PLAIN_TEXT.fullmatch(text) else text
+
+    csv.writer(table := io.StringIO()).writerows(
+        [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([headers], rows)
+    )
+    encoding = "utf-8" if table.getvalue().isascii() else "utf-8-sig"  # Excel needs the mark
+    path.write_text(table.getvalue(), encoding, errors="backslashreplace", newline="")
 
 
 def printable(text: str) -> str:
@@ -162,14 +156,79 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
+def _cells(section: Section) -> list[list[Cell]]:
+    """The headers and then each row, without the columns that have nothing in them."""
+    rows = [{key: _as_cell(cell) for key, cell in row.items()} for row in section.rows]
+    first, *others = rows[0]
+    kept = [first, *(key for key in others if any(row[key].text != NOTHING for row in rows))]
+    return [list(map(_as_cell, kept)), *([row[key] for key in kept] for row in rows)]
+
+
+def _as_cell(cell: str | Cell) -> Cell:
+    return cell if isinstance(cell, Cell) else Cell(printable(cell))
+
+
+def _text_table(rows: list[list[str]]) -> Table:
+    """It takes the first layout that leaves room for the names. Failing all, it is wider than the screen."""
+    names, *others = zip(*rows, strict=True)
+    longest = max(map(cell_len, names))
+    words = [cell_len(word) for name in names for word in name.split()]
+    folded = max([_FOLDED_NAME, *(length for length in words if length <= _LONGEST_WORD)])
+    for needed, (fold, gap) in product((longest, min(folded, longest)), _TEXT_LAYOUTS):
+        columns = [_folded(column, fold) for column in others]
+        widths = [max(map(cell_len, "\n".join(column).split("\n"))) for column in columns]
+        room = WIDTH - 1 - sum(widths) - gap * len(widths)
+        if room >= needed and (fold != "all" or needed <= folded):
+            break
+    table = Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap - 1))
+    table.add_column(Text(names[0]), overflow="fold", max_width=max(needed, room))
+    for header, *_ in columns:
+        table.add_column(Text(header), justify="right")
+    for row in islice(zip(names, *columns, strict=True), 1, None):
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _folded(column: Sequence[str], fold: str) -> Sequence[str]:
+    """A header is folded to its column's width, as far as whole words allow."""
+    header, *cells = column
+    if fold == "all":
+        cells = [cell if _FIGURES.fullmatch(cell) else textwrap.fill(cell, _LONGEST_WORD) for cell in cells]
+        header = textwrap.fill(header, _LONGEST_WORD)
+    width = max(1, *map(cell_len, "\n".join(cells).split("\n")))
+    if fold != "nothing":
+        header = textwrap.fill(header, width, break_long_words=False, break_on_hyphens=fold == "all")
+    return [header, *cells]
+
+
+def _html_cell(cell: Cell) -> str:
+    text = tag("b", cell.text) if cell.is_best else html.escape(cell.text)
+    return f"<td>{text} {tag('small', f'±{cell.spread}')}</td>" if cell.spread else f"<td>{text}</td>"
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{_markdown(cell.text)}**" if cell.is_best else _markdown(cell.text)
+    return f"{text} ± {cell.spread}" if cell.spread else text
+
+
 def _markdown(text: str) -> str:
     if _FIGURES.fullmatch(text):
         return text
-    return re.sub(r"[\\`*_\[\]|~$#!]|:(?=\S)|^[-+]", r"\\\g<0>", html.escape(printable(text), quote=False))
+    text = html.escape(printable(text).strip(), quote=False)
+    text = re.sub(r"[\\`*_\[\]|~$#!]|:(?=\S)|^[-+]", r"\\\g<0>", text)
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or a note would become an item of a list
 
 
 def _latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(char, char) for char in printable(text))
-    if _FIGURES.fullmatch(text):
-        return re.sub(r"-(?=\d)", "$-$", escaped)
-    return re.sub(r"-(?=-)", "-{}", escaped)  # two hyphens would become a dash
+    return latex.escaped(printable(text))
+
+
+def _latex_table(section: Section) -> str:
+    table = latex.tabular(_cells(section))
+    if section.label:
+        caption = rf"\caption{{{_latex(f'{section.title}. {section.caption}')}}}\label{{tab:{section.label}}}"
+        return "\n".join(
+            [r"\begin{table}[htbp]", r"\centering", caption, r"\smallskip", table, r"\end{table}"]
+        )
+    title = rf"\textbf{{{_latex(section.title)}}}\par\nopagebreak\noindent" if section.title else ""
+    return rf"\medskip\noindent{title}" + "\n" + table
