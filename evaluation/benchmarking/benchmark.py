@@ -2,23 +2,25 @@
 
 import inspect
 import pkgutil
+import reprlib
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from pargym.agents.policy_lookup import IMPORT_PATH, imported, unused_name
-from pargym.errors import ArgumentError, UsageError, integer, invalid, is_integer, one_of, require
+from pargym.errors import ArgumentError, UsageError, integer, invalid, is_integer, require
 from pargym.evaluation.benchmarking.baselines import BASELINES, V0_BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
 from pargym.evaluation.benchmarking.formats import beside_published
-from pargym.evaluation.benchmarking.grading import Graded, Learn, grade
+from pargym.evaluation.benchmarking.grading import Graded, Learn, grade, importable
 from pargym.evaluation.benchmarking.report import Report
 from pargym.evaluation.benchmarking.runs import Key, Method, keys_of
 from pargym.evaluation.benchmarking.scoring import Problem
 from pargym.evaluation.benchmarking.suites import (
     DEFAULT_SUITE,
+    LARGEST_SUITE,
     OWN_SUITE,
     in_order,
     published_task,
@@ -36,7 +38,10 @@ from pargym.progress import progress
 MAX_SEEDS = 100
 LAST_SEED = 2**32 - 1  # Stable-Baselines3 takes none higher
 
-Found = tuple[ModuleLocation | None, Learn]  # a method, after where it was imported from
+
+class Found(NamedTuple):
+    learn: Learn
+    homes: tuple[ModuleLocation, ...] = ()  # where it was imported from, if it was given by name
 
 
 def benchmark(
@@ -65,7 +70,8 @@ def benchmark(
             or when resuming the folder's, or else "quick-v1".
         seeds: How many runs each method has on each task, up to 100. Their seeds are 0, 1, and so on.
             A list gives the seeds themselves.
-        tasks: The names of some published tasks, and any `TaskSpec` of your own.
+        tasks: The names of some published tasks, and any `TaskSpec` of your own. "module:name" names one
+            of those, or a list of them.
         out: A folder that keeps each finished run. Several processes may share it, each with its own seeds
             or tasks, and `Report.load` reads it.
         resume: Whether to take up this call's runs from `out`, and do only those that are missing or failed.
@@ -93,11 +99,12 @@ def benchmark(
     held = folder.suite if folder else None
     if suite and held not in (None, suite, OWN_SUITE):
         raise UsageError(f"{out} holds results of {held}, not {suite}; give each suite its own folder")
-    given = _tasks(tasks, suite, held if resume else None)
+    given, homes = _tasks(tasks, suite, held if resume else None)
     suite = suite_of({getattr(task, "name", task) for task in given}, suite or held)
     is_v0 = any(task in task_names("standard-v0") for task in given)
     named = _named(methods, V0_BASELINES if is_v0 else BASELINES)
-    own = {task.name: prepare(task) for task in given if isinstance(task, TaskSpec)}
+    with importable(homes):
+        own = {task.name: prepare(task) for task in given if isinstance(task, TaskSpec)}
     specs = in_order(
         suite, [published_task(task) if isinstance(task, str) else own[task.name].spec for task in given]
     )
@@ -107,7 +114,7 @@ def benchmark(
     resumed = Counter(key.method for key in done)
     if missing := [key for key in wanted if key not in done]:
         problems = {spec.name: own.get(spec.name) or Problem.of(spec) for spec in specs}
-        for key, graded in _graded(missing, named, problems, folder is not None, jobs, ray):
+        for key, graded in _graded(missing, named, homes, problems, folder is not None, jobs, ray):
             done[key] = folder.keep(key, problems[key.task].spec, graded) if folder else graded.run
 
     results = {
@@ -120,13 +127,17 @@ def benchmark(
 def _graded(
     keys: list[Key],
     named: dict[str, Found],
+    homes: list[ModuleLocation],
     problems: dict[str, Problem],
     keep: bool,
     jobs: int,
     ray: str | None,
 ) -> Iterator[tuple[Key, Graded]]:
     """Where no bar can be shown, as in a cluster's log, each finished run gets a line."""
-    calls = [(*named[name], problems[task], seed, keep) for name, seed, task in keys]
+    calls = [
+        ([*homes, *named[name].homes], named[name].learn, problems[task], seed, keep)
+        for name, seed, task in keys
+    ]
     caches: dict[tuple[str, str], str] = {}
     with progress("Benchmarking", sum(problems[key.task].spec.steps for key in keys)) as bar:
         for count, (index, graded) in enumerate(run_jobs(grade, calls, jobs=jobs, ray=ray), 1):
@@ -151,20 +162,38 @@ def _seeds(seeds: Any) -> list[int]:
     return sorted(listed)
 
 
-def _tasks(tasks: Any, suite: str | None, resumed_suite: str | None) -> list[Any]:
-    """Published tasks' names, and the user's own `TaskSpec`s."""
+def _tasks(
+    tasks: Any, suite: str | None, resumed_suite: str | None
+) -> tuple[list[Any], list[ModuleLocation]]:
+    """Published tasks' names and the user's own `TaskSpec`s, and the modules that any were imported from."""
     if tasks is None:
         if suite is None and resumed_suite == OWN_SUITE:
             raise UsageError("out holds tasks of your own; to resume, give the same tasks= again")
-        return task_names(suite or resumed_suite or DEFAULT_SUITE)
-    known, what = task_names(suite), f"a task of {suite}" if suite else "a task that is no TaskSpec"
-    given = list(tasks) if isinstance(tasks, Iterable) and not isinstance(tasks, str) else [tasks]
+        return task_names(suite or resumed_suite or DEFAULT_SUITE), []
+    given, homes = list[Any](), []
+    for task in tasks if isinstance(tasks, Iterable) and not isinstance(tasks, str) else [tasks]:
+        if isinstance(task, str) and IMPORT_PATH.fullmatch(task):
+            found, home = imported("task", task)
+            specs = list(found) if isinstance(found, list | tuple) else [found]
+            if not all(isinstance(each, TaskSpec) or each in task_names() for each in specs):
+                raise invalid(task, found, "a TaskSpec, or a list of them")
+            given += specs
+            homes.append(home)
+        else:
+            given.append(task)
+    offered = ", ".join(task_names(suite or LARGEST_SUITE))
     if not given:
-        raise UsageError(f"tasks is empty; leave it out, or choose from {', '.join(known)}")
+        raise UsageError(f"tasks is empty; leave it out, or choose from {offered}")
+    for task in given:
+        if not isinstance(task, TaskSpec) and not (isinstance(task, str) and task in task_names(suite)):
+            raise UsageError(
+                f"{reprlib.repr(task)} is not a task of {suite or LARGEST_SUITE}; give a TaskSpec, "
+                f"module:name of one, or one of {offered}"
+            )
     for name, count in Counter(task.name for task in given if isinstance(task, TaskSpec)).items():
         if count > 1:
             raise UsageError(f"{count} tasks are named {name!r}; give each its own name")
-    return [task if isinstance(task, TaskSpec) else one_of(what, task, known) for task in given]
+    return given, homes
 
 
 def _named(methods: Any, baselines: Mapping[str, str]) -> dict[str, Found]:
@@ -184,7 +213,7 @@ def _function(method: Any, baselines: Mapping[str, str]) -> Found:
     if isinstance(method, str) and method in baselines:
         if method != "q-table":
             require("train", "sb3_contrib")
-        return None, pkgutil.resolve_name(baselines[method])
+        return Found(pkgutil.resolve_name(baselines[method]))
     is_path = isinstance(method, str) and IMPORT_PATH.fullmatch(method)
     learn, home = imported("method", method) if is_path else (method, None)
     if not callable(learn):
@@ -195,4 +224,4 @@ def _function(method: Any, baselines: Mapping[str, str]) -> Found:
     except TypeError as error:
         name = getattr(learn, "__name__", method)
         raise ArgumentError(f"the method {name} must take two arguments, (task, seed): {error}") from None
-    return home, learn
+    return Found(learn, (home,) if home else ())

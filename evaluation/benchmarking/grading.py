@@ -8,7 +8,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -36,17 +36,17 @@ class Graded(NamedTuple):
     cache: tuple[str, str] | None = None  # where a language model's replies are kept
 
 
-def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int, keep: bool) -> Graded:
+def grade(homes: list[ModuleLocation], learn: Learn, problem: Problem, seed: int, keep: bool) -> Graded:
     """Whatever goes wrong in the method or its policy becomes the run's error.
 
-    `home` comes first, so that a worker can import the method by the time that it unpickles it.
+    `homes` come first, so that a worker can import the method and the task's env before it unpickles them.
     """
     started, spec, archive, cache = time.process_time(), problem.spec, None, None
     with (
         tempfile.TemporaryDirectory(prefix="pargym-") as folder,
         closing(Budget(spec.steps, Path(folder))) as budget,
         _one_thread(),
-        on_path(home.folder) if home else nullcontext(),
+        importable(homes),
         preserved_global_rng(),
     ):
         task = Task(problem, seed, budget)
@@ -58,7 +58,9 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
                 raise UsageError("the method returned None; it must return the policy to be scored")
             if task._refusal:  # the method caught it, and went on with what it had learnt
                 raise task._refusal
-            player, figures, values = problem.final.evaluate(policy, task.observation, run=seed)
+            player, figures, values = problem.final.evaluate(
+                policy, task.observation, run=seed, scale=spec.scale
+            )
             budget.check()  # the policy may step the task's envs as it plays
             cache = cache_of(player)
             if figures.unscored:
@@ -81,6 +83,15 @@ def grade(home: ModuleLocation | None, learn: Learn, problem: Problem, seed: int
             spec.name, seed, task.steps_taken, seconds, curve=curve, versions=_versions(), **outcome
         )
     return Graded(run, archive, cache)
+
+
+@contextmanager
+def importable(homes: list[ModuleLocation]) -> Iterator[None]:
+    """Let the block import what lies beside these modules."""
+    with ExitStack() as stack:
+        for home in homes:
+            stack.enter_context(on_path(home.folder))
+        yield
 
 
 def _kept(player: Player, keep: bool) -> tuple[str | None, bytes | None]:

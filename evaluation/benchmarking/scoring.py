@@ -22,7 +22,8 @@ from pargym.randomness.global_rng import preserved_global_rng
 from pargym.randomness.seeds import DEFAULT_SEED, VALIDATION_SEED
 from pargym.rollouts.all_starts import seeds_for_all
 from pargym.rollouts.episodes import play
-from pargym.rollouts.scale import Figures, figures_of
+from pargym.rollouts.recording import Episodes
+from pargym.rollouts.scale import Figures, Scale, figures_of, why_past_par
 from pargym.types import Array
 
 CURVE_EPISODES = 32  # few, so that a curve costs little beside the training
@@ -46,9 +47,18 @@ class Evaluator:
     is_final: bool = False  # so that no learning follows, which could read a log that the policy kept
 
     def evaluate(
-        self, policy: Any, observation: str | None = None, *, judged: bool = True, run: int = 0
+        self,
+        policy: Any,
+        observation: str | None = None,
+        *,
+        judged: bool = True,
+        run: int = 0,
+        scale: Scale | None = None,
     ) -> Outcome:
-        """A policy that has no space of its own is shown one of our games in the form `observation`."""
+        """A policy that has no space of its own is shown one of our games in the form `observation`.
+
+        With the `scale` of its scores, one that beats an exact par by more than chance allows gets none.
+        """
         source, game = self.source, self.source.game
         if observation and game and source.is_native:
             source = EnvSource.of(game.replace(observation=observation))
@@ -58,17 +68,21 @@ class Evaluator:
                 player = replace(player, told_seed=_decoy_seed)
             judge = self._judge if judged else None
             played = play_independently(source, player, self.seeds, judge, keep_logs=self.is_final)
-        values = played.successes * self._fewest / played.lengths if self.by_efficiency else played.returns
-        return Outcome(player, figures_of(game, played), values)
+        figures, values = figures_of(game, played), played.returns
+        if self.by_efficiency:  # in Hanoi and BricRobo, the best return is that of the fewest moves
+            values = played.successes * self._exact_play.lengths / played.lengths
+        elif judge and scale and figures.mean > scale.par and not figures.unscored:
+            figures = figures._replace(unscored=why_past_par(self.source, played, self._exact_play, scale))
+        return Outcome(player, figures, values)
 
     @cached_property
     def _judge(self) -> Any:
         return quick_judge(self.source, self.seeds)
 
     @cached_property
-    def _fewest(self) -> Array:
-        """In Hanoi and BricRobo, the best return is that of the fewest moves."""
-        return play(self.source, resolve("optimal", self.source), self.seeds).lengths
+    def _exact_play(self) -> Episodes:
+        exact = "optimal" if self.by_efficiency else self._judge
+        return play(self.source, resolve(exact, self.source), self.seeds)
 
 
 @dataclass(eq=False)
@@ -117,28 +131,39 @@ def _decoy_seed(seed: int) -> int:
 
 def measure_scale(training: EnvSource, final: Evaluator, par: Any, *, sampled: bool) -> dict[str, Any]:
     """Play `random` and par. The result has the fields of a `MeasuredTask` that they decide."""
-    low, high = (final.evaluate(policy, judged=False) for policy in ("random", par))
+    high = final.evaluate(par, judged=False)
     if high.figures.unscored:
         raise UsageError(f"its par has no score: {high.figures.unscored}")
-    gap = fmean(high.values) - fmean(low.values)
-    if not are_apart(ReturnSample(low.values), ReturnSample(high.values)):
-        raise UsageError(
-            f"its par ({fmean(high.values):.4g}) is not clearly above random ({fmean(low.values):.4g}), so "
-            "there is no scale; give a better par=, or more episodes="
-        )
-    curve = {"random": ("random", RANDOM_EPISODES), "par": (par, CURVE_EPISODES)}
+    fields = _random_below(training, final, ReturnSample(high.values))
+    fields["curve_means"]["par"] = _validation_mean(training, final, par, CURVE_EPISODES)
+    gap = fmean(high.values) - fields["random_mean"]
     error = float(np.std(high.values, ddof=1)) / math.sqrt(len(final.seeds)) / gap
-    return {
+    return fields | {
         "par": high.player.name,
         "par_mean": fmean(high.values),
-        "random_mean": fmean(low.values),
-        "standard_error": round(error, 4) * sampled,
-        "curve_means": {
-            name: fmean(
-                validation_evaluator(training, count, final.by_efficiency)
-                .evaluate(policy, judged=False)
-                .values
-            )
-            for name, (policy, count) in curve.items()
-        },
+        "standard_error": round(error, 4) if sampled else 0.0,
     }
+
+
+def given_scale(training: EnvSource, final: Evaluator, par: float) -> dict[str, Any]:
+    """The same, for par's known mean. It says nothing of a training env with other options."""
+    fields = _random_below(training, final, ReturnSample(np.full(len(final.seeds), par), exact=True))
+    if training is final.source:
+        fields["curve_means"]["par"] = par
+    return fields | {"par": "given", "par_mean": par, "standard_error": 0.0}
+
+
+def _random_below(training: EnvSource, final: Evaluator, par: ReturnSample) -> dict[str, Any]:
+    low = final.evaluate("random", judged=False).values
+    if not are_apart(ReturnSample(low), par):
+        raise UsageError(
+            f"its par ({fmean(par.returns):.4g}) is not clearly above random ({fmean(low):.4g}), so "
+            "there is no scale; give a better par=, or more episodes="
+        )
+    curve = _validation_mean(training, final, "random", RANDOM_EPISODES)
+    return {"random_mean": fmean(low), "curve_means": {"random": curve}}
+
+
+def _validation_mean(training: EnvSource, final: Evaluator, policy: Any, episodes: int) -> float:
+    evaluator = validation_evaluator(training, episodes, final.by_efficiency)
+    return fmean(evaluator.evaluate(policy, judged=False).values)

@@ -15,6 +15,7 @@ DATA = Path(__file__).with_name("data")
 SUITES_FILE = DATA / "suites.json"
 
 DEFAULT_SUITE = "quick-v1"
+LARGEST_SUITE = "standard-v1"
 OWN_SUITE = "custom"  # any list of tasks that has one of the user's own
 
 MEASURING_ERROR = 0.02  # about the standard error of a score on a task's episodes
@@ -69,10 +70,15 @@ class MeasuredTask:
         """Whether it comes from a `TaskSpec`, and not from a published suite."""
         return self.name not in task_names()
 
+    @property
+    def scale(self) -> Scale:
+        """The results that score 0 and 1."""
+        return Scale(self.random_mean, self.par_mean)
+
     def score(self, run: TaskRun) -> float | None:
         """A run's result on the scale where `random` is 0 and par is 1, or None if it has none."""
         mean = run.efficiency if self.by_efficiency else run.mean
-        return None if mean is None else Scale(self.random_mean, self.par_mean).score(mean)
+        return None if mean is None else self.scale.score(mean)
 
     def is_at_par(self, run: TaskRun) -> bool:
         """Whether a run equals par or beats it. Under chance, the measuring error is forgiven."""

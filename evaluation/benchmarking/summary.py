@@ -94,7 +94,7 @@ def scores(results: SuiteResults) -> Section:
 
 def regrets(results: SuiteResults) -> Section:
     cells = {
-        name: {task: Cell(number(runs.mean(), 1)) for task, runs in row.items()}
+        name: {task: Cell(number(runs.mean(), 0 if runs.mean() >= 100 else 1)) for task, runs in row.items()}
         for name, row in by_task(results, results.regrets).items()
     }
     judged = [task for task in results.tasks if any(row[task].text != NOTHING for row in cells.values())]
@@ -225,9 +225,9 @@ def _means(figures: dict[str, dict[str, Array]]) -> dict[str, dict[str, Cell]]:
 
 
 def _marked(cells: list[Cell], sign: int = 1) -> list[Cell]:
-    """The best is the highest, or with a `sign` of -1 the lowest. Figures that print alike share the mark."""
+    """The best is the highest, or with a `sign` of -1 the lowest. Those that print alike share the mark."""
     figures = {cell.text for cell in cells if cell.text[-1] in "0123456789%"}
-    if not figures or len(cells) < 2:
+    if not figures or len({cell.text for cell in cells}) < 2:
         return cells
     best = max(figures, key=lambda text: sign * float(text.removesuffix("%")))
     return [replace(cell, is_best=cell.text == best) for cell in cells]

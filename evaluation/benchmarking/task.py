@@ -154,28 +154,32 @@ class Task:
         Returns:
             The point, with `step`, `mean`, `score`, `success` and `regret`.
         """
+        scale = Scale.of(self._problem.spec.curve_means)
         try:
-            _, figures, values = self._problem.validation.evaluate(policy, self.observation, run=self._seed)
+            _, figures, values = self._problem.validation.evaluate(
+                policy, self.observation, run=self._seed, scale=scale
+            )
         except UncountedLearningError as error:
             self._refusal = error
             raise
-        scale = None if figures.unscored else Scale.of(self._problem.spec.curve_means)
-        score = scale.score(fmean(values)) if scale else None
+        score = scale.score(fmean(values)) if scale and not figures.unscored else None
         self._points.append(Point(self.steps_taken, figures.mean, score, figures.success, figures.regret))
         return self._points[-1]
 
-    def callback(self, every: int | None = None) -> BaseCallback:
+    def callback(self, every: int | None = None, *, policy: Any = None) -> BaseCallback:
         """Make a Stable-Baselines3 callback that calls `record` as the model learns.
 
         It also ends the learning just before a step would pass the budget by 5%, as a long rollout can.
 
         Args:
             every: The steps between points. By default, an eighth of the budget.
+            policy: What to record in place of the model, such as a `Policy` that holds it and has wrappers.
         """
         from pargym.evaluation.benchmarking.vec_env import TaskCallback
 
         every = max(1, self.steps // CURVE_POINTS) if every is None else every
-        return TaskCallback(self.record, every, self._budget, self._notes)
+        record = self.record if policy is None else lambda _model: self.record(policy)
+        return TaskCallback(record, every, self._budget, self._notes)
 
     def _training(self, call: str, observation: str, refused: dict[str, Any]) -> tuple[Game | None, Budget]:
         if refused:

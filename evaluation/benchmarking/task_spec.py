@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any
 
 from gymnasium.spaces import Box
 
 from pargym.agents.policy_lookup import resolve
 from pargym.envs.sources.source import EnvSource, make_source
-from pargym.errors import UsageError, integer, invalid
-from pargym.evaluation.benchmarking.scoring import Problem, final_evaluator, measure_scale
+from pargym.errors import UsageError, check_type, integer, invalid
+from pargym.evaluation.benchmarking.scoring import Problem, final_evaluator, given_scale, measure_scale
 from pargym.evaluation.benchmarking.suites import MeasuredTask, task_names
 from pargym.literals import jsonable
 from pargym.solvers.references import references_of
@@ -31,8 +32,9 @@ class TaskSpec:
         env_kwargs: The env's options.
         test_kwargs: The options that differ in the final score.
         skill: What it tests. Tasks with the same skill are shown as one ladder. By default, its name.
-        par: The policy that scores 1: anything that `compare` takes. By default it is the env's own par, or
-            else `"optimal"` from its table. `benchmark` refuses an env with neither, before any learning.
+        par: The policy that scores 1: anything that `compare` takes. Or a number, which is par's known mean
+            return. By default it is the env's own par, or else `"optimal"` from its table. `benchmark`
+            refuses an env with neither, before any learning.
         episodes: How many episodes give the final score, 500 by default, or `"all"` for every start.
 
     Raises:
@@ -60,6 +62,8 @@ class TaskSpec:
         if self.name in task_names():
             raise UsageError(f"{self.name} is the name of a published task; give yours another")
         integer("steps", self.steps, 1)
+        if isinstance(self.par, Real):
+            check_type("par", self.par, 0.0)
         if self.episodes not in (None, "all"):
             integer("episodes", self.episodes, 2, MAX_EPISODES)
         for what, options in (("env_kwargs", self.env_kwargs), ("test_kwargs", self.test_kwargs)):
@@ -97,7 +101,11 @@ def _prepared(task: TaskSpec, by_efficiency: bool) -> Problem:
         episodes=episodes if episodes == "all" else len(final.seeds),
         chance=game is None or game.chance_in_play,
         by_efficiency=by_efficiency,
-        **measure_scale(training, final, par, sampled=episodes != "all"),
+        **(
+            given_scale(training, final, float(par))
+            if isinstance(par, Real)
+            else measure_scale(training, final, par, sampled=episodes != "all")
+        ),
     )
     return Problem(spec, training, final)
 
@@ -107,7 +115,9 @@ def _own_par(source: EnvSource) -> str:
     try:
         return references_of(source).par or resolve("optimal", source).name
     except UsageError as error:
-        raise UsageError(f"it has no par of its own, so give a policy as par= ({error})") from error
+        raise UsageError(
+            f"it has no par of its own, so give a policy, or par's mean return, as par= ({error})"
+        ) from error
 
 
 def _shapes(source: EnvSource) -> tuple[Any, ...]:

@@ -202,7 +202,7 @@ def _folded(column: Sequence[str], fold: str) -> Sequence[str]:
 
 
 def _html_cell(cell: Cell) -> str:
-    text = tag("b", cell.text) if cell.is_best else html.escape(cell.text)
+    text = tag("strong", cell.text) if cell.is_best else html.escape(cell.text)
     return f"<td>{text} {tag('small', f'±{cell.spread}')}</td>" if cell.spread else f"<td>{text}</td>"
 
 

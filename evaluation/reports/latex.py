@@ -14,8 +14,8 @@ PREAMBLE = (
 )
 
 _PAGE_WIDTH, _PAGE_HEIGHT = 340, 480  # in points; an article has 345 by 550, and a caption takes some
+_NARROW_NAME = 20  # in digits; a line of a name may be this wide, however few its letters
 _FIGURES = re.compile(r"[-+\d.,%\[\] ]*")
-_PIECES = re.compile(r"[^ -]*-|[^ -]+")
 _ESCAPES = {char: "\\" + char for char in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -57,6 +57,7 @@ class _Layout(NamedTuple):
     font: _Font
     padding: float  # on each side of a column, in points
     letters: int  # in a line of a name
+    hyphens: bool = False  # a header may be broken at its hyphens
     stacked: bool = False  # a spread goes under its figure
     numbered: bool = False  # the columns are headed by numbers, and a key follows
 
@@ -71,8 +72,9 @@ _LAYOUTS = (
     _Layout(_SMALL, 4, 30),
     _Layout(_FOOTNOTE, 3, 24),
     _Layout(_SCRIPT, 2, 20),
-    _Layout(_FOOTNOTE, 3, 20, stacked=True),
-    _Layout(_SCRIPT, 2, 16, stacked=True),
+    _Layout(_SCRIPT, 2, 20, hyphens=True),
+    _Layout(_FOOTNOTE, 3, 20, hyphens=True, stacked=True),
+    _Layout(_SCRIPT, 2, 14, hyphens=True, stacked=True),
     _Layout(_SCRIPT, 2, 16, numbered=True),
     _Layout(_SCRIPT, 1.5, 16, stacked=True, numbered=True),
     _Layout(_TINY, 1, 24, numbered=True),
@@ -140,7 +142,8 @@ def _laid_out(rows: list[list[Cell]], layout: _Layout) -> tuple[list[list[_Line]
     for number, header in enumerate(rows[0]):
         text = str(number) if layout.numbered and number else header.text
         room = max(line.width for row in body for line in row[number]) / layout.font.digit
-        longest = max(map(len, _PIECES.findall(text)), default=1)
+        pieces = textwrap.wrap(text, 1, break_long_words=False, break_on_hyphens=layout.hyphens)
+        longest = max(map(len, pieces), default=1)
         head.append(_name(text, min(max(longest, int(room)), layout.letters), layout.font))
     return head, body
 
@@ -163,7 +166,9 @@ def _cell(cell: Cell, layout: _Layout) -> list[_Line]:
 
 
 def _name(text: str, letters: int, font: _Font) -> list[_Line]:
-    return [_Line(escaped(line), _width(line, font)) for line in textwrap.wrap(text, letters) or [""]]
+    lines = [_Line(escaped(line), _width(line, font)) for line in textwrap.wrap(text, letters) or [""]]
+    is_too_wide = max(line.width for line in lines) > max(1.3 * letters, _NARROW_NAME) * font.digit
+    return _name(text, letters - 1, font) if is_too_wide else lines
 
 
 def _width(text: str, font: _Font) -> float:

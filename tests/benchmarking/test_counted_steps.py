@@ -261,3 +261,17 @@ def test_the_seed_that_a_policy_is_told_does_not_deal_its_episode():
     benchmark(method, tasks=[task], seeds=1)
     seeds, foreseen = zip(*told, strict=True)
     assert (len(set(seeds)), max(seeds) < 2**31, sum(foreseen) < 5) == (50, True, True)
+
+
+def test_the_report_shows_how_much_of_its_budget_a_method_used():
+    def method(task, seed, steps):
+        env = task.make()
+        for _ in range(steps):
+            env.reset(), env.step(0)
+        return lambda seen: 1
+
+    methods = {name: functools.partial(method, steps=steps) for name, steps in (("idle", 9), ("busy", 10))}
+    text = " ".join(str(benchmark(methods, tasks=[DOORS], seeds=1)).split())
+    assert "100% 9% busy" in text
+    assert "idle used under a tenth of its budget on doors" in text
+    assert "busy used" not in text

@@ -1,8 +1,12 @@
+import inspect
+import subprocess
+import sys
 from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 import pargym
 from pargym import Report, TaskSpec, UsageError, benchmark
@@ -125,6 +129,9 @@ def test_two_tasks_that_share_a_name_and_differ_are_not_joined(tmp_path):
         ({"env_kwargs": {"width": 3}}, "width"),
         ({"test_kwargs": {"length": 9}}, "no trained policy would fit"),
         ({"env": "Pendulum-v1", "par": None}, "par="),
+        ({"par": -100}, "not clearly above random"),
+        ({"par": float("nan")}, "a number"),
+        ({"par": True}, "a number"),
         ({"par": "random"}, "not clearly above random"),
         ({"par": lambda observation: 7}, "returned no action"),
         ({"episodes": "all"}, "give a number"),
@@ -133,3 +140,89 @@ def test_two_tasks_that_share_a_name_and_differ_are_not_joined(tmp_path):
 def test_a_task_that_cannot_work_is_refused_before_any_learning(change, cause):
     with pytest.raises(UsageError, match=cause):
         benchmark(lambda task, seed: pytest.fail("it learnt"), tasks=["tower-3", replace(WALK, **change)])
+
+
+def test_a_number_is_pars_known_mean():
+    def learn(task, seed):
+        task.record(right)
+        return right
+
+    played = benchmark(learn, tasks=[WALK], seeds=1).specs[0]
+    report = benchmark(learn, tasks=[replace(WALK, par=-2)], seeds=1)
+    expected = (played.par_mean - played.random_mean) / (-2 - played.random_mean)
+    assert (report.specs[0].par_mean, report.scores["learn"]) == (-2, pytest.approx(expected))
+    assert report.methods["learn"].runs[0].curve == [(0, pytest.approx(expected, abs=0.1))]
+
+
+def test_a_run_that_beats_an_exact_par_has_no_score():
+    class Shortcut(Walk):
+        def reset(self, **settings):
+            return super().reset(**settings)[0], {"action_mask": np.array([1, 1, 0])}
+
+        def step(self, action):
+            *result, _ = (self.length - 1, 0.0, True, False, {}) if action == 2 else super().step(action)
+            return *result, {"action_mask": np.array([1, 1, 0])}
+
+    def make():
+        env = Shortcut()
+        env.action_space = gym.spaces.Discrete(3)
+        return gym.wrappers.TimeLimit(env, 30)
+
+    report = benchmark(
+        {"m": lambda task, seed: lambda seen: 2}, tasks=[TaskSpec("s", make, steps=1)], seeds=1
+    )
+    assert "illegal moves that pay" in report.failures["m"][0].error
+
+
+def test_the_command_takes_tasks_from_a_module_also_in_workers(tmp_path):
+    (tmp_path / "my_tasks.py").write_text(
+        f"import gymnasium as gym, pargym\n{inspect.getsource(Walk)}{inspect.getsource(walk)}"
+        "one = pargym.TaskSpec('one', walk, steps=500, par=-5, episodes=20)\n"
+        "more = [pargym.TaskSpec('two', 'FrozenLake-v1', steps=50, par=1, episodes=20)]\n"
+    )
+    words = "-m pargym benchmark q-table --tasks my_tasks:one my_tasks:more --seeds 1 --jobs 2 --save r.json"
+    subprocess.run([sys.executable, "-P", *words.split()], cwd=tmp_path, check=True)
+    assert Report.load(tmp_path / "r.json").tasks == ["one", "two"]
+
+
+class Copying(gym.Env):
+    """It shows one of two observations, and pays for the action that goes with it. The third is illegal."""
+
+    def __init__(self, space, shown, start):
+        self.observation_space, self.action_space = space, gym.spaces.Discrete(3, start=start)
+        self.shown = shown
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.wanted = int(self.np_random.integers(2))
+        return self.shown[self.wanted], {"action_mask": np.array([1, 1, 0], np.int8)}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        reward = float(action - self.action_space.start == self.wanted)
+        return self.shown[0], reward, True, False, {"action_mask": np.zeros(3, np.int8)}
+
+
+SPACES = {
+    "discrete": (spaces.Discrete(2, start=7), [7, 8], -1),
+    "dict": (
+        spaces.Dict(a=spaces.Tuple([spaces.Discrete(2), spaces.MultiBinary(1)]), b=spaces.Box(0, 1, (1,))),
+        [{"a": (k, np.ones(1, np.int8)), "b": np.ones(1, np.float32)} for k in (0, 1)],
+        0,
+    ),
+    "grid": (spaces.Box(0, 1, (2, 2)), [np.eye(2, dtype="f"), 1 - np.eye(2, dtype="f")], 5),
+    "scalar": (spaces.Box(0, 1, ()), [np.array(0, "f"), np.array(1, "f")], 0),
+    "multi": (spaces.MultiDiscrete([[2], [3]], start=[[1], [1]]), [np.array([[k], [3]]) for k in (1, 2)], 0),
+    "text": (spaces.Text(2, charset="ab"), ["a", "bb"], 0),
+    "one of": (spaces.OneOf([spaces.Discrete(2), spaces.Discrete(3)]), [(0, 1), (1, 2)], 0),
+}
+
+
+@pytest.mark.parametrize("baseline", ["ppo", "maskable-ppo", "stacked-ppo", "pqn", "q-table"])
+@pytest.mark.parametrize(
+    "name", ["discrete", *(pytest.param(name, marks=pytest.mark.slow) for name in list(SPACES)[1:])]
+)
+def test_a_baseline_learns_whatever_the_spaces(baseline, name):
+    task = TaskSpec("copying", lambda: Copying(*SPACES[name]), steps=4096, par=1, episodes=20)
+    (run,) = benchmark(baseline, tasks=[task], seeds=1).methods[baseline].runs
+    assert (run.traceback, run.mean, run.curve[-1][1]) == (None, 1, 1)

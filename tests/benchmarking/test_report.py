@@ -1,5 +1,6 @@
 import csv
 import html
+import itertools
 import json
 import re
 from dataclasses import replace
@@ -125,13 +126,33 @@ def test_an_interval_has_width_and_holds_a_published_baselines_truth(suite, runs
             assert np.mean((low <= truth) & (truth <= high)) >= 0.9, name
 
 
-def test_each_ladder_runs_from_nearly_par_to_under_half_way():
-    report = benchmark([], suite="standard-v1")
-    best = np.max([scores.mean(axis=0) for scores in report.scores.values()], axis=0)
-    for skill, rungs in report.skills.items():
-        assert best[rungs[0]] > 0.85, skill
-        assert best[rungs[-1]] < 0.5, skill
-        assert (best[rungs] < 0.02).sum() <= 1, skill
+@pytest.mark.parametrize(
+    ("suite", "trials"),
+    [("quick-v1", 100), *(pytest.param(s, 2000, marks=pytest.mark.slow) for s in suite_names())],
+)
+@pytest.mark.parametrize("runs", [3, 5])
+def test_a_difference_holds_the_truth_and_is_narrower_than_two_intervals(suite, trials, runs):
+    random = np.random.default_rng(0)
+    for pair in itertools.combinations(benchmark([], suite=suite).scores.values(), 2):
+        rows = random.integers(5, size=(2, trials, runs, pair[0].shape[1]))
+        draws = list(zip(*np.take_along_axis(np.array(pair)[:, None], rows, 2), strict=True))
+        low, high = np.array([statistics.difference_estimate(*draw).interval for draw in draws]).T
+        truth = pair[0].mean() - pair[1].mean()
+        assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+        for draw, width in zip(draws[:10], high - low, strict=False):
+            assert 0 < width < sum(np.ptp(statistics.mean_estimate(each).interval) for each in draw)
+
+
+def test_a_difference_of_runs_that_vary_is_welchs():
+    a, b = np.array([[0.1], [0.5], [0.8]]), np.array([[0.9], [0.2], [0.4], [0.7]])
+    welch = stats.ttest_ind(a[:, 0], b[:, 0], equal_var=False).confidence_interval()
+    assert statistics.difference_estimate(a, b) == (pytest.approx(1.4 / 3 - 0.55), pytest.approx(welch))
+
+
+def test_a_difference_needs_two_runs_and_all_their_scores(report):
+    assert report.difference("task", "ppo").value == pytest.approx(0.5 - report.mean("ppo").value)
+    assert np.isnan(report.difference("task", "fails").value)
+    assert np.isnan(statistics.difference_estimate(np.ones((1, 2)), np.ones((3, 2))).interval).all()
 
 
 def test_the_aggregates_by_their_definitions():
@@ -164,6 +185,7 @@ def test_the_intervals_cover_90_percent(runs, tasks, draw):
     truths = {
         statistics.iqm_estimate: stats.trim_mean(a, 0.25, axis=None),
         statistics.mean_estimate: a.mean(),
+        lambda x: statistics.difference_estimate(x, draw(random, runs, tasks)): 0,
         statistics.optimality_gap: 1 - np.minimum(a, 1).mean(),
         lambda x: statistics.probability_of_improvement(x + 0.03, draw(random, runs, tasks)): (
             a + 0.03 > b
@@ -198,3 +220,36 @@ def test_each_ladder_runs_from_near_par_to_under_half_way():
         assert best[rungs[-1]] < 0.5, skill
         assert (best[rungs] < 0.02).sum() <= 1, skill
     assert list(benchmark([]).skills) == list(report.skills)
+
+
+def test_select_orders_and_renames_and_json_keeps_that(tmp_path):
+    whole = benchmark([], suite="standard-v1")
+    part = whole.select({"q-table": "Table", "pqn": "pqn"}, ["view-2", "explore-4"])
+    part.save(tmp_path / "r.json")
+    for each in (part, Report.load(tmp_path / "r.json")):
+        assert (list(each.scores), each.tasks, each.partial) == (
+            ["Table", "pqn"],
+            ["view-2", "explore-4"],
+            True,
+        )
+        np.testing.assert_equal(each.scores["Table"], whole.scores["q-table"][:, [20, 1]])
+    assert (whole.select("pqn").iqm("pqn"), len(whole.methods)) == (whole.iqm("pqn"), 5)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda report: report.select(["a2c"]), "a method must be one of"),
+        (lambda report: report.select(tasks=["tower-3"]), "a task must be one of"),
+        (lambda report: report.select([]), "empty"),
+        (lambda report: report.select({"ppo": "x", "dqn": "x"}), "2 methods would be named 'x'"),
+        (lambda report: report.select({"ppo": 3}), "text"),
+        (lambda report: report.save("r.tex", part="all"), "part must be"),
+        (lambda report: report.save("r.tex", part="curves"), "must end in"),
+        (lambda report: report.save("r.json", part="tasks"), "must end in"),
+        (lambda report: report.select("task").save("r.png", part="curves"), "task.record"),
+    ],
+)
+def test_a_wrong_selection_or_part_is_refused(report, call, cause):
+    with pytest.raises(UsageError, match=cause):
+        call(report)

@@ -347,7 +347,8 @@ def test_ppo_runs_again_with_the_discount_that_its_suite_was_published_with(monk
     [
         (par, {"suite": "big"}, "quick-v0"),
         (par, {"tasks": ["tower-3"], "suite": "quick-v0"}, "a task of quick-v0"),
-        (par, {"tasks": ["CartPole-v1"]}, "TaskSpec"),
+        (par, {"tasks": ["CartPole-v1"]}, "TaskSpec, module:name of one, or one of explore-3,"),
+        (par, {"tasks": ["math:pi"]}, "math:pi must be a TaskSpec"),
         (par, {"tasks": ["tower-3", "explore-3"]}, "different versions"),
         (par, {"seeds": [1, 1]}, "different seeds"),
         (par, {"seeds": [2**32]}, "a seed"),
@@ -379,3 +380,15 @@ def test_a_folder_of_format_1_is_taken_up(tmp_path):
     shutil.copytree(Path(__file__).with_name("folder_format_1"), tmp_path / "out")
     assert pargym.Report.load(tmp_path / "out").scores["par"] == 1
     assert benchmark({"par": random}, out=tmp_path / "out", resume=True, **ONE).scores["par"] == 1
+
+
+def test_a_renamed_or_copied_run_never_passes_for_a_new_one(tmp_path):
+    benchmark({"m": random}, out=tmp_path, **ONE)
+    (tmp_path / "m").rename(tmp_path / "m-old")
+    assert pargym.Report.load(tmp_path).scores["m"] == 0
+    for settings in ({"fresh": True}, {"resume": True}, {"seeds": [1]}):
+        with pytest.raises(UsageError, match=r"m-old.*would pass for"):
+            benchmark({"m": par}, out=tmp_path, **ONE | settings)
+    shutil.copytree(tmp_path / "m-old", tmp_path / "m")
+    with pytest.raises(UsageError, match=r"m.tower-4.seed-0.json and .*m-old.tower-4.seed-0.json both hold"):
+        pargym.Report.load(tmp_path)

@@ -3,12 +3,15 @@
 pargym benchmark pqn:learn --save report.html
 
 It is Q-learning with a network, and with no replay buffer or target network. Many envs, layer normalisation
-and lambda-returns keep it stable. Its observations must be flat arrays.
+and lambda-returns keep it stable.
 """
 
 from typing import Any
 
+import numpy as np
 import torch
+from gymnasium.spaces import Box, flatdim, flatten
+from gymnasium.vector.utils import batch_space, iterate
 from torch import Tensor, nn
 
 NUM_ENVS, NUM_STEPS = 128, 4  # one rollout
@@ -21,36 +24,52 @@ CURVE_POINTS = 8
 
 
 class QNetwork(nn.Sequential):
-    def __init__(self, inputs: int, actions: int) -> None:
-        head = nn.Linear(WIDTH, actions)
+    """It gives a column of values for each action."""
+
+    def __init__(self, observations: Any, actions: Any) -> None:
+        head = nn.Linear(WIDTH, actions.n)
         for weights in head.parameters():
             nn.init.zeros_(weights)  # random values would drown the small gaps between actions
         super().__init__(
-            *(nn.Linear(inputs, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
+            *(nn.Linear(flatdim(observations), WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
             *(nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()),
             head,
         )
+        self.space, self.first_action = observations, int(actions.start)
+
+    def inputs(self, observations: Any) -> Tensor:
+        """A flat row for each observation of a batch. What is discrete becomes one-hot."""
+        if isinstance(self.space, Box):
+            rows = np.reshape(observations, (len(observations), -1))
+        else:
+            rows = np.array(
+                [flatten(self.space, each) for each in iterate(batch_space(self.space), observations)]
+            )
+        return torch.as_tensor(rows, dtype=torch.float32)
 
     @torch.no_grad()
     def best(self, observations: Any, masks: Any) -> Any:
-        """The value of the best legal action, and that action."""
-        return best_legal(self(torch.as_tensor(observations, dtype=torch.float32)), masks)
+        """The value of the best legal action, and its column."""
+        return best_legal(self(self.inputs(observations)), masks)
 
     def predict(self, observation: Any, action_masks: Any = None, **_: Any) -> tuple[Any, None]:
         """pargym calls this with many observations at once."""
-        return self.best(observation, action_masks).indices.numpy(), None
+        return self.first_action + self.best(observation, action_masks).indices.numpy(), None
 
 
 def best_legal(values: Tensor, masks: Any) -> Any:
-    """An env that gives no masks allows every action."""
-    return (values if masks is None else values.masked_fill(torch.as_tensor(masks) == 0, -torch.inf)).max(-1)
+    """Where there is no mask, or an empty one as at an episode's end, every action counts."""
+    if masks is None:
+        return values.max(-1)
+    illegal = torch.as_tensor(masks) == 0
+    return values.masked_fill(illegal & ~illegal.all(-1, keepdim=True), -torch.inf).max(-1)
 
 
 def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNetwork:
     torch.manual_seed(seed)
     envs = task.make_vec(NUM_ENVS)
     choices = envs.single_action_space.n
-    network = QNetwork(envs.single_observation_space.shape[0], choices)
+    network = QNetwork(envs.single_observation_space, envs.single_action_space)
     optimizer = torch.optim.Adam(network.parameters(), rate, fused=True)
     updates = task.steps // (NUM_ENVS * NUM_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
@@ -67,8 +86,10 @@ def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNe
         for _ in range(NUM_STEPS):
             any_legal = best_legal(torch.rand(NUM_ENVS, choices), info.get("action_mask")).indices
             action = torch.where(torch.rand(NUM_ENVS) < epsilon, any_legal, greedy)
-            seen, is_move = observation, ~ended
-            observation, reward, terminated, truncated, info = envs.step(action.numpy())
+            seen, is_move = network.inputs(observation), ~ended
+            observation, reward, terminated, truncated, info = envs.step(
+                network.first_action + action.numpy()
+            )
             next_value, greedy = network.best(observation, info.get("action_mask"))
             ended = torch.tensor(terminated | truncated)
             step = (seen, action, reward, next_value * torch.tensor(~terminated), ended, is_move)
@@ -80,7 +101,7 @@ def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNe
         mean_square += (rewards.square().mean().item() - mean_square) / (update + 1)
         rewards = rewards.float() * REWARD_SIZE / (mean_square**0.5 or 1)
         targets = lambda_returns(rewards, next_values, ends, gamma)
-        observations, actions, targets = observations[moves].float(), actions[moves], targets[moves]
+        observations, actions, targets = observations[moves], actions[moves], targets[moves]
         for _ in range(EPOCHS):
             for rows in torch.randperm(len(targets)).chunk(MINIBATCHES):
                 values = network(observations[rows]).gather(1, actions[rows, None])[:, 0]

@@ -8,8 +8,8 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from torch.nn import ReLU
 
+from pargym.evaluation.benchmarking.baselines.adapter import Adapter
 from pargym.evaluation.benchmarking.task import Task
-from pargym.policies.settings import Policy
 
 NUM_ENVS = 64
 FRAMES = 4
@@ -18,7 +18,7 @@ _MASKABLE = {"gae_lambda": 0.8, "ent_coef": 0.05}
 
 
 def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.97) -> Any:
-    return _learn(PPO, task, task.make_vec_env(NUM_ENVS), seed, rate, gamma, gae_lambda=0.9, ent_coef=0.03)
+    return _learn(PPO, task, seed, rate, gamma, gae_lambda=0.9, ent_coef=0.03)
 
 
 def ppo_v0(task: Task, seed: int) -> Any:
@@ -27,13 +27,12 @@ def ppo_v0(task: Task, seed: int) -> Any:
 
 
 def maskable_ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9, **network: Any) -> Any:
-    return _learn(MaskablePPO, task, task.make_vec_env(NUM_ENVS), seed, rate, gamma, network, **_MASKABLE)
+    return _learn(MaskablePPO, task, seed, rate, gamma, network, **_MASKABLE)
 
 
 def stacked_ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.9) -> Any:
     """`maskable_ppo`, which is also shown the observations before the latest."""
-    envs = VecFrameStack(task.make_vec_env(NUM_ENVS), FRAMES)
-    return Policy(_learn(MaskablePPO, task, envs, seed, rate, gamma, **_MASKABLE), frame_stack=FRAMES)
+    return _learn(MaskablePPO, task, seed, rate, gamma, frames=FRAMES, **_MASKABLE)
 
 
 def dqn(task: Task, seed: int, rate: float = 0.003, gamma: float = 0.97) -> Any:
@@ -57,13 +56,17 @@ def dqn(task: Task, seed: int, rate: float = 0.003, gamma: float = 0.97) -> Any:
 def _learn(
     algorithm: Any,
     task: Task,
-    envs: Any,
     seed: int,
     rate: float,
     gamma: float,
     network: Any = (),
+    frames: int | None = None,
     **more: float,
 ) -> Any:
+    adapter = Adapter(task)
+    envs = adapter.make_vec_env(NUM_ENVS)
+    if frames:
+        envs = VecFrameStack(envs, frames)
     model = algorithm(
         "MlpPolicy",
         VecNormalize(envs, norm_obs=False, gamma=gamma),  # rewards run from -1 in one game to hundreds
@@ -77,4 +80,6 @@ def _learn(
         device="cpu",
         **more,
     )
-    return model.learn(task.steps, callback=task.callback())
+    policy = adapter.policy(model, frames)
+    model.learn(task.steps, callback=task.callback(policy=policy))
+    return policy
