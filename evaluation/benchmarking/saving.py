@@ -21,7 +21,7 @@ _Rows = tuple[tuple[str, ...], list[tuple[Any, ...]]]  # the headers, and the ro
 
 
 def save(results: SuiteResults, path: PathLike, part: str | None) -> None:
-    suffixes = SUFFIXES
+    suffixes: tuple[str, ...] = SUFFIXES
     if part is not None:
         unsuited = (".json",) if one_of("part", part, _PARTS) in _TABLES else (".json", ".md", ".tex")
         suffixes = tuple(suffix for suffix in SUFFIXES if suffix not in unsuited)

@@ -14,7 +14,7 @@ from pargym.evaluation.benchmarking.task import Task
 NUM_ENVS = 64
 FRAMES = 4
 
-_MASKABLE = {"gae_lambda": 0.8, "ent_coef": 0.05}
+_MASKABLE: dict[str, Any] = {"gae_lambda": 0.8, "ent_coef": 0.05}
 
 
 def ppo(task: Task, seed: int, rate: float = 0.01, gamma: float = 0.97) -> Any:

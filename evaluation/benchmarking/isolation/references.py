@@ -86,9 +86,9 @@ def _of_function(function: types.FunctionType, skip_logs: bool) -> References:
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     objects: list[Any] = [function.__defaults__, function.__kwdefaults__, vars(function)]
     if _is_installed(module):  # its closure may hold a function of the user's, as a decorator's does
-        variables = [(cell, "cell_contents") for cell in cells.values()]
-        return References([], variables, unknown=not f"{module}.".startswith((*_KNOWN_LIBRARIES, "pargym.")))
-    variables, scope = [], _Globals(function)
+        closure = [(cell, "cell_contents") for cell in cells.values()]
+        return References([], closure, unknown=not f"{module}.".startswith((*_KNOWN_LIBRARIES, "pargym.")))
+    variables, scope = list[Variable](), _Globals(function)
     for name, only_adds in _used_names(code).items():
         owner, attribute = (cells[name], "cell_contents") if name in cells else (scope, name)
         if not (skip_logs and only_adds and type(getattr(owner, attribute, None)) in (list, set)):
