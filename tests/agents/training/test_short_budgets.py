@@ -87,8 +87,9 @@ def test_a_given_hyperparameter_is_kept_even_where_it_is_the_presets(planned, na
     assert params["n_envs"] * params["n_steps"] >= params["batch_size"]
 
 
-def test_a_run_resumes_with_its_own_hyperparameters_on_any_budget(planned, tmp_path):
-    pargym.train("Hanoi", steps=1, out=tmp_path, hyperparams={"net_arch": [4]})
+@pytest.mark.parametrize("given", [{}, {"n_envs": 256, "n_epochs": 1}])  # fitted, and as 0.3 made a short run
+def test_a_run_resumes_with_its_own_hyperparameters_on_any_budget(planned, tmp_path, given):
+    pargym.train("Hanoi", steps=1, out=tmp_path, hyperparams=given | {"net_arch": [4]})
     for budget in ({}, {"steps": 100}, {"steps": 200_000}, {"minutes": 10}):
         assert (
             planned("Hanoi", out=tmp_path, resume=True, **budget).hyperparams
