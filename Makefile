@@ -35,7 +35,7 @@ lint: install ## Run ruff, mypy and import-linter
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	@rm -rf build/typed && mkdir -p build/typed
-	@cp -Rp core build/typed/pargym && cp -Rp envs solvers policies rollouts agents evaluation viewer scripts build/typed/pargym
+	@cp -Rp core build/typed/pargym && cp -Rp tabular envs listing solvers policies rollouts agents evaluation viewer scripts build/typed/pargym
 	MYPYPATH=build/typed $(PYTHON) -m mypy build/typed/pargym tools $(wildcard examples/*.py) examples/puzzle8/pargym_puzzle8
 	cd build/typed && PYTHONPATH=. $(abspath $(VENV))/bin/lint-imports --no-cache --no-logo ../../pyproject.toml
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from pargym.evaluation.comparing.compare import compare as compare
     from pargym.evaluation.comparing.comparison import Comparison as Comparison
     from pargym.evaluation.regret.wrappers import record_regret as record_regret
-    from pargym.evaluation.tables.table import tabulate as tabulate
+    from pargym.evaluation.tables.table import Table as Table
+    from pargym.evaluation.tables.tabulate import tabulate as tabulate
     from pargym.evaluation.text_task import TextTask as TextTask
     from pargym.evaluation.tracking.tracker import Tracker as Tracker
     from pargym.policies.greedy import greedy as greedy

@@ -12,7 +12,7 @@ from pargym.envs.text.replies import ReplyReader
 from pargym.envs.text.telling import position_of, rules_of
 from pargym.envs.text.thinking import ChatTemplate
 from pargym.errors import UsageError, integer, invalid
-from pargym.evaluation.tables.table import tabulate
+from pargym.evaluation.tables.tabulate import tabulate
 from pargym.policies.player import Player
 from pargym.randomness.seeds import DEFAULT_SEED
 from pargym.randomness.streams import check_seed

@@ -29,7 +29,8 @@ from pargym.policies.text.player import TextPlayer
 from pargym.policies.text.policy import TextPolicy
 from pargym.solvers.base import Solver
 from pargym.solvers.catalog import make_solver
-from pargym.solvers.env_solvers import EnvSolver, TableOptimal
+from pargym.solvers.env_solvers import EnvSolver
+from pargym.solvers.from_table import TableOptimal
 from pargym.types import StochasticPolicy
 
 

@@ -74,7 +74,7 @@ class ModelPlayer(Player):
         return np.array(actions if fit else list(checked), np.int64)
 
     def probabilities(self, now: StepContext) -> Array:
-        if not (self.samples and self._tells_probabilities):
+        if not (self.samples and self._tells_probabilities and isinstance(now.action_space, spaces.Discrete)):
             return super().probabilities(now)
         chances, now.memory["state"] = self._chances(now, now.live, self.observed(now, now.live))
         return chances

@@ -18,6 +18,7 @@ from pargym.imports import ModuleLocation, on_path
 from pargym.policies.sb3.preprocessing import Preprocessor
 from pargym.randomness import streams
 from pargym.randomness.global_rng import seed_global_rng
+from pargym.tabular.actions import Actions
 from pargym.types import Array
 
 UNREADABLE = -1  # in place of an action, where a language model's reply holds none
@@ -111,8 +112,8 @@ class Player(ABC):
         """The chance of each action in each live episode. One that does not sample gives each row one 1."""
         if self.samples:
             raise UsageError(f"{self.name} samples, and does not tell its probabilities; use compare for it")
-        space: Any = now.action_space
-        return np.eye(space.n)[self.act(now) - space.start]
+        actions = Actions(now.action_space)
+        return np.eye(actions.count)[actions.columns(self.act(now))]
 
     def preferences(self, observations: Any, masks: Array) -> Any:
         """What it thinks of each action, for a batch of one: "probabilities" or "values", and those."""

@@ -5,7 +5,6 @@ from typing import Any
 from pargym.policies.player import Player, StepContext
 from pargym.solvers.base import Random
 from pargym.solvers.env_solvers import EnvSolver
-from pargym.types import Array
 
 
 class SolverPlayer(Player):
@@ -32,11 +31,6 @@ class SolverPlayer(Player):
         noise = now.noise(rows) if solver.samples else now.seeds[:0]
         if isinstance(solver, EnvSolver):
             return solver.choose(now.states(rows), now.masks(rows), noise)
-        if isinstance(solver, Random) and solver.is_in_the_dark:
+        if isinstance(solver, Random) and solver.sees_less_than_the_position:
             return solver.among(now.masks(rows), noise)  # type: ignore[arg-type]
         return solver.at_step(now.step).choose(now.states(rows), noise)
-
-    def probabilities(self, now: StepContext) -> Array:
-        if self.policy.name == Random.name and (masks := now.masks(now.live)) is not None:
-            return masks / masks.sum(axis=1, keepdims=True)
-        return super().probabilities(now)

@@ -13,6 +13,7 @@ from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import Env, layers, wrapped
 from pargym.errors import UsageError
 from pargym.policies.player import Player
+from pargym.tabular.actions import Actions
 from pargym.types import Array
 
 
@@ -20,14 +21,16 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
     """Lies beneath the wrappers. It runs at every step, so it only appends, and arrays are made later.
 
     Attributes:
-        moves: The observation before, the action, the reward, whether it was illegal, and the row before.
+        moves: The observation before, the action, the reward, whether it was illegal, the row before, and
+            the action's column.
         latest: The observation now, as it is kept.
         row: The position now in the env's table, if it has one.
     """
 
     def __init__(self, env: Env, source: EnvSource, position: Position | None) -> None:
         super().__init__(env)
-        self.game, self._table, self._position = source.game, source.table, position
+        self.game, self._position, self._actions = source.game, position, source.actions
+        self._follower = source.follower
         self._cells = vars(env.unwrapped)["_batch"].cells if self.game and self.game.has_glimpses else None
         self.moves: list[tuple[Any, ...]] = []
         self.collected, self.begun, self.row = 0, False, 0
@@ -43,25 +46,24 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
         if not self.begun:  # a wrapper may reset and step to learn its spaces
             self.moves.clear()
         self._keep(observation, info)
-        if self._table:
-            self.row = self._table.first_row(observation, self.info["action_mask"])
+        if self._follower:
+            self.row = self._follower.first_row(observation, info.get("action_mask"))
         return observation, info
 
     def step(self, action: Any) -> Any:
-        observation, reward, terminated, _, info = result = self.env.step(action)
+        observation, reward, terminated, truncated, info = result = self.env.step(action)
         if self.game:
-            self.moves.append((self.latest, int(action), reward, info["illegal"], 0))
+            self.moves.append((self.latest, int(action), reward, info["illegal"], 0, 0))
             self.latest, self.info = self._packed(observation), info
         else:
             mask = self.info["action_mask"]
-            index = int(action) - self.action_space.start if self._table or mask is not None else 0  # type: ignore[attr-defined]
-            illegal = mask is not None and not mask[index]
-            self.moves.append((self.latest, _own_copy(action), float(reward), illegal, self.row))
+            column = self._actions.column(action) if self._actions else 0
+            illegal = mask is not None and not mask[column]
+            self.moves.append((self.latest, own_copy(action), float(reward), illegal, self.row, column))
             self._keep(observation, info)
-            if self._table:
-                self.row = self._table.next_row(
-                    self.row, index, observation, self.info["action_mask"], bool(terminated)
-                )
+            if self._follower:
+                mask, ended = info.get("action_mask"), bool(terminated or truncated)
+                self.row = self._follower.next_row(self.row, column, observation, mask, ended)
         return result
 
     def as_array(self, kept: Sequence[Any]) -> Array:
@@ -77,8 +79,11 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
         return (observation if self._cells is None else self._cells).tobytes()
 
     def _keep(self, observation: Any, info: dict[str, Any]) -> None:
-        self.latest = self._packed(observation) if self.game else _own_copy(observation)
-        self.info = {"action_mask": mask_in(info, self.action_space), "is_success": info.get("is_success")}
+        self.latest = self._packed(observation) if self.game else own_copy(observation)
+        self.info = {
+            "action_mask": self._actions and self._actions.legal(info.get("action_mask")),
+            "is_success": info.get("is_success"),
+        }
 
 
 class _StepCounter(gym.Wrapper[Any, Any, Any, Any]):
@@ -109,6 +114,9 @@ class EnvEpisode:
         options = None if source.game else copy.deepcopy(position)
         self.observation, self.info = self.env.reset(seed=seed, options=options)
         self.terminated = self.truncated = self.is_over = False
+        self._actions = (
+            Actions(space) if isinstance(space := self.env.action_space, spaces.Discrete) else source.actions
+        )
         self.log.begun = True
         if self._counter and self._counter.seen:
             raise self._meddling()
@@ -125,7 +133,8 @@ class EnvEpisode:
         """From `info`, or else from the `action_masks` method that sb3-contrib uses."""
         space = self.env.action_space
         if "action_mask" in self.info or not self.env.has_wrapper_attr("action_masks"):
-            return mask_in(self.info, space)
+            legal = self._actions.legal(self.info.get("action_mask")) if self._actions else None
+            return None if self._actions is None or legal is None else self._actions.mask(legal)
         if self.is_over:  # it only keeps its place in a recurrent policy's batch
             return np.ones(space.n, np.bool_) if isinstance(space, spaces.Discrete) else None
         return np.asarray(self.env.get_wrapper_attr("action_masks")(), np.bool_)
@@ -137,20 +146,12 @@ class EnvEpisode:
         )
 
 
-def mask_in(info: dict[str, Any], space: spaces.Space[Any]) -> Array | None:
-    """`info["action_mask"]` as booleans, if it has one entry for each action."""
-    mask = info.get("action_mask")
-    if mask is None or not isinstance(space, spaces.Discrete) or np.shape(mask) != (space.n,):
-        return None
-    return np.asarray(mask) != 0
-
-
 def as_rows(space: spaces.Space[Any], items: Sequence[Any]) -> Array:
     """An array with a row for each item. Those that are not arrays, such as dicts, are kept as objects."""
     return np.array(items) if space.shape is not None else np.fromiter(items, object, len(items))
 
 
-def _own_copy(value: Any) -> Any:
+def own_copy(value: Any) -> Any:
     """An env or a policy may go on to change what it returned."""
     if type(value) is int:
         return value

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from pargym.envs.game import Snapshot
+from pargym.envs.sources.copies import discard
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import Env
 from pargym.errors import UsageError
@@ -39,6 +40,7 @@ class EnvRollout(Rollout):
         self.episodes = [EnvEpisode(make(player.encoding), source, player, *start) for start in starts]
         self._log, self.action_space = self.episodes[0].log, self.episodes[0].env.action_space
         self._has_table = source.table is not None
+        self._is_compound = source.table is not None and source.table.actions.is_compound
         self._had_masks = self._log.info["action_mask"] is not None
 
     def _advance(self, seconds: float) -> Moves:
@@ -69,7 +71,7 @@ class EnvRollout(Rollout):
             steps += range(log.collected, log.collected + len(log.moves))
             made += log.moves
             log.collected, log.moves = log.collected + len(log.moves), []
-        seen, taken, rewards, illegal, table_rows = zip(*made, strict=True) if made else [()] * 5
+        seen, taken, rewards, illegal, table_rows, columns = zip(*made, strict=True) if made else [()] * 6
         return Moves(
             np.array(owners, np.int64),
             np.array(steps, np.int64),
@@ -78,6 +80,7 @@ class EnvRollout(Rollout):
             np.array(rewards, np.float64),
             np.array(illegal, np.bool_),
             states=np.array([table_rows, steps], np.int64).T if self._has_table else None,
+            columns=np.array(columns, np.int64) if self._is_compound else None,
         )
 
     def endings(self) -> Endings:
@@ -86,7 +89,7 @@ class EnvRollout(Rollout):
         for each in episodes:
             own = each.log.info["is_success"]
             said.append(each.info.get("is_success") if own is None else own)
-            each.env.close()
+            discard(each.env)
         return Endings(
             self._log.as_array([each.log.latest for each in episodes]),
             np.array([each.log.collected for each in episodes]),

@@ -4,78 +4,72 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium import spaces
 
-from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import layers, wrapped
 from pargym.errors import UsageError
 from pargym.policies.player import Player, StepContext
 from pargym.randomness.global_rng import preserved_global_rng
+from pargym.rollouts.env_episode import own_copy
 from pargym.rollouts.env_rollout import batched
+from pargym.tabular.model import Model
 from pargym.types import Array
 
 
-def action_probabilities(where: Game | EnvSource, player: Player, observations: Array, masks: Array) -> Array:
-    """The chance of each action at each of the env's own observations, which in a game are compact.
-
-    A player that does not sample gives each row one 1. A function is taken to have no memory.
-    """
-    now = _Positions(EnvSource.of(where), player, observations, masks)
+def action_probabilities(source: EnvSource, player: Player, model: Model, rows: Array) -> Array:
+    """The chance of each action in each of the model's rows. A player that does not sample gives one 1."""
+    now = Positions(source, player, model, rows)
     with preserved_global_rng(), player.playing(now):
-        chances = player.probabilities(now)
-    if now.memory.get("state") is not None:
-        raise _has_memory(player)
-    return chances
+        return now.probabilities()
 
 
-class _Positions(StepContext):
-    """Each position is the start of an episode."""
+class Positions(StepContext):
+    """Each of a model's rows as the start of an episode."""
 
-    def __init__(self, source: EnvSource, player: Player, own: Array, masks: Array) -> None:
-        self._game, self._player, self._own, self._masks = source.game, player, own, masks
-        super().__init__(np.arange(len(own)))
-        first = 0 if source.game else getattr(source.sample.action_space, "start", 0)
-        self.action_space = spaces.Discrete(masks.shape[1], start=first)
-        self._space = None if source.game else source.sample.observation_space
-        self._lenses: list[Any] = []
+    def __init__(self, source: EnvSource, player: Player, model: Model, rows: Array) -> None:
+        super().__init__(np.arange(len(rows)))
+        self._game, self._player, self._space = source.game, player, model.observation_space
+        self._own = model.observations.take(model.rows.shown[rows])
+        self._masks, self.action_space = model.actions.mask(model.rows.mdp.legal[rows]), model.actions.space
+        self._wrappers: list[Any] = []
         if player.wrappers:
             base = _Spaces(source.make(player.encoding))
-            self._lenses = list(layers(wrapped(base, player.wrappers)))[-2::-1]
+            self._wrappers = list(layers(wrapped(base, player.wrappers)))[-2::-1]
         if player.has_memory or any(
-            type(lens).step is not gym.ObservationWrapper.step for lens in self._lenses
+            type(each).step is not gym.ObservationWrapper.step for each in self._wrappers
         ):
             raise _has_memory(player)
+
+    def probabilities(self) -> Array:
+        """The player's, in the live rows."""
+        chances = self._player.probabilities(self)
+        if self.memory.get("state") is not None:
+            raise _has_memory(self._player)
+        return chances
 
     def states(self, rows: Array) -> Array:
         return self._own[rows]
 
     def observations(self, rows: Array) -> Any:
-        seen = self._game.encode(self._own[rows], self._player.encoding) if self._game else self._own[rows]
-        if not self._lenses:
-            return seen if self._space is None else batched(self._space, list(seen))
-        return batched(self._lenses[-1].observation_space, list(map(self._through_lenses, seen)))
+        if self._game and not self._wrappers:
+            return self._game.encode(self._own[rows], self._player.encoding)
+        space = self._wrappers[-1].observation_space if self._wrappers else self._space
+        return batched(space, list(map(self.observation, rows.tolist())))
 
     def observation(self, row: int) -> Any:
-        seen = (
-            self._game.encode(self._own[[row]], self._player.encoding)[0]
-            if self._game
-            else self._own[row : row + 1].tolist()[0]
-            if self._own.ndim == 1
-            else self._own[row].copy()
-        )
-        return self._through_lenses(seen)
+        if self._game:
+            seen = self._game.encode(self._own[[row]], self._player.encoding)[0]
+        else:
+            seen = own_copy(self._own[row])  # A policy may write to what it is given.
+        for wrapper in self._wrappers:
+            seen = wrapper.observation(seen)
+        return seen
 
     def masks(self, rows: Array) -> Array:
         return self._masks[rows].astype(np.bool_)
 
     def info(self, row: int) -> dict[str, Any]:
         return {"action_mask": self._masks[row].astype(np.int8)}
-
-    def _through_lenses(self, observation: Any) -> Any:
-        for lens in self._lenses:
-            observation = lens.observation(observation)
-        return observation
 
 
 class _Spaces(gym.Env[Any, Any]):

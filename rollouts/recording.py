@@ -152,7 +152,7 @@ class EpisodeRecorder:
         rows, firsts = np.unique(moves.rows[worse], return_index=True)
         for name, column in zip(
             worst.dtype.names or (),
-            (verdicts.regrets, moves.steps, moves.actions, verdicts.best_actions),
+            (verdicts.regrets, moves.steps, moves.numbers, verdicts.best_actions),
             strict=True,
         ):
             worst[name][rows] = column[worse[firsts]]
@@ -178,7 +178,7 @@ def judged(judge: Judge, moves: Moves) -> Verdicts:
     states = moves.observations if moves.states is None else moves.states
     judge = judge.at_step(moves.steps) if isinstance(judge, ExactSolver) else judge
     if (voided := moves.voided) is None:
-        return judge.judge(states, moves.actions)
+        return judge.judge(states, moves.numbers)
     regrets, best_actions, was_optimal = judge.judge(states, np.where(voided, 0, moves.actions))
     return Verdicts(np.where(voided, 0.0 - moves.rewards, regrets), best_actions, was_optimal & ~voided)
 

@@ -23,6 +23,12 @@ class Moves(NamedTuple):
     replies: Array | None = None  # a language model's
     states: Array | None = None  # what solvers read, where that is not the observations
     voided: Array | None = None  # a language model's moves that were illegal whatever their action
+    columns: Array | None = None  # in the env's table, where its actions are compound
+
+    @property
+    def numbers(self) -> Array:
+        """The actions as a judge takes them."""
+        return self.actions if self.columns is None else self.columns
 
 
 def with_true_illegal(game: Game | None, moves: Moves) -> Moves:

@@ -1,6 +1,6 @@
 """The one scale of scores, and the rules for withholding a score or a regret that would mislead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -8,9 +8,6 @@ import numpy as np
 
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
-from pargym.policies.solver import SolverPlayer
-from pargym.registry import registration
-from pargym.rollouts.episodes import play
 from pargym.rollouts.recording import Episodes
 from pargym.solvers.base import TIE, Random
 
@@ -85,27 +82,6 @@ def why_no_regret(game: Game | None, episodes: Episodes) -> str | None:
             "all the play that was given up"
         )
     return why_no_score(episodes)
-
-
-def why_no_judge(
-    source: EnvSource, judge: Any, seeds: Any, positions: Sequence[Any] | None = None
-) -> str | None:
-    """Why an exact solver's values do not hold on these seeds. Most know nothing of the step limit."""
-    if (game := source.game) is None or (judge.plans_for(source.step_limit) and not source.wrappers):
-        return None
-    if source.is_native:
-        # Our own games' usual limits leave ample room, and a tall tower would take long to show it.
-        ample = registration(game.id).is_ours and game.default_max_steps()
-        if game.max_steps is None or (ample and game.max_steps >= ample):
-            return None
-        seeds = seeds if game.has_chance or positions else seeds[:1]
-    played = play(source, SolverPlayer.of(judge), seeds, positions=positions)
-    if (played.truncations & ~played.successes).any():
-        return (
-            "the step limit stops the exact solver from finishing, so its play need not be the best "
-            "within that limit; raise max_steps"
-        )
-    return None
 
 
 class Figures(NamedTuple):

@@ -11,12 +11,10 @@ from pargym.envs.encoding import is_single
 from pargym.envs.game import Game
 from pargym.errors import UsageError
 from pargym.randomness.streams import check_seed, pick
+from pargym.tabular.mdp import TIE
 from pargym.types import Array
 
 G = TypeVar("G", bound=Game)
-
-# Expected scores are sums of floats, so two equally good moves can differ by their rounding.
-TIE = 1e-9
 
 
 class Solver(ABC, Generic[G]):
@@ -171,7 +169,7 @@ class Random(Solver[Game]):
         return self.among(self._played.masks(compact), noise)
 
     @property
-    def is_in_the_dark(self) -> bool:
+    def sees_less_than_the_position(self) -> bool:
         """Whether the position's own masks would tell it more than it is shown."""
         return self._played.has_glimpses
 

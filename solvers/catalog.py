@@ -10,11 +10,14 @@ from pargym.envs.lookup import make_game
 from pargym.envs.sources.source import EnvSource, game_or_source, make_source
 from pargym.envs.sources.wrappers import step_limits
 from pargym.errors import ArgumentError, UsageError, invalid
+from pargym.listing.tabulating import require_table
 from pargym.registry import registration
 from pargym.solvers.base import ExactSolver, Random, Solver
-from pargym.solvers.env_solvers import ENV_SOLVERS, make_env_solver
+from pargym.solvers.env_solvers import EnvSolver, RandomActions
 from pargym.solvers.estimating import EstimatingSolver
-from pargym.solvers.from_rules import OptimalFromRules
+from pargym.solvers.from_table import OptimalFromRules, TableOptimal
+
+ENV_SOLVERS: dict[str, type[EnvSolver]] = {solver.name: solver for solver in (RandomActions, TableOptimal)}
 
 
 def list_solvers(env: Any, *, env_kwargs: Mapping[str, Any] | None = None, extra: bool = False) -> list[str]:
@@ -74,6 +77,17 @@ def make_solver(
     for key in settings.keys() - known:
         raise ArgumentError(f"{name} has no setting {key!r}; it takes {', '.join(known) or 'none'}")
     return solver(game, seed, **settings)
+
+
+def make_env_solver(name: str, source: EnvSource, seed: int | None = None, **settings: Any) -> EnvSolver:
+    """Naming `optimal` gives the source its table, if it has none."""
+    if name not in ENV_SOLVERS:
+        raise UsageError(f"{source.id} has no solver {name!r}; choose from {', '.join(ENV_SOLVERS)}")
+    for key in settings:
+        raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
+    if name == TableOptimal.name:
+        require_table(source)
+    return ENV_SOLVERS[name](source, seed)
 
 
 def ladder(game: Game) -> dict[str, type[Solver[Any]]]:

@@ -1,8 +1,7 @@
-"""The solvers of an env that is not one of our games."""
+"""What the solvers of an env that is not one of our games share, and the one that every such env has."""
 
 import copy
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,9 @@ from gymnasium.vector.utils import batch_space, iterate
 
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import step_limits, wrapped
-from pargym.errors import ArgumentError, UsageError
 from pargym.randomness.streams import check_seed
-from pargym.solvers.base import Random, Verdicts
-from pargym.solvers.tabular.tabulation import Tabulation, tabulate_env
+from pargym.solvers.base import Random
+from pargym.tabular.actions import Actions
 from pargym.types import Array
 
 
@@ -24,7 +22,12 @@ class EnvSolver(ABC):
 
     def __init__(self, source: EnvSource, seed: int | None = None) -> None:
         env = wrapped(source.make(), source.wrappers)
-        self._actions, self._observations = copy.deepcopy((env.action_space, source.sample.observation_space))
+        self._action_space, self._observations = copy.deepcopy(
+            (env.action_space, source.sample.observation_space)
+        )
+        self._actions = (
+            Actions(env.action_space) if isinstance(env.action_space, spaces.Discrete) else source.actions
+        )
         self._limit = min(step_limits(env), default=None)
         self._random = np.random.default_rng(None if seed is None else check_seed(seed))
 
@@ -52,10 +55,10 @@ class EnvSolver(ABC):
         starts = np.broadcast_to(state is None or (episode_start is not None and episode_start), len(seen))
         states = self._followed(seen, masks, state, starts)
         actions = np.asarray(self.choose(states, masks, self._random.bit_generator.random_raw(len(seen))))
-        return actions[0, ...] if is_single else actions, None if self.samples else np.c_[states, actions]
+        return actions[0, ...] if is_single else actions, None if self.samples else states
 
     def _followed(self, observations: list[Any], masks: Array | None, before: Any, starts: Array) -> Array:
-        """The states, for `choose`. `before` has the last ones, each with the action taken."""
+        """The states, for `choose`. `before` has the last ones."""
         return np.empty((len(observations), 0))
 
 
@@ -66,74 +69,15 @@ class RandomActions(EnvSolver):
     samples = True
 
     def choose(self, states: Array, masks: Array | None, noise: Array) -> Any:
-        space = self._actions
-        if not isinstance(space, spaces.Discrete):
+        actions = self._actions
+        if actions is None or (actions.is_compound and masks is None) or actions.space != self._action_space:
             return [self._sample(word) for word in noise.tolist()]
         if masks is None:
-            return (noise % np.uint64(space.n)).astype(np.int64) + space.start
-        ranks = (noise % masks.sum(axis=1).astype(np.uint64)).astype(np.int64)
-        return (masks.cumsum(axis=1) > ranks[:, None]).argmax(axis=1) + space.start
+            return actions.each((noise % np.uint64(actions.count)).astype(np.int64))
+        legal = np.array(list(map(actions.legal, masks))) if actions.is_compound else masks
+        ranks = (noise % legal.sum(axis=1).astype(np.uint64)).astype(np.int64)
+        return actions.each((legal.cumsum(axis=1) > ranks[:, None]).argmax(axis=1))
 
     def _sample(self, word: int) -> Any:
-        self._actions.seed(word)
-        return self._actions.sample()
-
-
-class TableOptimal(EnvSolver):
-    """The best play within the step limit, by the env's table. A state is a row and the steps so far."""
-
-    name = "optimal"
-
-    def __init__(self, source: EnvSource, seed: int | None = None) -> None:
-        super().__init__(source, seed)
-        if self._actions != source.sample.action_space:
-            raise UsageError(f"the wrappers change the actions of {source.id}, so that optimal cannot play")
-        if source.table is None:
-            source.table = tabulate_env(source.make, source.id)
-        if self._limit and self._limit < (
-            source.table.mdp.max_steps or np.inf
-        ):  # one of `wrappers` is shorter
-            source.table = replace(source.table, mdp=replace(source.table.mdp, max_steps=self._limit))
-        self.table: Tabulation = source.table
-        self._first = min(source.action_names())
-        self.table.plan.mean()  # refuses now if the best play has no bound
-
-    def choose(self, states: Array, masks: Array | None, noise: Array) -> Array:
-        return self.table.best_actions(*states.T) + self._first
-
-    def values_in(self, states: Array) -> Array:
-        return self.table.action_values(*states.T)
-
-    def judge(self, states: Array, actions: Array) -> Verdicts:
-        found = self.table.judge(states[:, 0], states[:, 1], actions - self._first)
-        return found._replace(best_actions=found.best_actions + self._first)
-
-    def _followed(self, observations: list[Any], masks: Array | None, before: Any, starts: Array) -> Array:
-        states = np.zeros((len(observations), 2), np.int64)
-        for k, seen in enumerate(observations):
-            mask = None if masks is None else masks[k]
-            try:
-                if starts[k]:
-                    states[k, 0] = self.table.first_row(seen, mask)
-                    continue
-            except UsageError as error:
-                # evaluate_policy goes on marking a start in an env that has played its share.
-                if before is None:
-                    raise UsageError(
-                        f"{error}; or within an episode, pass on the state that predict gave"
-                    ) from None
-            row, steps, action = before[k]
-            states[k] = self.table.next_row(row, action - self._first, seen, mask, None), steps + 1
-        return states
-
-
-ENV_SOLVERS: dict[str, type[EnvSolver]] = {solver.name: solver for solver in (RandomActions, TableOptimal)}
-
-
-def make_env_solver(name: str, source: EnvSource, seed: int | None = None, **settings: Any) -> EnvSolver:
-    """Naming `optimal` gives the source its table, if it has none."""
-    if name not in ENV_SOLVERS:
-        raise UsageError(f"{source.id} has no solver {name!r}; choose from {', '.join(ENV_SOLVERS)}")
-    for key in settings:
-        raise ArgumentError(f"{name} has no setting {key!r}; it takes none")
-    return ENV_SOLVERS[name](source, seed)
+        self._action_space.seed(word)
+        return self._action_space.sample()

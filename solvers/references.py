@@ -5,11 +5,11 @@ from typing import Any
 
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError
+from pargym.listing.plain.describing import is_toy_text
+from pargym.listing.tabulating import require_table
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
-from pargym.solvers.env_solvers import ENV_SOLVERS, TableOptimal, make_env_solver
-from pargym.solvers.from_rules import OptimalFromRules
-from pargym.solvers.tabular.tabulation import has_usable_rules, tabulate_env
+from pargym.solvers.from_table import OptimalFromRules, TableOptimal
 
 
 class GameReferences:
@@ -50,23 +50,22 @@ class GameReferences:
 
 
 class EnvReferences:
-    """For any other env. Toy-text's `P` is read unasked, and any other table is made only for `optimal`."""
+    """For any other env. One like toy-text's is tabulated unasked, and any other only for `optimal`."""
 
     def __init__(self, source: EnvSource) -> None:
         self._source = source
         self.notes: list[str] = []
         try:
-            if source.table is None and has_usable_rules(source.sample):
-                source.table = tabulate_env(source.make, source.id, may_step=False)
+            if source.table is None and is_toy_text(source.sample):
+                require_table(source, unasked=True)
             if source.table is not None:
                 TableOptimal(source)
         except UsageError as error:
-            source.table = None
             self.notes.append(f"No optimal as par: {error}.")
 
     @property
     def exact(self) -> str | None:
-        return None if self._source.table is None else TableOptimal.name
+        return None if self._source.table is None or self.notes else TableOptimal.name
 
     @property
     def par(self) -> str | None:
@@ -77,16 +76,16 @@ class EnvReferences:
         return [Random.name, *filter(None, [self.par])]
 
     def all_names(self) -> list[str]:
-        return list(ENV_SOLVERS)
+        return list(catalog.ENV_SOLVERS)
 
     def knows(self, name: str) -> bool:
-        return name in ENV_SOLVERS
+        return name in catalog.ENV_SOLVERS
 
     def is_quick(self, name: str) -> bool:
         return True
 
     def make(self, name: str, **settings: Any) -> Any:
-        return make_env_solver(name, self._source, **settings)
+        return catalog.make_env_solver(name, self._source, **settings)
 
 
 References = GameReferences | EnvReferences

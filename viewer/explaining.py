@@ -11,11 +11,10 @@ from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError
 from pargym.policies.player import Player
 from pargym.registry import loaded
-from pargym.rollouts.scale import why_no_judge
+from pargym.rollouts.judging import choose_judge
 from pargym.solvers.base import ExactSolver
 from pargym.solvers.catalog import judge_of
 from pargym.solvers.estimating import EstimatingSolver
-from pargym.solvers.references import references_of
 from pargym.types import Array
 from pargym.viewer.other_envs import OtherEnv, view_of
 from pargym.viewer.overlay import Overlay
@@ -49,7 +48,7 @@ class Explanation(NamedTuple):
 class Explainer:
     def __init__(self, source: EnvSource, seed: int, start: Any) -> None:
         self._source, self._game, self._episode = source, OtherEnv.of(source), ([seed], start and [start])
-        self._first_action = min(source.action_names(), default=0)
+        self._first_action = source.first_action
         self._verdict = lru_cache(maxsize=1024)(self._ask_judge)  # each is shown in many steps
 
     def explain(self, player: Player, turns: Sequence[Turn]) -> Explanation:
@@ -83,14 +82,10 @@ class Explainer:
 
     @cached_property
     def judge(self) -> Any:
+        """The exact solver or, in a game that has none, one that estimates."""
         source = self._source
-        if source.game is None:
-            references = references_of(source)
-            return references.exact and references.make(references.exact)
-        judge = judge_of(source)
-        return (
-            None if isinstance(judge, ExactSolver) and why_no_judge(source, judge, *self._episode) else judge
-        )
+        judge, why_not = choose_judge(source, *self._episode, may_be_slow=True)
+        return judge_of(source) if source.game and not (judge or why_not) else judge
 
     def _ask_judge(self, state: tuple[int, ...], steps: int, action: int) -> Verdict:
         judge = self.judge.at_step(steps) if isinstance(self.judge, ExactSolver) else self.judge

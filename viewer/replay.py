@@ -59,7 +59,7 @@ def steps_kept(bytes_a_step: int) -> int:
 class EpisodeReplay:
     def __init__(self, source: EnvSource, player: Player, seed: int, start: Any = None) -> None:
         self.player, self._source, self._seed, self._start = player, source, seed, start
-        self._game, self._first_action = OtherEnv.of(source), min(source.action_names(), default=0)
+        self._game, self._first_action = OtherEnv.of(source), source.first_action
         self._restart()
 
     def turns(self, step: int, count: int, stopped: Callable[[], bool]) -> list[Turn]:
@@ -94,7 +94,7 @@ class EpisodeReplay:
         is_named = self._game.action_names and len(moved.rows)
         self._turns[-1] = made = replace(
             self.latest,
-            action=moved.actions.item(0) - self._first_action if is_named else 0,
+            action=moved.numbers.item(0) - self._first_action if is_named else 0,
             reward=float(moved.rewards.sum()),
             after=self._snapshot(illegal=bool(moved.illegal[:1].any())),
             reply=self._reply,

@@ -19,8 +19,9 @@ from pargym.progress import progress
 from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.randomness.streams import consecutive_seeds
 from pargym.rollouts.episodes import play
+from pargym.rollouts.judging import choose_judge
 from pargym.rollouts.recording import Episodes
-from pargym.rollouts.scale import Scale, figures_of, why_no_judge, why_past_par
+from pargym.rollouts.scale import Scale, figures_of, why_past_par
 from pargym.solvers.base import Random
 from pargym.solvers.references import references_of
 from pargym.types import Array
@@ -131,18 +132,11 @@ class Validator:
 
     @cached_property
     def _judge(self) -> Any:
-        return quick_judge(self.source, self._seeds(self.episodes))
+        return choose_judge(self.source, self._seeds(self.episodes)).judge
 
     @cached_property
     def _exact_play(self) -> Episodes:
         return play(self.source, SolverPlayer.of(self._judge), self._seeds(self.episodes))
-
-
-def quick_judge(where: Game | EnvSource, seeds: Array) -> Any:
-    """The env's exact solver, unless it has none, it would take minutes, or the step limit cuts it short."""
-    references = references_of(source := EnvSource.of(where))
-    judge = references.make(name) if (name := references.exact) and references.is_quick(name) else None
-    return None if judge is None or why_no_judge(source, judge, seeds) else judge
 
 
 @lru_cache(maxsize=256)  # a tuner trains again and again on one game

@@ -1,7 +1,7 @@
 """From an id, an env or a function that makes one, to a source of envs that all play alike."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,8 +24,12 @@ from pargym.envs.sources.wrappers import (
     with_masks_in_info,
     wrapped,
 )
+from pargym.envs.table.single import TableEnv
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
 from pargym.randomness.streams import SEED_LIMIT, consecutive_seeds
+from pargym.tabular.actions import Actions
+from pargym.tabular.following import Follower
+from pargym.tabular.model import Model
 from pargym.types import Array
 
 _STATELESS_ENVS = ("gymnasium.envs.toy_text.", "gymnasium.envs.classic_control.")  # once they are reset
@@ -41,7 +45,7 @@ class EnvSource:
         maker: Makes the env, unless it is the game alone.
         wrappers: The user's `wrappers=`, which go around it.
         env_kwargs: The options of an env that is not ours.
-        table: The `Tabulation` of an env that is not ours, once it has one.
+        table: Its model, if it has been listed. Another env's episodes are followed through that.
     """
 
     id: str
@@ -49,16 +53,23 @@ class EnvSource:
     maker: Callable[[], Env] | None = None
     wrappers: tuple[Wrapper, ...] = ()
     env_kwargs: Mapping[str, Any] = field(default_factory=dict)
-    table: Any = None
+    table: Model | None = None
 
     @classmethod
-    def of(cls, where: "Game | EnvSource") -> "EnvSource":
+    def of(cls, where: "Game | Model | EnvSource") -> "EnvSource":
+        if isinstance(where, Model):  # With no env behind it, it plays as its own.
+            return cls(where.name, None, partial(TableEnv, where), table=where)
         return where if isinstance(where, EnvSource) else cls(where.id, where)
 
     @property
     def is_native(self) -> bool:
         """Whether the compiled batch can play it."""
         return self.maker is None and not self.wrappers
+
+    @property
+    def is_only_a_table(self) -> bool:
+        """Whether its table has no env behind it, as one from arrays or from a file."""
+        return isinstance(self.maker, partial) and self.maker.func is TableEnv
 
     @property
     def is_reusable(self) -> bool:
@@ -80,6 +91,7 @@ class EnvSource:
     @cached_property
     def step_limit(self) -> int | None:
         limits = [self.game and self.game.max_steps, *(step_limits(self.sample) if self.maker else ())]
+        limits.append(self.table and self.table.max_steps)
         return min((limit for limit in limits if isinstance(limit, int)), default=None)
 
     def make(self, encoding: str | None = None) -> Env:
@@ -97,6 +109,8 @@ class EnvSource:
             return []
         env = wrapped(inner := self.make(), self.wrappers)
         added = [type(each).__name__ for each in layers(env)][: -len(list(layers(inner)))]
+        if self.table:
+            return [*added, *self.table.origin.wrappers]
         if self.game:
             return [*added, *changes_to(inner, self.game.max_steps)]
         registered = getattr(gym.registry.get(self.id), "max_episode_steps", None)
@@ -106,7 +120,7 @@ class EnvSource:
     @property
     def own_seeds(self) -> list[int] | None:
         """The only seeds that may be played, where the table took its starts from some."""
-        return self.table and self.table.seeds
+        return self.table.origin.seeds if self.table else None
 
     def seeds(self, first: int, count: int) -> Array:
         """Consecutive seeds, or else the table's own, since it knows no other starts."""
@@ -121,14 +135,27 @@ class EnvSource:
         """The id, with what stands between the env and the policies."""
         return " in ".join(filter(None, [self.id, ", ".join(self.wrapper_names())]))
 
-    def action_names(self) -> dict[int, str]:
-        """A name for each of the env's own Discrete actions. One that has none goes by its number."""
+    @property
+    def actions(self) -> Actions | None:
+        """The env's own, if they can be listed. Compound ones count only where there is a table."""
+        if self.table:
+            return self.table.actions
         if self.game:
-            return dict(enumerate(self.game.action_names))
-        if not isinstance(space := self.sample.action_space, gym.spaces.Discrete):
-            return {}
-        actions = range(space.start, space.start + space.n)
-        return dict(zip(actions, (self.table and self.table.action_names) or map(str, actions), strict=True))
+            return Actions.of(gym.spaces.Discrete(self.game.n_actions), self.game.action_names)
+        space = self.sample.action_space
+        return Actions(space) if isinstance(space, gym.spaces.Discrete) else None
+
+    @cached_property
+    def follower(self) -> Follower | None:
+        return Follower(self.table) if self.table else None
+
+    @property
+    def first_action(self) -> int:
+        return self.actions.first_number if self.actions else 0
+
+    def action_names(self) -> dict[int, str]:
+        """A name for each action, by its number."""
+        return dict(enumerate(self.actions.names, self.first_action)) if self.actions else {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "sample"}
@@ -136,12 +163,13 @@ class EnvSource:
 
 def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers: Any = ()) -> EnvSource:
     """`env` is any registered id, an env, a function that makes one, a batch of a game alone, or a table."""
+    _require_own(env)
     wrappers, options = checked_wrappers(wrappers), dict(env_kwargs or {})
     own = getattr(env, "__dict__", {}).get("_source", env)
     if options and isinstance(own, gym.Env | EnvSource):
         raise UsageError("env_kwargs goes with an id; an env that is already made has its options")
     if isinstance(own, EnvSource):
-        return EnvSource(own.id, own.game, own.maker, own.wrappers + wrappers, own.env_kwargs, own.table)
+        return replace(own, wrappers=own.wrappers + wrappers, table=None if own.game else own.table)
     if not (is_single_env(env) or callable(env) or is_foreign(env)):
         game = plain_game(env, options, "give one env, or a function that makes it")
         return EnvSource(game.id, game, None, wrappers)
@@ -149,6 +177,7 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
     maker, sample = (None, env) if is_single_env(env) else _maker(env, options)
     if not is_single_env(sample):
         raise ArgumentError(f"the function that makes the env must return one Gymnasium Env, got {sample!r}")
+    _require_own(sample)
     check_interface(sample)
     base = sample.unwrapped
     if isinstance(base, GameEnv) and not changes_to(sample, base.max_steps):
@@ -156,8 +185,11 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
     if maker and maker().unwrapped is base:
         raise UsageError("the function must make a new env each time, since episodes are played side by side")
     maker = maker or Copier(sample)
-    is_discrete = isinstance(sample.action_space, gym.spaces.Discrete)
-    if is_discrete and not isinstance(base, GameEnv) and sample.has_wrapper_attr("action_masks"):
+    if (
+        Actions.of(sample.action_space)
+        and not isinstance(base, GameEnv)
+        and sample.has_wrapper_attr("action_masks")
+    ):
         maker = partial(with_masks_in_info, maker)
     if isinstance(base, GameEnv):
         return EnvSource(base.game.id, base.game, maker, wrappers)
@@ -192,6 +224,15 @@ def is_foreign(env: Any) -> bool:
     except UnknownGameError:
         versioned = gym.envs.registration.find_highest_version(None, env) is not None
         return ":" in env.removeprefix("pargym:") or versioned or env in gym.registry
+
+
+def _require_own(env: Any) -> None:
+    """Steps in a copy of a benchmark's env, or in its table, would not be counted."""
+    if any("in_benchmark" in getattr(layer, "__dict__", {}) for layer in layers(env)):
+        raise UsageError(
+            "this is an env of a benchmark's task, where only counted steps may teach, so it cannot be "
+            "tabulated or copied; step it, and measure a policy with task.record"
+        )
 
 
 def _maker(env: Any, options: dict[str, Any]) -> tuple[Callable[[], Env], Any]:

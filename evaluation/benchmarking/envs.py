@@ -16,7 +16,7 @@ from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.randomness.seeds import TRAINING_SEED
 from pargym.randomness.streams import check_seed, hashed
-from pargym.rollouts.env_episode import mask_in
+from pargym.tabular.actions import Actions
 from pargym.types import Array
 
 
@@ -107,5 +107,6 @@ class TaskWrapper(gym.Wrapper[Any, Any, Any, Any]):
         """What `MaskablePPO` asks for. In an env that tells of no masks, every action is legal."""
         if self.env.has_wrapper_attr("action_masks"):
             return self.env.get_wrapper_attr("action_masks")()
-        mask = mask_in(self._info, self.action_space)
+        is_discrete = isinstance(self.action_space, gym.spaces.Discrete)
+        mask = Actions(self.action_space).legal(self._info.get("action_mask")) if is_discrete else None
         return np.ones(gym.spaces.flatdim(self.action_space), np.bool_) if mask is None else mask

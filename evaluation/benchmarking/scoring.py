@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.agents.policy_lookup import resolve
-from pargym.agents.training.validation import RANDOM_EPISODES, quick_judge
+from pargym.agents.training.validation import RANDOM_EPISODES
 from pargym.envs.sources.source import EnvSource, make_source
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.isolation.playing import play_independently
@@ -22,6 +22,7 @@ from pargym.randomness.global_rng import preserved_global_rng
 from pargym.randomness.seeds import DEFAULT_SEED, VALIDATION_SEED
 from pargym.rollouts.all_starts import seeds_for_all
 from pargym.rollouts.episodes import play
+from pargym.rollouts.judging import choose_judge
 from pargym.rollouts.recording import Episodes
 from pargym.rollouts.scale import Figures, Scale, figures_of, why_past_par
 from pargym.types import Array
@@ -77,7 +78,7 @@ class Evaluator:
 
     @cached_property
     def _judge(self) -> Any:
-        return quick_judge(self.source, self.seeds)
+        return choose_judge(self.source, self.seeds).judge
 
     @cached_property
     def _exact_play(self) -> Episodes:

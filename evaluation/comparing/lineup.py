@@ -8,7 +8,7 @@ from pargym.agents.policy_lookup import resolve, resolve_all, unused_name
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
 from pargym.policies.player import Player
-from pargym.rollouts.scale import why_no_judge
+from pargym.rollouts.judging import choose_judge
 from pargym.solvers.base import Random
 from pargym.solvers.references import references_of
 
@@ -57,18 +57,12 @@ def line_up(source: EnvSource, policies: Any, par: str | None = None, also: Sequ
     notes = list(dict.fromkeys(note for group in players.values() for each in group for note in each.notes))
     if slow := [name for name in slow if name not in players]:
         notes.append(f"Left out, as taking minutes at this size (name one to add it): {', '.join(slow)}.")
-    judge = references.exact
-    if judge and not references.is_quick(judge) and not _played_as(players, judge):
-        notes.append(
-            f"No regrets: they need {judge}, which takes minutes at this size (name it to get them)."
-        )
-        judge = None
     par = par or _played_as(players, references.par) or _played_as(players, references.exact)
     return Lineup(
         players,
         par,
         _played_as(players, Random.name),
-        judge,
+        references.exact,
         _leaks(source, players),
         [*notes, *references.notes],
     )
@@ -76,11 +70,12 @@ def line_up(source: EnvSource, policies: Any, par: str | None = None, also: Sequ
 
 def with_fair_judge(source: EnvSource, lineup: Lineup, seeds: Any, positions: Any) -> Lineup:
     """The same lineup, with no judge if its values do not hold in these episodes."""
-    why = lineup.judge and why_no_judge(source, references_of(source).make(lineup.judge), seeds, positions)
-    if not why:
+    is_playing = _played_as(lineup.players, lineup.judge) is not None
+    _, why_not = choose_judge(source, seeds, positions, may_be_slow=is_playing)
+    if not why_not:
         return lineup
     return replace(
-        lineup, judge=None, notes=[*lineup.notes, f"No regrets, and no moves called optimal: {why}."]
+        lineup, judge=None, notes=[*lineup.notes, f"No regrets, and no moves called optimal: {why_not}."]
     )
 
 

@@ -21,7 +21,7 @@ from pargym.rollouts.failures import KINDS, Failure
 from pargym.rollouts.recording import Episodes
 from pargym.rollouts.scale import Scale, why_no_regret, why_no_score, why_past_par
 from pargym.solvers.base import ExactSolver
-from pargym.solvers.env_solvers import TableOptimal
+from pargym.solvers.from_table import TableOptimal
 
 MISTAKES_KEPT = 5
 
@@ -133,7 +133,7 @@ def _bounds(
     if isinstance(solver, ExactSolver) and source.is_native:  # it has no rare failure to miss
         return None, None
     if isinstance(solver, TableOptimal) and not source.wrappers and plan.positions is None:
-        return statistics.bounds_for_mean(returns, solver.table.plan.mean())
+        return statistics.bounds_for_mean(returns, solver.optimum.mean())
     low, high = source.game.return_bounds() if source.game else (None, None)
     if high is None and np.ptp(returns) == 0:
         high = seen[1]

@@ -16,7 +16,7 @@ from pargym.envs.sources.wrappers import layers, step_limits
 from pargym.errors import UsageError
 from pargym.randomness.seeds import VALIDATION_SEED
 from pargym.randomness.streams import consecutive_seeds
-from pargym.rollouts.scale import why_no_judge
+from pargym.rollouts.judging import choose_judge
 from pargym.solvers.base import ExactSolver, best_action, checked_values, highest, regret_of
 from pargym.solvers.catalog import ladder, list_solvers, make_solver
 from pargym.types import Array
@@ -52,7 +52,9 @@ class GameRegretTracker:
         assert isinstance(solver, ExactSolver)
         limit = min([*step_limits(env), game.max_steps or MAX_STEP_LIMIT])
         limited = EnvSource.of(game if limit == MAX_STEP_LIMIT else game.replace(max_steps=limit))
-        if why := why_no_judge(limited, solver, consecutive_seeds(VALIDATION_SEED, _TRIAL_EPISODES)):
+        if why := choose_judge(
+            limited, consecutive_seeds(VALIDATION_SEED, _TRIAL_EPISODES), may_be_slow=True
+        ).why_not:
             raise UsageError(f"no regrets can be recorded: {why}")
         self.truncation_flatters = game.illegal_moves_are_free
         self._solver, self._inner, self._restarts_at_once = solver, env.unwrapped, restarts_at_once

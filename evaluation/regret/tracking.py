@@ -9,6 +9,7 @@ from pargym.evaluation.regret.game_tracking import GameRegretTracker
 from pargym.evaluation.regret.table_tracking import TableRegretTracker
 from pargym.evaluation.tables.table import Table
 from pargym.solvers.references import references_of
+from pargym.types import Array
 
 
 def regret_tracker(
@@ -24,3 +25,8 @@ def regret_tracker(
     if references_of(found).exact is None:
         raise UsageError(f"record_regret needs the table of {found.id}; give table=pargym.tabulate(env)")
     return TableRegretTracker(env, found, size, restarts_at_once=restarts_at_once)
+
+
+def best_action(best_actions: Array, index: int) -> Any:
+    """One env's, as an int unless it is compound."""
+    return best_actions.item(index) if best_actions.ndim == 1 else best_actions[index].copy()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvWrapper
 
-from pargym.evaluation.regret.tracking import regret_tracker
+from pargym.evaluation.regret.tracking import best_action, regret_tracker
 from pargym.types import Array
 
 
@@ -46,4 +46,4 @@ class VecRecordRegret(VecEnvWrapper):
     def _mark_resets(self, restarted: Array) -> None:
         self.reset_infos = self.unwrapped.reset_infos  # a VecEnvWrapper's own stay empty
         for index in restarted.tolist():
-            self.reset_infos[index]["next_best_action"] = self._tracker.best_actions.item(index)
+            self.reset_infos[index]["next_best_action"] = best_action(self._tracker.best_actions, index)

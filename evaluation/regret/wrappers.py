@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from pargym.errors import ArgumentError
-from pargym.evaluation.regret.tracking import regret_tracker
+from pargym.evaluation.regret.tracking import best_action, regret_tracker
 from pargym.types import Array
 
 
@@ -62,14 +62,14 @@ class RecordRegret(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._tracker.look(observation, info)
-        return observation, info | {"next_best_action": self._tracker.best_actions.item()}
+        return observation, info | {"next_best_action": best_action(self._tracker.best_actions, 0)}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         tracker = self._tracker
         tracker.before_step()
         observation, reward, terminated, truncated, info = self.env.step(action)
         info["regret"] = tracker.after_step(action, observation, info, terminated or truncated).item()
-        info["next_best_action"] = tracker.best_actions.item()
+        info["next_best_action"] = best_action(tracker.best_actions, 0)
         if terminated or (truncated and not tracker.truncation_flatters):
             info["episode_regret"] = tracker.totals.item()
         return observation, reward, terminated, truncated, info

@@ -1,73 +1,154 @@
-"""A policy's probabilities in a table's rows."""
+"""Any policy as its probabilities in a table's rows."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from pargym.agents.policy_lookup import resolve
 from pargym.envs.encoding import PICTURES
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
+from pargym.evaluation.tables.users_code import UsersCode
 from pargym.policies.player import Player
 from pargym.policies.sb3 import introspection
 from pargym.progress import progress
 from pargym.rollouts.queries import action_probabilities
-from pargym.solvers.tabular.mdp import Mdp, normalized
+from pargym.solvers import catalog
+from pargym.solvers.base import Random
+from pargym.solvers.from_table import TableOptimal
+from pargym.tabular.mdp import Objective, normalized
+from pargym.tabular.model import Model
+from pargym.tabular.solving.expectations import Expectations, follow_optimum, follow_policy
 from pargym.types import Array
 
 _ROWS_AT_ONCE, _PICTURES_AT_ONCE = 4096, 256
-_ROWS_ASKED_TWICE = 64
+
+Ask = Callable[[Array], Array]  # from rows to a policy's probabilities in them
 
 
-def asking(
-    source: EnvSource, player: Player, observations: Callable[[Array], Array], legal: Array
-) -> Callable[[Array], Array]:
-    """A function from rows to the player's probabilities in them."""
+@dataclass(frozen=True)
+class TablePolicy:
+    """A policy that is to be judged in a model, under an objective.
+
+    Attributes:
+        ask: It is None for the best play, which may depend on the step.
+        code: Where the policy is the user's own, what lists its chance and looks for a memory.
+        notes: What a reader of its figures must know.
+    """
+
+    name: str
+    model: Model
+    objective: Objective
+    ask: Ask | None = None
+    code: UsersCode | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_optimum(self) -> bool:
+        return self.ask is None
+
+    def expectations(self) -> Expectations:
+        mdp = self.model.rows.mdp
+        if self.ask is None:
+            return follow_optimum(mdp, self.model.optimum(self.objective))
+        with self.code.taken_over() if self.code else nullcontext():
+            found = follow_policy(mdp, self.objective, self._probabilities)
+            if self.code:
+                self.code.require_no_memory(found.rows, found.policy)
+        return found
+
+    def everywhere(self, playing: Array) -> Array:
+        """(S, A): its probabilities where `playing` is true, and 0 elsewhere."""
+        chances = np.zeros(self.model.rows.mdp.legal.shape)
+        with self.code.taken_over() if self.code else nullcontext():
+            chances[playing] = self._probabilities(np.flatnonzero(playing))
+            if self.code:
+                self.code.require_no_memory(np.arange(len(chances)), chances)
+        return chances
+
+    def _probabilities(self, rows: Array) -> Array:
+        """The best play's are those of an episode's first step."""
+        if self.ask is None:
+            return np.eye(self.model.actions.count)[self.model.optimum(self.objective).at(rows, 0)[1]]
+        chances = self.ask(rows)
+        if np.isnan(self.model.rows.mdp.rewards[rows][chances > 0]).any():
+            raise self.model.unlisted_move()
+        return chances
+
+
+def games_par(source: EnvSource, objective: Objective) -> str | None:
+    """A game's own solver, which plays for no discount. Without one, par is the table's best play."""
+    game = source.game
+    return catalog.par_name(game) if game and objective.gamma == 1 and catalog.has_own_solvers(game) else None
+
+
+def table_policy(policy: Any, source: EnvSource, objective: Objective) -> TablePolicy:
+    model = source.table
+    assert model is not None
+    optimum = None if games_par(source, objective) else TablePolicy(TableOptimal.name, model, objective)
+    if optimum and isinstance(policy, str) and policy == optimum.name:
+        return optimum
+    if isinstance(policy, list | tuple) or hasattr(policy, "__array__"):
+        return TablePolicy("array", model, objective, _checked_array(policy, model).__getitem__)
+
+    player = resolve(policy, source)
+    if isinstance(player.policy, TableOptimal) and player.policy.table is not model:
+        raise UsageError('this optimal plays by another table; give "optimal", or use compare for it')
+    if optimum and player.solver and player.solver.name == optimum.name:
+        return optimum
+    if player.solver and player.solver.name == Random.name:
+        legal = model.rows.mdp.legal
+        return TablePolicy(
+            player.name, model, objective, lambda rows: legal[rows] / legal[rows].sum(axis=1)[:, None]
+        )
+    if not player.is_users_own or introspection.is_stock_model(player.policy):
+        ask = _in_batches(player, lambda rows: action_probabilities(source, player, model, rows))
+        return TablePolicy(player.name, model, objective, ask, notes=player.notes)
+    code = UsersCode(source, player)
+    ask = _in_batches(player, code.probabilities)
+    return TablePolicy(player.name, model, objective, ask, code, player.notes)
+
+
+def _in_batches(player: Player, ask: Ask) -> Ask:
     size = _PICTURES_AT_ONCE if player.encoding.startswith(PICTURES) else _ROWS_AT_ONCE
-    may_vary = player.is_users_own and not introspection.is_stock_model(player.policy)
 
-    def answers(rows: Array) -> Array:
-        return action_probabilities(source, player, observations(rows), legal[rows])
-
-    def ask(rows: Array) -> Array:
-        chances = np.empty((len(rows), legal.shape[1]))
-        with progress(f"Asking {player.name}", len(rows), shown=len(rows) > size) as bar:
+    def ask_in_batches(rows: Array) -> Array:
+        batches = []
+        with progress(f"Asking {player.name}", len(rows), shown=len(rows) > size, logged=True) as bar:
             for first in range(0, len(rows), size):
-                chances[first : first + size] = answers(rows[first : first + size])
-                bar.update(first + size)
-        if may_vary and len(
-            rows
-        ):  # one that draws its actions would pass for one that repeats its first draw
-            again = np.linspace(len(rows) - 1, 0, min(_ROWS_ASKED_TWICE, 4 * len(rows))).astype(np.int64)
-            if not np.allclose(answers(rows[again]), chances[again], atol=1e-4):
-                raise UsageError(
-                    f"{player.name} gave different actions in the same position; give its probabilities as "
-                    "an (S, A) array, or use compare for it"
+                batches.append(
+                    normalized(f"the probabilities of {player.name}", ask(rows[first : first + size]))
                 )
-        return normalized(f"the probabilities of {player.name}", chances)
+                bar.update(first + size)
+        return np.concatenate(batches)
 
-    return ask
-
-
-def is_array(policy: Any) -> bool:
-    return isinstance(policy, list | tuple) or hasattr(policy, "__array__")
+    return ask_in_batches
 
 
-def checked_array(policy: Any, mdp: Mdp, states: Array | None, space: Any) -> Array:
-    """Probabilities by row. `states` has each row's number in `space`, where that is `Discrete`."""
-    shapes = [mdp.legal.shape, *([] if states is None else [(int(space.n), mdp.legal.shape[1])])]
+def _checked_array(policy: Any, model: Model) -> Array:
+    """Probabilities by row, from those by row or by a `Discrete` observation."""
+    mdp, space = model.rows.mdp, model.observation_space
+    by_row, playing = (model.size or len(mdp.legal), model.actions.count), np.flatnonzero(~mdp.terminal)
+    numbers = None if model.numbers is None else model.numbers[model.rows.shown[playing]]
+    shapes = [by_row]
+    if numbers is not None and ((numbers >= 0) & (numbers < space.n)).all():
+        shapes.append((int(space.n), model.actions.count))
     either = " or ".join(dict.fromkeys(map(str, shapes)))
     allowed = f"one policy, or an array of probabilities with the shape {either}"
     try:
-        chances = np.array(policy.detach().cpu().numpy() if hasattr(policy, "detach") else policy, float)
+        given = np.array(policy.detach().cpu().numpy() if hasattr(policy, "detach") else policy, float)
     except (TypeError, ValueError):
         raise invalid("policy", policy, allowed) from None
-    if chances.shape not in shapes:
-        raise UsageError(f"policy must be {allowed}, got the shape {chances.shape}")
-    if states is not None and chances.shape != mdp.legal.shape:
-        chances = chances[np.where(mdp.terminal, 0, states)]
+    if given.shape not in shapes:
+        raise UsageError(f"policy must be {allowed}, got the shape {given.shape}")
+    chances = np.zeros(mdp.legal.shape)
     try:
-        chances[~mdp.terminal] = normalized("a position's probabilities", chances[~mdp.terminal])
+        chances[playing] = normalized(
+            "a position's probabilities", given[playing if given.shape == by_row else numbers]
+        )
     except UsageError as error:
         raise UsageError(f"{error}; if these are action values, give pargym.greedy(values)") from None
     return chances

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent
+from pargym.evaluation.tables.asking import TablePolicy
+from pargym.evaluation.tables.references import References, is_close
 from pargym.rollouts.scale import Scale
-from pargym.solvers.tabular.mdp import Mdp
-from pargym.solvers.tabular.plan import Plan
-from pargym.solvers.tabular.visits import Expectations, losses_of
+from pargym.tabular.solving.expectations import Expectations, losses_of
 from pargym.types import Array
 
 _SHOWN, _LONGEST_POSITION = 5, 80
-_ROUNDING = 1e-7  # of a mean, relative to its size or to 1
 
 
 class ExpectedLoss(NamedTuple):
@@ -33,26 +32,10 @@ class ExpectedLoss(NamedTuple):
     """
 
     observation: Any
-    action: int | None
-    best_action: int | None
+    action: Any
+    best_action: Any
     loss: float
     row: int | None
-
-
-@dataclass(frozen=True)
-class Yardstick:
-    """What the evaluations in one table are measured against. A figure that is not known is None."""
-
-    heading: str
-    mdp: Mdp
-    plan: Plan | None  # the best play, if par is that
-    par_name: str
-    par: float | None
-    random: float | None
-    observation: Callable[[int], Any]
-    first_action: int
-    action_names: Sequence[str] | None
-    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,10 +46,10 @@ class Evaluation:
     that, or `gap`, `score` or `mistakes`, is first asked for.
 
     Attributes:
-        mean: The expected return, with no discount.
+        mean: The expected return, under the discount if one was given.
         success: The probability that an episode ends in success. It is None unless the env is a pargym game.
         length: The expected number of moves. It is infinite if there is no step limit and play may not end.
-        visits: (S,): the expected number of moves made from each position.
+        visits: (S,): the expected number of moves made from each position, each weighed by its discount.
     """
 
     mean: float
@@ -76,8 +59,12 @@ class Evaluation:
     _grading: Callable[[], "_Grading"] = field(kw_only=True)
 
     @classmethod
-    def of(cls, name: str, found: Expectations, yardstick: Callable[[], Yardstick]) -> "Evaluation":
-        return cls(*found[:4], _grading=functools.cache(lambda: _Grading(name, found, yardstick())))
+    def of(cls, policy: TablePolicy, found: Expectations, references: References) -> "Evaluation":
+        visits, grading = (
+            found.visits[: policy.model.size],
+            functools.cache(lambda: _Grading(policy, found, references)),
+        )
+        return cls(found.mean, found.success, found.length, visits, _grading=grading)
 
     @property
     def gap(self) -> float | None:
@@ -86,7 +73,9 @@ class Evaluation:
 
     @property
     def score(self) -> float | None:
-        """The mean on the scale with `random` at 0 and par at 1. It is None unless both are finite."""
+        """The mean on the scale with `random` at 0 and par at 1. It is None unless both are finite,
+        and where illegal moves make the policy beat par.
+        """
         return self._grading().score
 
     @property
@@ -107,11 +96,17 @@ class Evaluation:
 
 
 class _Grading:
-    def __init__(self, name: str, found: Expectations, yardstick: Yardstick) -> None:
-        self._name, self._found, self._yardstick = name, found, yardstick
-        self._scale, par = Scale.between(yardstick.random, yardstick.par), yardstick.par
-        self.gap = None if par is None or math.isnan(par - found.mean) else par - found.mean
-        self.score = self._scale.score(found.mean) if self._scale and self.gap is not None else None
+    def __init__(self, policy: TablePolicy, found: Expectations, references: References) -> None:
+        self._policy, self._found, self._references = policy, found, references
+        self._model, self._par = references.model, references.par
+        self._scale = Scale.between(references.random, self._par.mean)
+        gap = math.nan if self._par.mean is None else self._par.mean - found.mean
+        self.gap = None if math.isnan(gap) else gap
+        self._beats_par = (
+            self._par.optimum is not None and gap < 0 and not is_close(found.mean + gap, found.mean)
+        )
+        is_scored = self.gap is not None and not self._beats_par
+        self.score = self._scale.score(found.mean) if self._scale and is_scored else None
 
     @cached_property
     def mistakes(self) -> list[ExpectedLoss] | None:
@@ -119,34 +114,40 @@ class _Grading:
 
     @cached_property
     def _losses(self) -> tuple[Array, Array]:
-        assert self._yardstick.plan
-        return losses_of(self._yardstick.mdp, self._found, self._yardstick.plan)
+        assert self._par.optimum
+        return losses_of(self._model.rows.mdp, self._found, self._par.optimum)
 
     def _costliest(self, count: int | None) -> list[ExpectedLoss] | None:
-        yardstick, found = self._yardstick, self._found
-        if yardstick.plan is None or self.gap is None:
+        model, found = self._model, self._found
+        if self._par.optimum is None or self.gap is None:
             return None
-        (losses, best), first, mistakes = self._losses, yardstick.first_action, []
-        places, actions = np.nonzero(losses)
-        order = (-losses[places, actions]).argsort(kind="stable")[:count]
-        for place, action in zip(places[order].tolist(), actions[order].tolist(), strict=True):
-            row, better, loss = found.rows.item(place), best.item(place, action), losses.item(place, action)
-            mistakes.append(
-                ExpectedLoss(yardstick.observation(row), first + action, first + better, loss, row)
+        (losses, best), mistakes = self._losses, []
+        places, columns = np.nonzero(losses)
+        order = (-losses[places, columns]).argsort(kind="stable")[:count]
+        for place, column in zip(places[order].tolist(), columns[order].tolist(), strict=True):
+            row, taken, better = (
+                found.rows.item(place),
+                model.actions[column],
+                model.actions[best.item(place, column)],
             )
+            seen = model.observations[model.rows.shown[row]]
+            mistakes.append(ExpectedLoss(seen, taken, better, losses.item(place, column), row))
         # Moves with no regret can still go round for ever, or stall until the game cuts the episode short.
         rest = self.gap if math.isinf(self.gap) else self.gap - float(losses.sum())
-        if (math.isinf(found.length) or yardstick.mdp.max_stalls) and not is_close(rest, 0):
+        if (math.isinf(found.length) or model.rows.mdp.max_stalls) and not is_close(rest, 0):
             mistakes.append(ExpectedLoss(None, None, None, rest, None))
         return sorted(mistakes, key=lambda each: -each.loss)[:count]
 
     @property
     def document(self) -> Document:
-        yardstick, found, notes = self._yardstick, self._found, list(self._yardstick.notes)
-        lines = [self._line(self._name, found.mean, found.length, found.success)]
-        for name, mean in ((yardstick.par_name, yardstick.par), ("random", yardstick.random)):
-            lines += [self._line(name, mean)] if mean is not None and name != self._name else []
-        mistakes = self._costliest(_SHOWN)
+        references, found, name = self._references, self._found, self._policy.name
+        lines = [self._line(name, found.mean, found.length, found.success) | {"score": number(self.score, 3)}]
+        for other, mean in ((self._par.name, self._par.mean), ("random", references.random)):
+            if mean is not None and other != name:
+                lines.append(self._line(other, mean))
+        notes, mistakes = [*self._policy.notes, *references.notes], self._costliest(_SHOWN)
+        if self._beats_par:
+            notes.append("The score is withheld: it beats the exact par, through illegal moves that pay.")
         if mistakes == []:
             notes.append("It makes no mistake.")
         elif mistakes:
@@ -154,10 +155,10 @@ class _Grading:
             if (self._losses[0] < 0).any():
                 notes.append("Some losses are below 0: it gains by masked actions, which par never takes.")
         sections = [Section("", lines), Section("Costliest mistakes", list(map(self._cells, mistakes or ())))]
-        return Document(yardstick.heading, sections, notes)
+        return Document(f"{references.title}: exact expectations, {references.conditions}", sections, notes)
 
     def _line(self, name: str, mean: float, length: Any = None, success: Any = None) -> dict[str, str]:
-        par = self._yardstick.par
+        par = self._par.mean
         return {
             "policy": name,
             "return": number(mean, 4),
@@ -168,9 +169,9 @@ class _Grading:
         }
 
     def _cells(self, mistake: ExpectedLoss) -> dict[str, str]:
-        names, first = self._yardstick.action_names, self._yardstick.first_action
+        actions = self._model.actions
         played, best = (
-            NOTHING if action is None else names[action - first] if names else str(action)
+            NOTHING if action is None else actions.names[actions.column(action)]
             for action in (mistake.action, mistake.best_action)
         )
         position = "(never finishing)" if mistake.row is None else str(_plain(mistake.observation))
@@ -181,10 +182,6 @@ class _Grading:
             "loss": number(mistake.loss, 4) if abs(mistake.loss) >= 1e-4 else f"{mistake.loss:.1e}",
             "of the gap": percent(mistake.loss / self.gap if self.gap else None),
         }
-
-
-def is_close(first: float, second: float) -> bool:
-    return math.isclose(first, second, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
 
 
 def _plain(observation: Any) -> Any:

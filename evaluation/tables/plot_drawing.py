@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pargym.evaluation.tables.plot_layouts import Layout
-from pargym.solvers.tabular.mdp import Matrix
+from pargym.tabular.mdp import Matrix
 from pargym.types import Array
 
 _INK, _RED, _FINAL, _NO_VALUE = "#1b1b1b", "#d7191c", "#d9d9d9", "#fdd9b5"
@@ -25,6 +25,7 @@ _WIDTH, _HEIGHT, _LARGEST_CELL, _SMALLEST_LABEL = 10.5, 6.0, 1.1, 0.2  # inches
 _LONGEST_STRIP = 24  # a longer row of cells becomes a chart
 _TAG_SIZE = (0.7, 0.4)  # inches that a tag keeps free of others
 _MARKS = 1000  # how many mistakes are outlined
+_TIES = "Where several actions tie for best, all are shown."
 _TAGS = 6  # how many mistakes show their cost in figures
 
 
@@ -37,6 +38,7 @@ class PolicyMap:
     action_names: Sequence[str]
     values: Array
     chances: Array  # (N, A)
+    shows_ties: bool  # whether the chances only mark the best actions
     losses: Array
     best_actions: Array
     terminal: Array
@@ -216,17 +218,39 @@ class _Picture:
             self._explain(f"Actions are shown in one cell of each {stride} by {stride}.")
         chances = self.policy.chances[rows]
         if (chances.max(axis=1) < 0.999).any():
-            self._explain("A longer arrow, or a darker letter, is a more likely action.")
-        which, actions = np.nonzero((chances > 0.02) & self.arrows[rows].any(axis=2))
+            self._explain(
+                _TIES
+                if self.policy.shows_ties
+                else "A longer arrow, or a darker letter, is a more likely action."
+            )
+        has_arrow: Any = self.arrows[rows].any(axis=2)
+        which, actions = np.nonzero(self._drawn(rows) & has_arrow)
         ways, likely = self.arrows[rows[which], actions], chances[which, actions, None]
         sure = likely >= 0.999
+        if self.policy.shows_ties:
+            likely = np.full_like(likely, 0.6)
         ways = ways * stride * np.where(sure, 0.5, 0.18 + 0.2 * likely)
         tails = self.points[rows[which]] - ways / 2 * sure
         self._draw_arrows(axes, tails, ways, _INK, stride * (1 if sure.all() else 0.55))
         font = min(18, 36 * self.cell * stride)
-        for row in rows[~self.arrows[rows, self.actions[rows]].any(axis=1)]:
-            label, alpha = self._label(self.actions[row]), 0.3 + 0.7 * min(1, self.policy.chances[row].max())
-            axes.annotate(label, self.points[row], size=font, ha="center", va="center_baseline", alpha=alpha)
+        for row, own, arrowed in zip(rows, chances, has_arrow, strict=True):
+            named = np.flatnonzero((own == own.max()) & ~arrowed)[: None if self.policy.shows_ties else 1]
+            if len(named):
+                lines = textwrap.wrap(" ".join(map(self._label, named)), 5)
+                size = font if len(named) == 1 else 0.55 * font / max(1, len(lines) / 2)
+                alpha = 1 if self.policy.shows_ties else 0.3 + 0.7 * min(1, own.max())
+                axes.annotate(
+                    "\n".join(lines),
+                    self.points[row],
+                    size=size,
+                    ha="center",
+                    va="center_baseline",
+                    alpha=alpha,
+                )
+
+    def _drawn(self, rows: Array) -> Array:
+        """(N, A): the actions that are likely enough to show."""
+        return self.policy.chances[rows] > (0 if self.policy.shows_ties else 0.02)
 
     def _label(self, action: int) -> str:
         if (label := self.labels[action]) != (name := self.policy.action_names[action]):
@@ -259,8 +283,11 @@ class _Picture:
         above, below = self.figure.subplots(2, sharex=True)
         x, values = self.points[rows, 0], np.ma.masked_invalid(policy.values[rows])
         above.scatter(x, values, c=self.scale.to_rgba(values), edgecolors=_INK, linewidths=0.4)
-        which, actions = np.nonzero(policy.chances[rows] > 0.02)
-        below.scatter(x[which], actions, s=20 * policy.chances[rows[which], actions], color=_INK)
+        which, actions = np.nonzero(self._drawn(rows))
+        sizes = 12 if policy.shows_ties else 20 * policy.chances[rows[which], actions]
+        below.scatter(x[which], actions, s=sizes, color=_INK)
+        if policy.shows_ties and len(which) > len(rows):
+            self._explain(_TIES)
         x, best = self.points[self.mistakes, 0], policy.best_actions[self.mistakes]
         below.vlines(x, self.actions[self.mistakes], best, _RED, linewidth=1)
         below.scatter(x, best, facecolors="white", edgecolors=_RED, zorder=3)

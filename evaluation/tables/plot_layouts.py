@@ -6,11 +6,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from scipy.spatial import KDTree
 
 from pargym.envs.hanoi.game import Hanoi
 from pargym.errors import UsageError, invalid
+from pargym.tabular.model import Board
 from pargym.types import Array
 
 _MAX_PANELS = 8
@@ -34,10 +34,10 @@ class Layout:
 
 
 def default_layout(env: Any, numbers: Array, names: Sequence[str]) -> Layout:
-    """`env` is unwrapped, or a game. `numbers` has a row for each observation, and columns with `names`."""
+    """`env` is a game, a `Board` or None. `numbers` has a row for each observation, under `names`."""
     if isinstance(env, Hanoi) and env.pegs == 3:
         return _sierpinski(numbers.astype(np.int64))
-    if isinstance(env, FrozenLakeEnv | CliffWalkingEnv | TaxiEnv):
+    if isinstance(env, Board) and env.tiles:
         return _toy_text(env, numbers[:, 0].astype(np.int64))
     varying = np.flatnonzero(np.ptp(numbers, axis=0)).tolist() or list(range(numbers.shape[1]))[:1]
     counts = {k: len(np.unique(numbers[:, k])) for k in varying[:4]}
@@ -98,26 +98,23 @@ def _sierpinski(pegs: Array) -> Layout:
     return Layout(points, is_grid=False)
 
 
-def _toy_text(env: Any, states: Array) -> Layout:
-    tiles: Any = getattr(env, "desc", None)
-    if isinstance(env, TaxiEnv):
+def _toy_text(board: Board, states: Array) -> Layout:
+    tiles = np.array([list(line) for line in board.tiles])
+    if board.kind == "TaxiEnv":
         row, column, passenger, goal = np.unravel_index(states, (5, 5, 5, 4))
         points = np.where((passenger == goal)[:, None], np.nan, np.c_[column, row])
         titles = [f"{at} to {to}" for to in "RGYB" for at in (*"RGYB", "in the taxi") if at != to]
-        inner = np.argwhere(tiles[1:, 2:-1:2] == b"|")
+        inner = np.argwhere(tiles[1:, 2:-1:2] == "|")
         return Layout(
             points,
             4 * goal + passenger - (passenger > goal),
             titles,
             is_map=True,
             arrows=(_DOWN, _UP, _RIGHT, _LEFT, _NONE, _NONE),
-            notes={(x, y): name for (y, x), name in zip(env.locs, "RGYB", strict=True)},
+            notes={(x, y): name for name in "RGYB" for y, x in np.argwhere(tiles[1:, 1::2] == name)},
             walls=[[(x + 0.5, y - 0.5), (x + 0.5, y + 0.5)] for y, x in inner],
         )
-    if isinstance(env, FrozenLakeEnv):
-        width, arrows, words = env.ncol, (_LEFT, _DOWN, _RIGHT, _UP), {b"H": "hole", b"G": "goal"}
-        notes = {(x, y): word for tile, word in words.items() for y, x in np.argwhere(tiles == tile)}
-    else:
-        width, arrows = env.shape[1], (_UP, _RIGHT, _DOWN, _LEFT)
-        notes = {(x, env.shape[0] - 1): "cliff" if x < width - 1 else "goal" for x in range(1, width)}
+    width, words = tiles.shape[1], {"H": "hole", "G": "goal", "C": "cliff"}
+    arrows = (_LEFT, _DOWN, _RIGHT, _UP) if board.kind == "FrozenLakeEnv" else (_UP, _RIGHT, _DOWN, _LEFT)
+    notes = {(x, y): word for tile, word in words.items() for y, x in np.argwhere(tiles == tile)}
     return Layout(np.c_[states % width, states // width], is_map=True, arrows=arrows, notes=notes)

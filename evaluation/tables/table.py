@@ -1,147 +1,168 @@
-"""`tabulate`: a whole env as arrays, and the true values of any policy in it."""
+"""`Table`: a whole env as arrays, and the true values of any policy in it."""
 
-import contextlib
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pargym.agents.policy_lookup import resolve
 from pargym.envs.encoding import is_single
-from pargym.envs.sources.source import EnvSource, make_source
-from pargym.errors import UsageError, fraction
-from pargym.evaluation.tables.asking import asking, checked_array, is_array
-from pargym.evaluation.tables.evaluation import Evaluation, Yardstick, is_close
+from pargym.envs.sources.source import EnvSource
+from pargym.errors import UsageError, fraction, one_of
+from pargym.evaluation.tables.asking import TablePolicy, table_policy
+from pargym.evaluation.tables.by_observation import by_observation
+from pargym.evaluation.tables.evaluation import Evaluation
+from pargym.evaluation.tables.references import References
 from pargym.files import PathLike
-from pargym.solvers import catalog
-from pargym.solvers.base import Random
-from pargym.solvers.tabular.chains import chain_values
-from pargym.solvers.tabular.hidden import with_beliefs
-from pargym.solvers.tabular.listing import list_positions
-from pargym.solvers.tabular.mdp import Matrix, Mdp
-from pargym.solvers.tabular.numbering import MISSING, Numbering
-from pargym.solvers.tabular.optimum import optimal_values
-from pargym.solvers.tabular.plan import Plan
-from pargym.solvers.tabular.tabulation import Tabulation, state_numbers, tabulate_env, unlisted_move
-from pargym.solvers.tabular.visits import follow_plan, follow_policy
+from pargym.tabular.arrays import model_from_arrays, to_arrays
+from pargym.tabular.mdp import Matrix, Objective
+from pargym.tabular.numbering import MISSING
+from pargym.tabular.observations import CompactObservations
+from pargym.tabular.solving.expectations import policy_action_values
+from pargym.tabular.solving.value_iteration import optimal_values
+from pargym.tabular.storage import load_model, save_model
 from pargym.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_OPTIMAL = "optimal"
-
-
-def tabulate(
-    env: Any,
-    *,
-    env_kwargs: Mapping[str, Any] | None = None,
-    state: Callable[[Any], Hashable] | None = None,
-    seeds: Iterable[int] | None = None,
-) -> "Table":
-    """List every position that play can reach, final ones included, with all that can follow each move.
-
-    A plain env is stepped under every outcome of its chance, which must come from `self.np_random`. The
-    table is then checked against ordinary play. An env that has toy-text's `P` is read from that.
-
-    Args:
-        env: A pargym game, or any Gymnasium env with `Discrete` actions: its id, the env, or a function that
-            makes it. The env object is left as it was.
-        env_kwargs: The env's options.
-        state: For a plain env, a function from the unwrapped env to a hashable value that stands for its
-            state. By default the state is all that the env holds. The wrappers' state is added either way.
-        seeds: For a plain env whose `reset` has too many outcomes to list: the starts are those of these
-            seeds, equally likely.
-
-    Returns:
-        The table.
-
-    Raises:
-        UsageError: No true table can be made, and the message says why. The limit is five million positions
-            for a pargym game, and 250,000 states or rows for a plain env.
-
-    Example:
-        >>> table = pargym.tabulate("Hanoi-v0")
-        >>> len(table), round(table.evaluate("random").mean, 2)
-        (81, -125.73)
-    """
-    source = make_source(env, env_kwargs)
-    if source.game is None:
-        if source.table is None or state is not None or seeds is not None:
-            source.table = tabulate_env(source.make, source.id, state=state, seeds=seeds)
-        mdp, size = source.table.mdp, source.table.size
-        return Table(source, mdp if size == len(mdp.starts) else mdp.part(np.arange(size)), source.table)
-    if state is not None or seeds is not None:
-        raise UsageError(
-            f"state and seeds are for a plain env; leave them out, since {source.id} lists itself"
-        )
-    if source.game.has_glimpses:
-        raise UsageError("a table lists positions in full view; leave out glimpse, which changes no value")
-    if changes := [name for name in source.wrapper_names() if not name.startswith("max_episode_steps")]:
-        raise UsageError(
-            f"a table of {source.id} comes from its rules, and would be without its {', '.join(changes)}; "
-            "tabulate the game alone, or use compare for the env as it is"
-        )
-    if (listing := list_positions(source.game)).shows_all:
-        return Table(source, replace(listing.mdp, max_steps=source.step_limit), listing.observations)
-    source = with_beliefs(source, listing)
-    return Table(source, source.table.mdp, source.table)
-
 
 class Table:
-    """An env with S positions and A actions as arrays, from `tabulate`. `len(table)` is S.
+    """An env with S positions and A actions as arrays. `len(table)` is S.
 
-    Each position has a row, and `index` finds it. A position is what a player can know, so several may show
-    the same observation. The arrays that are attributes are read-only.
+    `tabulate`, `Table.from_arrays` and `Table.load` each make one. Each position has a row, and `index` finds
+    it. A position is what a player can know, so several may show the same observation. The arrays that are
+    attributes are read-only.
 
     A policy is anything that `compare` takes, or an (S, A) array of probabilities. Where observations are
-    `Discrete`, the array may have a row for each of those instead. `random` and an agent that samples are
-    evaluated by their probabilities. A function is taken to have no memory, and is refused where something
-    is hidden. A recurrent or frame-stacked policy is always refused.
+    `Discrete`, the array may have a row for each of those instead. A policy that draws its actions is
+    evaluated by their probabilities. One whose answer depends on what it saw before is refused.
 
     Attributes:
         terminal: (S,): whether the game is over in each position.
         legal: (S, A): the action masks. They are all true in a final position.
         rewards: (S, A): each move's expected reward. It is 0 in a final position, and NaN for a move that
             was not listed: one past the step limit in a table that was cut there, or a masked one that fails.
+        starts: (S,): the probability that an episode begins in each position.
         hidden: Whether a player can be unsure of the env's state, as of the dealer's card in Blackjack.
     """
 
-    def __init__(self, source: EnvSource, mdp: Mdp, positions: Numbering | Tabulation) -> None:
-        self._source, self._mdp, self._positions = source, mdp, positions
-        self.terminal, self.legal, self.rewards = map(_read_only, (mdp.terminal, mdp.legal, mdp.rewards))
-        self.hidden = isinstance(positions, Tabulation) and positions.hidden
+    def __init__(self, source: EnvSource) -> None:
+        assert source.table is not None
+        self._source, self._model, self._rows = source, source.table, source.table.rows
+        self._references: dict[Objective, References] = {}
+        mdp, self.hidden = self._rows.mdp, self._rows.hidden
+        self.terminal, self.legal = self._public(mdp.terminal), self._public(mdp.legal)
+        self.rewards, self.starts = self._public(mdp.rewards), self._public(mdp.starts)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        transitions: Any,
+        rewards: Any = None,
+        *,
+        starts: Any = None,
+        terminal: Any = None,
+        legal: Any = None,
+        max_steps: int | None = None,
+    ) -> "Table":
+        """Make the table of an MDP from its arrays. Its rows and observations are the states 0 to S-1.
+
+        Args:
+            transitions: A list of A NumPy or SciPy matrices of S by S, one array of (A, S, S) or (S, A, S),
+                or toy-text's `P`. In `P`, `done` ends that one transition.
+            rewards: An (S, A) array, or a reward for each transition in the form of `transitions`. `P` holds
+                its own.
+            starts: (S,) probabilities, or one state. By default all states that are not final are alike.
+            terminal: (S,) booleans, or a list of the final states. By default a state is final if every legal
+                action stays there with the reward 0.
+            legal: (S, A) booleans. An illegal action, like a final state, may have a row of zeros.
+            max_steps: A step limit.
+
+        Returns:
+            The table.
+
+        Raises:
+            UsageError: A shape is wrong or ambiguous, a row does not sum to 1, or a number is not finite.
+
+        Example:
+            >>> stay, leave = np.eye(2), np.array([[0, 1], [0, 1]])
+            >>> table = pargym.Table.from_arrays([stay, leave], [[1, 5], [0, 0]])
+            >>> round(table.evaluate("optimal", gamma=0.9).mean, 6)
+            10.0
+        """
+        return cls(EnvSource.of(model_from_arrays(transitions, rewards, starts, terminal, legal, max_steps)))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Table":
+        """Read a table that `save` wrote. It needs none of the env's code, and runs no code from the file.
+
+        Args:
+            path: The file.
+
+        Returns:
+            The table.
+
+        Raises:
+            UsageError: The file is missing or damaged, or a newer pargym wrote it.
+        """
+        return cls(EnvSource.of(load_model(path)))
+
+    def save(self, path: PathLike) -> None:
+        """Write the table to one file, such as `maze.npz`. If that fails, an earlier file stays whole.
+
+        Args:
+            path: The file.
+
+        Raises:
+            UsageError: It is the table of a pargym game, which is quickly listed again.
+        """
+        save_model(self._model, path)
+
+    def to_arrays(self) -> tuple[list[Matrix], Array]:
+        """Give the MDP as pymdptoolbox and `from_arrays` take it, without the starts and the step limit.
+
+        Every row sums to 1: a final position leads to itself, and an illegal action copies a legal one.
+        Where toy-text's `P` ends a transition in a state that is not final, a final one is added for that.
+
+        Returns:
+            A SciPy sparse (S, S) matrix for each action, and the (S, A) rewards.
+
+        Raises:
+            UsageError: The table was cut at its step limit.
+        """
+        self._model.require_listed(Objective())
+        return to_arrays(self._rows.mdp)
 
     def __len__(self) -> int:
-        return len(self.terminal)
+        return self._model.size or len(self._rows.shown)
 
     def __repr__(self) -> str:
-        return f"<table of {self._source.id}: {len(self):,} positions, {self.legal.shape[1]} actions>"
+        return f"<table of {self._model.name}: {len(self):,} positions, {self.legal.shape[1]} actions>"
 
     @cached_property
     def observations(self) -> Array:
         """Each position's observation, compact in a game. Dicts and ragged tuples are held as objects."""
-        if isinstance(self._positions, Tabulation):
-            return _read_only(self._positions.observations.stacked()[self._positions.shown[: len(self)]])
-        return _read_only(self._observations(slice(None)))
+        return self._public(self._model.observations.stacked()[self._rows.shown])
 
-    @property
-    def starts(self) -> Array:
-        """(S,): the probability that an episode begins in each position."""
-        self._require_starts()
-        return _read_only(self._mdp.starts)
+    @cached_property
+    def actions(self) -> Array:
+        """Each column's action. A compound one, such as a `MultiDiscrete`'s, is a row of its parts."""
+        actions = np.array(self._model.actions.each(np.arange(self.legal.shape[1])))
+        actions.flags.writeable = False
+        return actions
 
     @cached_property
     def transitions(self) -> list[Matrix]:
         """A SciPy sparse (S, S) array for each action. A final position's rows are empty.
 
         `transitions[a][s, t]` is the probability that action `a` leads from position `s` to position `t`.
+        Where toy-text's `P` ends a transition in a state that is not final, the row falls short of 1 by that.
         """
-        width = self.legal.shape[1]
-        return [self._mdp.moves[action::width] for action in range(width)]
+        width, size = self.legal.shape[1], len(self)
+        matrices = [self._rows.mdp.moves[column::width] for column in range(width)]
+        return matrices if size == len(self._rows.shown) else [each[:size, :size] for each in matrices]
 
     def index(self, observation: Any) -> Any:
         """Find a position's row.
@@ -155,40 +176,53 @@ class Table:
         Raises:
             UsageError: Play cannot reach the position, or several that are in play show the observation.
         """
-        if isinstance(self._positions, Tabulation):
-            batch = self._positions.observations.unbatched(observation)
-            return (
-                self._row(observation) if batch is None else np.array(list(map(self._row, batch)), np.int64)
-            )
+        observations = self._model.observations
+        if not isinstance(observations, CompactObservations):
+            batch = observations.unbatched(observation)
+            return self._row(observation) if batch is None else np.array([*map(self._row, batch)], np.int64)
         assert self._source.game
         given = self._source.game.compact(observation)
-        rows = self._positions.find(given).astype(np.int64)
+        rows = observations.numbering.find(given).astype(np.int64)
         if len(missing := given[rows == MISSING]):
             raise self._unreachable(missing[0].tolist())
         return rows.item() if is_single(observation) else rows
 
-    def optimal_q(self, gamma: float = 1) -> Array:
-        """Find the best expected return after each action, its own reward included, with no step limit.
+    def optimal_q(self, gamma: float = 1, *, by: str = "row") -> Array:
+        """Find the best expected return after each action, its own reward included.
+
+        A step limit that only truncates is left out. One that terminates stays, and each position is then
+        valued at the first step at which play can reach it.
 
         Args:
             gamma: The discount, from 0 to 1.
+            by: With `"observation"`, the array is shaped as a learner's Q-table is: an axis for each integer
+                of the observation, and one for the actions. It has NaN where play never comes.
 
         Returns:
             An (S, A) array. It is 0 in a final position, and `-inf` where every policy would pay for ever.
 
         Raises:
             UsageError: There is no discount, and play can gain reward for ever. Or the table was cut at the
-                step limit.
+                step limit. Or `by="observation"`, and one observation has several values.
         """
-        gamma, mdp = fraction("gamma", gamma), self._uncut()
-        return mdp.action_values(optimal_values(mdp if self._source.game else mdp.only_legal(), gamma), gamma)
+        objective, mdp = self._objective_of_values(gamma, by), self._rows.mdp
+        if objective.horizon is None:
+            values = optimal_values(mdp if self._source.game else mdp.only_legal(), objective.gamma)
+            return self._shaped(mdp.action_values(values, objective.gamma), by)
+        found, steps = np.zeros(mdp.legal.shape), self._rows.earliest_steps
+        rows = np.flatnonzero(steps < objective.horizon)
+        found[rows] = self._model.optimum(objective).at(rows, steps[rows])[0]
+        return self._shaped(found, by)
 
-    def policy_q(self, policy: Any, gamma: float = 1) -> Array:
-        """Find the expected return of taking each action and then following a policy, with no step limit.
+    def policy_q(self, policy: Any, gamma: float = 1, *, by: str = "row") -> Array:
+        """Find the expected return of taking each action and then following a policy.
+
+        The step limit counts as in `optimal_q`.
 
         Args:
             policy: A policy, or an (S, A) array of probabilities.
             gamma: The discount, from 0 to 1.
+            by: As in `optimal_q`.
 
         Returns:
             An (S, A) array. With no discount it is `-inf` where the policy may pay for ever, `inf` where it
@@ -198,21 +232,20 @@ class Table:
             UsageError: The policy has a memory, or its probabilities are unknown or do not sum to 1. Or it
                 takes so many moves to end that floating point cannot give the values.
         """
-        gamma, mdp = fraction("gamma", gamma), self._uncut()
-        chances, playing = np.zeros(mdp.legal.shape), np.flatnonzero(~mdp.terminal)
-        if ask := self._asking(policy)[1]:
-            chances[playing] = ask(playing)
-        else:
-            chances[playing, Plan(replace(mdp, max_steps=None)).at(playing, 0)[1]] = 1
-        chain, rewards = mdp.chain(chances), (chances * mdp.rewards).sum(axis=1, where=chances > 0)
-        del chances  # a large table needs the memory
-        return mdp.action_values(chain_values(chain, rewards, gamma), gamma)
+        objective, mdp = self._objective_of_values(gamma, by), self._rows.mdp
+        asked = table_policy(policy, self._source, objective)
+        if asked.is_optimum and objective.horizon is not None:
+            return self.optimal_q(gamma, by=by)
+        steps = None if objective.horizon is None else self._rows.earliest_steps
+        playing = ~mdp.terminal if steps is None else ~mdp.terminal & (steps < objective.horizon)
+        return self._shaped(policy_action_values(mdp, objective, asked.everywhere(playing), steps), by)
 
-    def evaluate(self, policy: Any) -> Evaluation:
+    def evaluate(self, policy: Any, *, gamma: float = 1) -> Evaluation:
         """Find a policy's exact expectations from the starts, within the env's step limit.
 
         Args:
             policy: A policy, or an (S, A) array of probabilities.
+            gamma: A discount. Below 1, it takes the place of a step limit that only truncates.
 
         Returns:
             An object with the `mean` return, its `gap` to par, its `score`, the `mistakes` that lost the gap,
@@ -220,15 +253,19 @@ class Table:
             expected number of moves made from each position. It prints as a table.
 
         Raises:
-            UsageError: The policy has a memory, or its probabilities are unknown or do not sum to 1.
+            UsageError: The policy has a memory, or its probabilities are unknown or do not sum to 1. Or it
+                is `"optimal"`, and no return is best.
         """
-        self._require_starts()
-        name, ask = self._asking(policy)
-        found = follow_policy(self._mdp, ask) if ask else follow_plan(self._mdp, self._plan)
-        return Evaluation.of(name, found, lambda: self._yardstick)
+        references = self._references_for(gamma)
+        return self._evaluated(table_policy(policy, self._source, references.objective), references)
 
     def plot(
-        self, policy: Any = None, *, path: PathLike | None = None, layout: Callable[[Any], Any] | None = None
+        self,
+        policy: Any = None,
+        *,
+        path: PathLike | None = None,
+        layout: Callable[[Any], Any] | None = None,
+        gamma: float = 1,
     ) -> "Figure":
         """Draw a policy: its values in colour, its action in each position, and its mistakes in red.
 
@@ -236,11 +273,12 @@ class Table:
         policy expects from then on, within the step limit. Its mistakes' costs are for the whole episode.
 
         Args:
-            policy: As for `evaluate`. By default it is par.
+            policy: As for `evaluate`. By default it is par, with all the actions that tie for best.
             path: A .png, .pdf or .svg file to write.
             layout: A function from an observation to its (x, y), or to None to leave it out. None is needed
                 for toy-text's grids, Hanoi on three pegs, observations of one or two numbers, or of three
                 if one of them has at most 8 values.
+            gamma: As for `evaluate`.
 
         Returns:
             A matplotlib figure.
@@ -250,73 +288,40 @@ class Table:
         """
         from pargym.evaluation.tables.plot import plot_policy  # matplotlib is slow to import
 
-        policy, rows = (self._own_par or _OPTIMAL) if policy is None else policy, self._positions
-        shown = rows.shown[: len(self)] if isinstance(rows, Tabulation) else np.arange(len(self))
-        (name, ask), found = self._asking(policy), self.evaluate(policy)
-        return plot_policy(self._source, self._yardstick, shown, name, ask or self._plan, found, layout, path)
+        references = self._references_for(gamma)
+        asked = table_policy(
+            references.par_solver if policy is None else policy, self._source, references.objective
+        )
+        return plot_policy(references, asked, self._evaluated(asked, references), layout, path)
 
-    @cached_property
-    def _own_par(self) -> str | None:
-        """A game's solver. Without one, par is the table's own best play."""
-        game = self._source.game
-        return catalog.par_name(game) if game and catalog.has_own_solvers(game) else None
+    def _evaluated(self, policy: TablePolicy, references: References) -> Evaluation:
+        return Evaluation.of(policy, policy.expectations(), references)
 
-    @cached_property
-    def _plan(self) -> Plan:
-        return self._positions.plan if isinstance(self._positions, Tabulation) else Plan(self._mdp)
+    def _references_for(self, gamma: Any) -> References:
+        objective = self._model.objective(fraction("gamma", gamma))
+        self._model.require_listed(objective)
+        return self._references.setdefault(objective, References(self._source, objective))
 
-    @cached_property
-    def _yardstick(self) -> Yardstick:
-        """A game's par is its solver, which knows nothing of the step limit, and so may not be the best."""
-        source, limit, positions, notes = self._source, self._mdp.max_steps, self._positions, []
-        name = self._own_par or _OPTIMAL
-        plan, par, random = None, None, None
-        try:
-            if self._own_par:
-                par = self.evaluate(name).mean
-            best = self._plan.mean()
-            if par is None or is_close(par, best):
-                plan, par = self._plan, best if par is None else par
-            else:
-                notes.append(
-                    f"Mistakes are withheld: par is the game's solver, and the best play makes {best:.4f}."
-                    + " A solver does not plan for the step limit." * bool(limit)
-                )
-                name = "par"
-        except UsageError as error:
-            notes.append(f"{'The gap is' if par is None else 'Mistakes are'} withheld: {error}.")
-        with contextlib.suppress(UsageError):  # it may take too long to end for a precise mean
-            random = self.evaluate(Random.name).mean
-        wrappers = ", ".join(source.wrapper_names())
-        heading = f"{source.id}{f' with {wrappers}' * bool(wrappers)}: exact expectations"
-        heading += f", within {limit:,} steps" if limit else ", with no step limit"
-        if isinstance(positions, Tabulation):
-            heading += (
-                f", from the starts of seeds={reprlib.repr(positions.seeds)}" if positions.seeds else ""
-            )
-            first, names = int(source.sample.action_space.start), positions.action_names  # type: ignore[attr-defined]
-        else:
-            first, names = 0, list(source.game.action_names) if source.game else None
-        return Yardstick(heading, self._mdp, plan, name, par, random, self._observation, first, names, notes)
+    def _objective_of_values(self, gamma: Any, by: Any) -> Objective:
+        one_of("by", by, ("row", "observation"))
+        objective = Objective(fraction("gamma", gamma), self._model.final_step)
+        self._model.require_listed(objective)
+        return objective
 
-    def _require_starts(self) -> None:
-        if isinstance(self._positions, Tabulation) and not self._positions.knows_starts:
-            raise UsageError(
-                f"{self._source.id} starts in several states, and does not say how likely each is; "
-                "give it an initial_state_distrib, as Gymnasium's toy-text envs have, or give tabulate state="
-            )
+    def _shaped(self, values: Array, by: str) -> Array:
+        if by == "row":
+            return values[: len(self)]
+        return by_observation(
+            values[: len(self)], self.observations, self.terminal, self._model.observation_space
+        )
 
-    def _uncut(self) -> Mdp:
-        if (np.isnan(self.rewards) & self.legal).any():
-            raise UsageError(
-                f"the table of {self._source.id} was cut at its step limit of {self._mdp.max_steps:,}, so it "
-                "has no values for play with no limit; evaluate(policy) gives exact figures within the limit"
-            )
-        return self._mdp
+    def _public(self, array: Array) -> Array:
+        view = array[: len(self)]
+        view.flags.writeable = False
+        return view
 
     def _row(self, observation: Any) -> int:
-        assert isinstance(self._positions, Tabulation)
-        rows = self._positions.rows_showing(observation)
+        rows = self._rows.showing(self._model.observations.find(observation))
         if not len(rows := rows[rows < len(self)]):
             raise self._unreachable(observation)
         if len(playing := rows[~self.terminal[rows]]) > 1:
@@ -329,55 +334,5 @@ class Table:
     def _unreachable(self, observation: Any) -> UsageError:
         return UsageError(
             f"play cannot reach the observation {reprlib.repr(observation)} from the starts of this "
-            f"{self._source.id}, so its table has no row for it"
+            f"{self._model.name}, so its table has no row for it"
         )
-
-    def _observation(self, row: int) -> Any:
-        if isinstance(self._positions, Tabulation):
-            return self._positions.observation(row)
-        return self._observations(row)
-
-    def _observations(self, rows: Any) -> Array:
-        """As a policy is asked about them."""
-        if isinstance(self._positions, Tabulation):
-            return np.fromiter(map(self._positions.observation, rows), object, len(rows))
-        return self._positions.rows[rows].astype(np.int64)
-
-    def _asking(self, policy: Any) -> tuple[str, Callable[[Array], Array] | None]:
-        """The policy's name, and a function from rows to its probabilities. None is a plain env's par."""
-        source = self._source
-        ask: Callable[[Array], Array]
-        if isinstance(policy, str) and policy == _OPTIMAL and not self._own_par:
-            return _OPTIMAL, None
-        if is_array(policy):
-            space: Any = None if source.game else source.sample.observation_space
-            states = None if source.game else state_numbers(self.observations, self.terminal, space)
-            name, ask = "array", checked_array(policy, self._mdp, states, space).__getitem__
-        else:
-            player = resolve(policy, source)
-            if player.solver and player.solver.name == _OPTIMAL and not self._own_par:
-                if getattr(player.solver, "table", source.table) is not source.table:
-                    raise UsageError(
-                        'this optimal plays by another table; give "optimal", or use compare for it'
-                    )
-                return _OPTIMAL, None
-            if self.hidden and player.is_plain_function:
-                raise UsageError(
-                    f"{source.id} hides part of its state, and a function may remember what it saw; give "
-                    "pargym.greedy(values) or an array of probabilities, or use compare for it"
-                )
-            name, ask = player.name, asking(source, player, self._observations, self.legal)
-
-        def listed(rows: Array) -> Array:
-            chances = ask(rows)
-            if np.isnan(self.rewards[rows][chances > 0]).any():
-                raise unlisted_move(source.id)
-            return chances
-
-        return name, listed
-
-
-def _read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view

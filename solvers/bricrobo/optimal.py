@@ -18,7 +18,7 @@ from pargym.envs.bricrobo.rules import BLACK, BONUS, LOAD, NONE, RED, ROVER, SET
 from pargym.errors import UsageError
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
-from pargym.solvers.tables import Table, cached
+from pargym.solvers.disk_cache import Arrays, cached
 from pargym.types import Array, Record, signed, unsigned
 
 # By the number of blocks. Within these, a family takes seconds at most, and all of them under 300 MB.
@@ -82,7 +82,7 @@ class _Shelf:
                     bar.advance()
         return self._rows[families]
 
-    def _search(self, family: int) -> Table:
+    def _search(self, family: int) -> Arrays:
         size = self.distances.shape[1]
         successors = _successors(self._game.config, family, size)
         distances = np.full(size, _UNSOLVED, np.uint8)

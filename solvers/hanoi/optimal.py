@@ -10,7 +10,7 @@ from pargym.envs.hanoi import rules
 from pargym.envs.hanoi.game import Hanoi
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
-from pargym.solvers.tables import Table, cached
+from pargym.solvers.disk_cache import Arrays, cached
 from pargym.types import Array, Record, signed
 
 MAX_POSITIONS = 2**24
@@ -46,7 +46,7 @@ def _table(disks: int, pegs: int) -> tuple[Array, Array]:
     """Each disk's weight in a position's index, and the fewest moves from each index."""
     weights = pegs ** np.arange(disks, dtype=np.int64)
 
-    def build() -> Table:
+    def build() -> Arrays:
         return {"distances": _search(Hanoi(disks=disks, pegs=pegs), weights)}
 
     table = cached(f"hanoi-{disks}-{pegs}", build) if pegs**disks >= _WORTH_STORING else build()

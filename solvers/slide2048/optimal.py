@@ -20,8 +20,8 @@ from pargym.envs.slide2048.rules import NEW_TILES
 from pargym.errors import UsageError
 from pargym.progress import progress
 from pargym.solvers.base import ExactSolver
+from pargym.solvers.disk_cache import Arrays, cached
 from pargym.solvers.slide2048.boards import PACKED, tile_sum
-from pargym.solvers.tables import Table, cached
 from pargym.types import Array, Record, Word, signed
 
 MAX_CELLS = 9
@@ -85,7 +85,7 @@ class _Solution:
             values[rows] = _action_values(self._config, boards[rows], *self._layers.get(total, _EMPTY))
         return values
 
-    def _solve_new_games(self) -> Table:
+    def _solve_new_games(self) -> Arrays:
         starts, sums = [], []
         for first in (1, 2):
             one_tile = _with_tile(self._config, np.zeros(1, np.uint64), first)

@@ -4,7 +4,6 @@ import itertools
 import pickle
 import random
 import time
-import weakref
 from collections import Counter
 
 import gymnasium as gym
@@ -19,7 +18,7 @@ from scipy import stats
 from toy_text import TAXI
 
 from pargym import UsageError, tabulate
-from pargym.solvers.tabular.stepping import draws, graph, search
+from pargym.tabular import graph
 
 
 def par(env, **options):
@@ -38,8 +37,7 @@ def setting(**values):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    for module, name in ((search, "MAX_STATES"), (graph, "MAX_STATES"), (draws, "MAX_REPLAYS")):
-        monkeypatch.setattr(module, name, 1000)
+    monkeypatch.setattr(graph, "MAX_STATES", 1000)
 
 
 @pytest.mark.parametrize(
@@ -173,16 +171,8 @@ def test_a_history_is_listed_as_deep_as_the_step_limit():
     assert par(limited(corridor(**HISTORY), 6)) == pytest.approx(par_within(6))
 
 
-def test_surfaces_of_past_states_are_not_kept():
-    alive, most = weakref.WeakSet(), []
-
-    def after(env, action):
-        alive.add(screen := pygame.Surface((4, 4)))
-        env.layers = [screen]
-        most.append(len(alive))
-
-    assert par(corridor(after=after), env_kwargs={"length": 200}) == pytest.approx(-250)
-    assert max(most) < 20
+def test_a_new_surface_at_each_step_is_no_new_state():
+    assert len(tabulate(corridor(after=setting(layers=lambda env: [pygame.Surface((4, 4))])))) == 5
 
 
 def test_an_open_file_is_no_part_of_the_state(tmp_path):
@@ -209,7 +199,7 @@ def test_a_counter_that_matters_stays_in_the_state():
     assert table.evaluate("optimal").mean == table.starts @ table.optimal_q().max(axis=1) == 10
     with pytest.raises(UsageError, match="several rows"):
         table.index(0)
-    with pytest.raises(UsageError, match="state= that leaves out"):
+    with pytest.raises(UsageError, match=r"state= leaves out.*steps"):
         tabulate(corridor(**COUNTS | {"after": after}), state=lambda env: env.cell)
 
 
@@ -331,7 +321,6 @@ def test_something_hidden_refuses_what_could_be_wrong():
     assert table.hidden
     assert table.evaluate(np.tile([0, 0, 1], (3, 1))).gap == pytest.approx(5.72)
     for call, cause in [
-        (lambda: table.evaluate(lambda growl: 2), "greedy.*compare"),
         (table.optimal_q, "cut at its step limit"),
         (lambda: table.policy_q("random"), "cut at its step limit"),
         (lambda: table.index(0), "several rows"),
@@ -342,7 +331,7 @@ def test_something_hidden_refuses_what_could_be_wrong():
 
 
 def test_seeds_give_the_starts_where_reset_cannot_be_listed():
-    env = corridor(begin=setting(cell=lambda env: int(3 * env.np_random.random())))
+    env = corridor(begin=setting(cell=lambda env: int(3 * env.np_random.beta(2, 2))))
     with pytest.raises(UsageError, match=r"test_plain_tables.py, line \d+.*seeds="):
         tabulate(env)
     cells = [env().reset(seed=seed)[0] for seed in range(7)]
@@ -375,53 +364,15 @@ def test_the_users_env_and_generators_are_left_as_they_were():
     env.reset(seed=1), env.step(0)
     before = pickle.dumps(env), random.getstate()
     tabulate(env)
-    with pytest.raises(UsageError):
-        tabulate(corridor(slips=lambda env: random.random() < 0.2))
+    tabulate(corridor(slips=lambda env: random.random() < 0.2))
     assert (pickle.dumps(env), random.getstate()) == before
-
-
-def rerolls(env):
-    while env.np_random.integers(6) < 4:
-        pass
 
 
 @pytest.mark.parametrize(
     ("env", "options", "cause"),
     [
-        (corridor(slips=lambda env: random.random() < 1e-9), {}, "the module random.*self.np_random"),
-        (corridor(slips=lambda env: np.random.rand() < 1e-9), {}, "NumPy's global"),  # noqa: NPY002
-        (corridor(slips=lambda env: env.action_space.sample()), {}, r"sample\(\) \(action_space\)"),
-        (
-            corridor(
-                begin=setting(rng=lambda env: random.Random(1)), slips=lambda env: env.rng.random() < 0.2
-            ),
-            {},
-            r"of its own \(rng\)",
-        ),
-        (corridor(slips=lambda env: np.random.default_rng().random() < 0.3), {"seeds": [0]}, "ordinary play"),
-        (
-            corridor(after=setting(reward=lambda env: -time.time() % 1 - 2)),
-            {"state": lambda env: env.cell},
-            "clock",
-        ),
-        (corridor(begin=lambda env: gym.Env.reset(env, seed=7)), {}, "seeds self.np_random"),
-        (
-            corridor(
-                begin=setting(ice=lambda env: (k % 2 for k in range(10**6))), slips=lambda env: next(env.ice)
-            ),
-            {},
-            "kept in a generator",
-        ),
-        (corridor(slips=lambda env: env.np_random.normal() > 1), {}, r"normal at .*tables.py, line \d+"),
-        (corridor(after=setting(last=lambda env: env.np_random.random())), {}, "kept or used as a number"),
-        (corridor(after=setting(reward=lambda env: env.np_random.random())), {}, "kept or used as a number"),
-        (corridor(begin=lambda env: env.np_random.permutation(52)), {}, r"line \d+.*1,000 replays.*seeds="),
-        (corridor(begin=lambda env: env.np_random.integers(2**31)), {}, "1,000 replays"),
-        (corridor(slips=rerolls), {}, "loop that draws again"),
-        (corridor(**COUNTS), {}, "1,000 states.*steps.*state="),
-        (corridor(**HISTORY), {}, "1,000 states.*past.*state="),
-        (corridor(after=setting(reward=lambda env: 1)), {}, "no bound.*step limit"),
-        (corridor(slips=lambda env: True), {}, "no bound.*step limit"),
+        (corridor(after=setting(reward=lambda env: -time.time() % 1 - 2)), {}, "clock"),
+        (corridor(begin=lambda env: gym.Env.reset(env, seed=7)), {}, "seeded with a constant"),
         (corridor(after=setting(reward=lambda env: np.nan)), {}, "reward nan"),
         (corridor(after=lambda env, action: 1 / (3 - env.cell)), {}, "ZeroDivisionError at .*tables.py"),
         (corridor(info=lambda env: {"action_mask": [1]}), {}, "each of the 2 actions"),
@@ -431,7 +382,6 @@ def rerolls(env):
         (Corridor, {"seeds": [-1]}, "at least 0"),
         ("CartPole-v1", {}, r"cartpole.py, line \d+"),
         ("CartPole-v1", {"seeds": [0]}, "taken by state"),
-        (lambda: gym.make("FrozenLake-v1", map_name=None), {}, "drawn in __init__"),
         ("Pendulum-v1", {}, "Discrete"),
         ("Hanoi-v0", {"state": id}, "for a plain env"),
         (lambda: StickyAction(gym.make("Hanoi-v0"), 0.1), {}, "StickyAction.*compare"),

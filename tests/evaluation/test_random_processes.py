@@ -6,7 +6,7 @@ import pytest
 from gymnasium import spaces
 
 from pargym import tabulate
-from pargym.solvers.tabular import plan
+from pargym.tabular.solving import optimum
 
 
 class Process(gym.Env):
@@ -82,7 +82,7 @@ def test_par_and_the_losses_agree_with_a_search_of_every_history(seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_long_play_agrees_with_value_iteration(seed, monkeypatch):
-    monkeypatch.setattr(plan, "_MOST_NUMBERS", 100)  # so that most layers are worked out again
+    monkeypatch.setattr(optimum, "_MOST_NUMBERS", 100)  # so that most layers are worked out again
     env = Process(seed, 7, 0, None)
     table = tabulate(gym.wrappers.TimeLimit(env, 60), state=lambda env: env.state)
 

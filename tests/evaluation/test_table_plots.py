@@ -130,7 +130,7 @@ def test_other_observations_need_a_layout():
         "-2.00",
         "-1.00",
     ]
-    assert "Not shown: 2 " in figure.get_supxlabel()
+    assert "Not shown: 2" in figure.get_supxlabel()
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 

@@ -1,0 +1,170 @@
+"""A policy that is the user's own code: listing its chance, and making sure that it has no memory."""
+
+import reprlib
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, nullcontext
+from types import FrameType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from pargym.envs.sources.source import EnvSource
+from pargym.errors import UsageError
+from pargym.imports import on_path
+from pargym.listing.plain.chance.continuous import ContinuousDraw
+from pargym.listing.plain.chance.core import Chance, Options, Sampler, TooManyReplays, Unrepeatable
+from pargym.listing.plain.chance.generators import Random
+from pargym.listing.plain.chance.missed import MissedGenerators
+from pargym.listing.plain.markers.marker import Marker, questions
+from pargym.listing.plain.markers.slots import promote
+from pargym.listing.plain.signals import Refusal, Restart, Signal, raised, refuse, send
+from pargym.listing.plain.stand_ins import standing_in
+from pargym.listing.plain.state.memory import PositionWalk
+from pargym.listing.plain.state.reach import Reach
+from pargym.policies.player import Player, PolicyError
+from pargym.rollouts.queries import Positions
+from pargym.types import Array
+
+_REMEMBERS = "its answer depends on what it saw before"
+_MOST_REPLAYS = 20_000  # for one position
+_WALKED_STEPS, _LONGEST_WALK, _MOST_PAIRS = 3000, 1000, 3000
+
+
+class UsersCode:
+    """Its draws are listed as an env's are. Ask it within `taken_over`."""
+
+    def __init__(self, source: EnvSource, player: Player) -> None:
+        assert source.table is not None
+        self._source, self._player, self._model = source, player, source.table
+        self._chance = Chance(_MOST_REPLAYS, _position)
+        self._draws = False
+
+    @contextmanager
+    def taken_over(self) -> Iterator[None]:
+        home = self._player.home
+        with standing_in() as stand_ins, on_path(home.folder) if home else nullcontext():
+            reach = Reach([("", self._player.policy)])
+            stand_ins.take_over_constructors()
+            stand_ins.take_over(reach)
+            self._missed = MissedGenerators(stand_ins.desk)
+            stand_ins.desk.chance, stand_ins.desk.is_step = self._chance, True
+            yield
+
+    def probabilities(self, rows: Array) -> Array:
+        """It is asked about the rows in their order."""
+        while True:
+            raised.signal, questions.is_open = None, True
+            try:
+                chances = self._answers(_OutsideEpisodes(self._source, self._player, self._model, rows))
+            except Restart:  # to find the line for a refusal
+                continue
+            except Refusal as refusal:
+                self._refuse(str(refusal))
+            except Unrepeatable:
+                self._refuse(_REMEMBERS)
+            except TooManyReplays:
+                self._refuse(f"its draws have more than {_MOST_REPLAYS:,} outcomes in one position")
+            except PolicyError as error:
+                if ContinuousDraw.__name__ not in str(error) and Marker.__name__ not in str(error):
+                    raise
+                self._refuse("it uses a clock, or a draw with endless outcomes, as a number")
+            finally:
+                raised.signal = None
+            return chances
+
+    def require_no_memory(self, rows: Array, chances: Array) -> None:
+        """Ask again after other pasts: in its own episodes, and in each row after each that leads there."""
+        mdp, rng = self._model.rows.mdp, Random(0)
+        playing = np.flatnonzero(chances.any(axis=1))
+        rows, chances = rows[playing], chances[playing]
+        chain = mdp.chain(chances, rows)[:, rows]
+        starts, order = np.flatnonzero(mdp.starts[rows]).tolist(), list[int]()
+        while starts and len(order) < min(_WALKED_STEPS, 50 * len(rows) + 200):
+            place = rng.choice(starts)
+            for _ in range(self._model.max_steps or _LONGEST_WALK):
+                order.append(place)
+                # Each successor is as likely as any other, so that rare pasts come up too.
+                if not len(following := chain.indices[chain.indptr[place] : chain.indptr[place + 1]]):
+                    break
+                place = rng.choice(following)
+        pairs = np.column_stack(chain.nonzero())
+        places = np.concatenate([order, pairs[:: len(pairs) // _MOST_PAIRS + 1].ravel()]).astype(np.int64)
+        if self._missed.find_suspects():
+            self._draws = True  # so that each call is watched
+            self.probabilities(rows)
+        differs = ~np.isclose(self.probabilities(rows[places]), chances[places], rtol=0, atol=1e-5).all(
+            axis=1
+        )
+        for row in rows[places[differs]]:
+            seen = self._model.observations[self._model.rows.shown[row]]
+            self._refuse(
+                f"it gave different actions at {reprlib.repr(seen)}, so {_REMEMBERS}, or on chance that "
+                "cannot be listed"
+            )
+
+    def _answers(self, now: Positions) -> Array:
+        """All at once, unless it draws."""
+        everyone = now.live
+        if not self._draws:
+            self._chance.sampler = _NoDraws(Random(0))
+            try:
+                return self._listed(now)
+            except _Drew:
+                self._draws, raised.signal = True, None
+            finally:
+                self._chance.sampler = None
+        chances = np.empty((len(everyone), self._model.actions.count))
+        for row in everyone:
+            now.live = everyone[row : row + 1]
+            chances[row] = self._listed(now)
+        return chances
+
+    def _listed(self, now: Positions) -> Any:
+        questions.asked.clear()
+        outcomes = self._chance.outcomes(
+            self._missed.watching(now.probabilities, self._chance), _MOST_REPLAYS
+        )
+        if questions.asked:
+            promote(origin for origins in questions.asked for origin in origins)
+        return sum(chance * answer for answer, chance in outcomes)
+
+    def _refuse(self, cause: str) -> NoReturn:
+        raise UsageError(
+            f"a table cannot evaluate {self._player.name}: {cause}; use compare for it, or give its "
+            "probabilities as an (S, A) array"
+        ) from None
+
+
+class _Drew(Signal):
+    pass
+
+
+class _NoDraws(Sampler):
+    def pick(self, options: Options) -> NoReturn:
+        send(_Drew())
+
+
+class _Info(dict[str, Any]):
+    """A row is no step of any one episode, so a function may not read those two entries."""
+
+    def __or__(self, other: Any) -> "_Info":  # type: ignore[override]
+        return self
+
+    def __missing__(self, key: str) -> NoReturn:
+        if key in ("step", "seed"):
+            refuse(f'it reads info["{key}"], so that a position does not decide its action')
+        raise KeyError(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self or key in ("step", "seed") else default
+
+
+class _OutsideEpisodes(Positions):
+    def info(self, row: int) -> dict[str, Any]:
+        return _Info(super().info(row))
+
+
+def _position(frames: list[FrameType]) -> Hashable | None:
+    walk = PositionWalk({})
+    key = walk.key(tuple(tuple(frame.f_locals.items()) for frame in frames))
+    return key if walk.is_complete else None

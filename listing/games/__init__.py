@@ -1,0 +1,1 @@
+"""Listing one of our games, through its compiled rules."""

@@ -1,0 +1,1 @@
+"""Listing a plain env, which knows nothing of pargym, through its own `reset` and `step`."""

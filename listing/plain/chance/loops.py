@@ -1,0 +1,134 @@
+"""Noticing when code that has drawn comes back to the head of a loop.
+
+At a loop's head, Python's own stack holds only what it held when the loop began, and a `for` loop's
+iterator. So two replays of one run of a loop go on alike if their variables are equal, and in a `for` loop
+their counts of passes too. Nowhere else in the code is that certain, so the frames in a loop are traced.
+"""
+
+import dis
+import inspect
+import itertools
+import sys
+from collections.abc import Callable, Hashable
+from functools import cache
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from pargym.listing.plain.signals import callers
+
+_GATHERING = {"LIST_APPEND", "SET_ADD", "MAP_ADD"}  # A comprehension keeps its results on the stack.
+_RETURNS = [["RETURN_VALUE"], ["POP_TOP", "RETURN_CONST"], ["POP_TOP", "LOAD_CONST", "RETURN_VALUE"]]
+
+
+class Loop(NamedTuple):
+    """Offsets in the bytecode. `body` comes after a `for` loop has fetched its item. In others it is 0."""
+
+    head: int
+    body: int
+    last: int
+
+
+_RECURSION = Loop(-1, 0, sys.maxsize)  # A function that ends by calling itself is a loop too.
+
+Runs = dict[Loop, tuple[int, int]]  # each loop's run, by a number of its own, and its passes so far
+OpenLoops = tuple[tuple[int, Runs], ...]  # by the frame's place among the callers
+
+
+class LoopWatch:
+    """It calls `at_head` with a key for the run and the pass, and the frames whose variables matter."""
+
+    def __init__(self, at_head: Callable[[Hashable, list[FrameType]], None]) -> None:
+        self._at_head, self._numbers = at_head, itertools.count()
+        self._runs: dict[FrameType, Runs] = {}
+        self._before: Any = None
+        self._has_picked = False
+        self.is_watching = False
+
+    def around_pick(self) -> OpenLoops:
+        """Watch the loops that the code is in now. `resume` takes what this returns."""
+        found, frames = [], list(callers())
+        for place, frame in enumerate(frames):
+            loops = _loops_around(frame.f_code, frame.f_lasti)
+            if _is_tail_call(frame):
+                loops += (_RECURSION,)
+            if loops:
+                runs = self._watch(frame)
+                for loop in loops:
+                    # An iterator that draws has a state of its own, so its passes cannot be compared.
+                    if loop not in runs or frame.f_lasti < loop.body:
+                        runs[loop] = next(self._numbers), 0
+                found.append((place, dict(runs)))
+        return tuple(found)
+
+    def resume(self, loops: OpenLoops) -> None:
+        frames = list(callers())
+        for place, runs in loops:
+            if place < len(frames):
+                self._watch(frames[place]).update(runs)
+
+    def stop(self) -> None:
+        sys.settrace(self._before)
+        self._runs.clear()
+        self.is_watching = False
+
+    def _watch(self, frame: FrameType) -> Runs:
+        if not self.is_watching:
+            self._before, self.is_watching = sys.gettrace(), True
+            sys.settrace(self._on_call)
+        self._has_picked, frame.f_trace = True, self._on_line
+        return self._runs.setdefault(frame, {})
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        runs = self._runs.get(frame.f_back)  # type: ignore[arg-type]
+        if runs and _RECURSION in runs and _is_tail_call(frame):
+            self._runs[frame] = {_RECURSION: runs[_RECURSION]}
+            self._arrive(runs[_RECURSION])
+
+    def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
+        runs, offset = self._runs.get(frame, {}), frame.f_lasti
+        for loop in list(runs) if event == "line" else ():
+            if not loop.head <= offset <= loop.last:
+                del runs[loop]
+            elif offset == loop.head:
+                run, passes = runs[loop]
+                runs[loop] = run, passes + 1 if loop.body else 0
+                self._arrive(runs[loop])
+        return self._on_line
+
+    def _arrive(self, run: Hashable) -> None:
+        if self._has_picked:  # Otherwise no other replay can have come here since the last head.
+            self._has_picked, frames = False, list(callers())
+            finished = {frame.f_back for frame in frames if _is_tail_call(frame)}
+            self._at_head(run, [frame for frame in frames if frame not in finished])
+
+
+@cache
+def _loops_around(code: CodeType, offset: int) -> tuple[Loop, ...]:
+    if code.co_flags & inspect.CO_GENERATOR:  # What it has yielded is gathered out of sight.
+        return ()
+    instructions, ends = list(dis.get_instructions(code)), {}
+    for each in instructions:
+        if each.opcode in dis.hasjrel and each.argval <= each.offset:
+            ends[each.argval] = each.offset
+    loops = []
+    for head, last in ends.items():
+        inside = [
+            each for each in instructions if head <= each.offset <= last and each.opname != "EXTENDED_ARG"
+        ]
+        if head <= offset <= last and _GATHERING.isdisjoint(each.opname for each in inside):
+            loops.append(Loop(head, inside[1].offset if inside[0].opname == "FOR_ITER" else 0, last))
+    return tuple(loops)
+
+
+def _is_tail_call(frame: FrameType) -> bool:
+    """Whether its function was called by itself, with nothing left to do afterwards."""
+    caller = frame.f_back
+    return (
+        caller is not None and caller.f_code is frame.f_code and _only_returns(caller.f_code, caller.f_lasti)
+    )
+
+
+@cache
+def _only_returns(code: CodeType, offset: int) -> bool:
+    following = [each.opname for each in dis.get_instructions(code) if each.offset > offset]
+    return any(following[: len(ending)] == ending for ending in _RETURNS)

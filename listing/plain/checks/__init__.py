@@ -1,0 +1,1 @@
+"""Checks of a finished listing, for what its own method cannot show."""

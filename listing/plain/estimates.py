@@ -1,0 +1,144 @@
+"""Watching a listing's size, so that an env which is plainly too large is refused early, with the cause."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import psutil
+
+from pargym.listing.plain.chance.core import TooManyReplays
+from pargym.listing.plain.chance.generators import Random
+from pargym.listing.plain.search import StateSearch
+from pargym.listing.plain.signals import refuse
+from pargym.listing.plain.stepper import Stepper
+from pargym.progress import Bar
+from pargym.tabular import graph as graphs
+from pargym.tabular.graph import Label
+
+_MAX_BYTES = 3 * 2**30
+_FIRST_ESTIMATE, _SAMPLING = 2.0, 6.0  # seconds of processor time
+_PROBED_MOVES, _LONGEST_PROBE = 5, 30_000
+_SAMPLED_STATES, _SAMPLED_STEPS = 4000, 12
+
+
+def random_play(stepper: Stepper, rng: Any, steps: int) -> Iterator[tuple[Label, Any]]:
+    """The label and key of each state in one episode, with each move replayed just once."""
+    latest: list[Any] = []
+
+    def arrive(label: Label, key: Any) -> None:
+        latest[:] = label, key, None if label.final else stepper.save()
+
+    stepper.sample(rng)
+    seeds = stepper.settings.seeds
+    stepper.starts(stepper.memory.first_episode, arrive, seeds and [rng.choice(seeds)])
+    for step in itertools.count():
+        label, key, snapshot = latest
+        if label.final:
+            return
+        yield label, key
+        if step == steps:
+            return
+        stepper.sample(rng)
+        stepper.outcomes(
+            snapshot, rng.choice(list(filter(label.allows, range(stepper.actions.count)))), arrive
+        )
+
+
+class SizeWatch:
+    """Its `tick` reports the progress, and refuses an env that has passed a limit or plainly will."""
+
+    def __init__(self, stepper: Stepper, search: StateSearch, bar: Bar) -> None:
+        self._stepper, self._search, self._bar, self._rng = stepper, search, bar, Random(0)
+        self._began, self._estimate_due, self._note_due = time.thread_time(), _FIRST_ESTIMATE, 0.0
+        self._memory, self._has_sampled = psutil.Process().memory_info().rss, False
+
+    def tick(self) -> None:
+        chance, search = self._stepper.chance, self._search
+        if chance.replays > chance.max_replays:
+            self._refuse_replays(f"more than {chance.replays - 1:,}", "")
+        if (spent := time.thread_time() - self._began) < self._note_due:
+            return
+        self._note_due = spent + 0.1
+        self._bar.update(
+            note=f"{len(search.nodes):,} found in {search.steps:,} steps, by {chance.replays:,} replays"
+        )
+        if psutil.Process().memory_info().rss - self._memory > _MAX_BYTES:
+            self.refuse_states(f"{len(search.nodes):,} states so far, which pass {_MAX_BYTES // 2**30} GB")
+        if spent >= self._estimate_due:
+            self._estimate_due *= 2
+            with self._stepper.aside():
+                self._estimate_replays()
+                if spent >= 2 * _FIRST_ESTIMATE and not self._has_sampled:
+                    self._has_sampled = True
+                    self._estimate_states()
+
+    def refuse_states(self, size: str, keys: list[Any] | None = None) -> NoReturn:
+        refuse(
+            f"it has {size}, and a table holds {graphs.MAX_STATES:,}; the most values are taken by "
+            f"{self._what_grows(keys)}. Choose a smaller size or a shorter max_steps=, or if that does not "
+            "all matter to play, give state=lambda env: (...) with only what does"
+        )
+
+    def _estimate_replays(self) -> None:
+        """Try some of the moves that wait, and refuse if even the cheapest is too dear for them all."""
+        chance, width, search = self._stepper.chance, self._stepper.actions.count, self._search
+        limit = search.max_steps
+        waiting = [
+            each for steps, layer in search.queue.items() if not limit or steps < limit for each in layer
+        ]
+        if not waiting or (allowed := chance.max_replays / (len(waiting) * width)) > _LONGEST_PROBE:
+            return
+        counts, chance.notes_lines = [], True
+        try:
+            for node, snapshot in self._rng.choices(waiting, k=_PROBED_MOVES):
+                column = self._rng.choice(list(filter(search.graph.labels[node].allows, range(width))))
+                try:
+                    self._stepper.count_replays(snapshot, column, allowed)
+                except TooManyReplays as error:
+                    counts.append(error.args[0])
+                else:
+                    return
+        finally:
+            chance.notes_lines = False
+        detail = f": {len(waiting):,} states with {width} actions, and {min(counts):,.0f} outcomes of each"
+        detail += f", through the draws {chance.line}"
+        self._refuse_replays(f"at least {len(waiting) * width * min(counts):.2g}", detail)
+
+    def _estimate_states(self) -> None:
+        """Where two episodes seldom meet in the same state, there are many. It is the birthday problem."""
+        steps = (
+            min(_SAMPLED_STEPS, self._search.max_steps or _SAMPLED_STEPS) if self._search.graph.starts else 0
+        )
+        met: Counter[Any] = Counter()
+        has_state, deadline = self._stepper.settings.state is not None, time.thread_time() + _SAMPLING
+        meetings = 0
+        for count in range(1, _SAMPLED_STATES):
+            *_, (label, key) = random_play(self._stepper, self._rng, steps)
+            state = label, key[0] if has_state else key
+            meetings += met[state]
+            met[state] += 1
+            if meetings > _SAMPLED_STATES**2 / (4 * graphs.MAX_STATES) or time.thread_time() > deadline:
+                return
+            # Some meetings are added, so that a lucky lack of them refuses no env that would fit.
+            if (estimate := count * (count - 1) / 2 / (meetings + 5)) > 2 * graphs.MAX_STATES:
+                self.refuse_states(f"at least {estimate:.1g} states, by an estimate", [key for _, key in met])
+
+    def _refuse_replays(self, count: str, detail: str) -> NoReturn:
+        refuse(
+            f"listing it takes {count} replays, and max_replays is "
+            f"{self._stepper.chance.max_replays:,}{detail}; the most values are taken by "
+            f"{self._what_grows(None)}. Choose a smaller size, raise max_replays, or give its transitions "
+            "to Table.from_arrays"
+        )
+
+    def _what_grows(self, keys: list[Any] | None) -> str:
+        if self._stepper.settings.state is not None:
+            return "what state= returns"
+        keys = keys or [key for _, key in itertools.islice(self._search.nodes, 0, None, 7) if key]
+        labels = [place.slot.label for place in self._stepper.memory.state_places]
+        counts = Counter({label: len({key[k] for key in keys}) for k, label in enumerate(labels)})
+        for slot, count in Counter(slot for slot, _ in {part for key in keys for part in key[-1]}).items():
+            counts[slot.label] = count
+        return ", ".join(label for label, count in counts.most_common(3) if count > 1) or "the observation"

@@ -1,0 +1,1 @@
+"""Showing that an attribute does not matter, by putting a marker that cannot be read in its place."""

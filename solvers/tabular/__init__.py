@@ -1,1 +1,0 @@
-"""A whole game as arrays: listing its positions, and solving them exactly."""

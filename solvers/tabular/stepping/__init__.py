@@ -1,1 +1,0 @@
-"""The table of a plain Gymnasium env, found by stepping it under every outcome of its chance."""

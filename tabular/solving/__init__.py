@@ -1,0 +1,1 @@
+"""The best play in a model, and the expectations of any policy."""
