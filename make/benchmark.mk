@@ -1,4 +1,4 @@
-.PHONY: suites tune-baselines baselines skills bench-scoring
+.PHONY: suites tune-baselines baselines skills ablation bench-scoring
 
 suites: install ## Measure random and par on any new task of the benchmark's suites
 	$(PYTHON) tools/make_suites.py
@@ -11,6 +11,9 @@ baselines: install ## Run the published baselines again, and replace their resul
 
 skills: install ## Run a learner with and one without each skill of the benchmark, and draw them
 	$(PYTHON) tools/prove_skills.py runs/skills $(JOBS)
+
+ablation: install ## Run the ablation of docs/benchmark.md, and draw its paper's page (needs pdflatex and pdftoppm)
+	$(PYTHON) tools/draw_ablation.py
 
 bench-scoring: install ## Time the benchmark's scoring of a function against a bare Gymnasium loop
 	$(PYTHON) tools/bench_scoring.py

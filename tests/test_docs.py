@@ -19,7 +19,6 @@ PAGES = [
         pytest.param("README.md", marks=pytest.mark.slow),
         "docs/bricrobo.md",
         "docs/comparing.md",
-        "docs/benchmark.md",
         "docs/ground-truth.md",
         "docs/hanoi.md",
         "docs/text.md",
@@ -61,7 +60,7 @@ def test_a_games_page_shows_its_algorithm_as_it_is(page, module):
     assert code.lstrip() in blocks(read(f"docs/{page}.md"), "python")
 
 
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/q-learning.md"])
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/q-learning.md", "docs/benchmark.md"])
 def test_a_lesson_prints_what_it_shows(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = read(page)

@@ -26,6 +26,7 @@ from pargym.types import Array
 SEEDS = 5
 NEAR = 2  # how many cells each way the shark that is not distracted looks at
 NOISES = (0.1, 0.3, 0.5)
+WATER, FISH = 0, 1
 
 
 class Columns(BaseFeaturesExtractor):
@@ -105,6 +106,19 @@ class NoisyGreedy:
         return np.column_stack([drives, np.where(load == colours[rover], 1, -1)])
 
 
+def hungry(task: Any, seed: int) -> Any:
+    """The tutorial's rule, for a view of any size. It learns nothing."""
+    task.make(observation="compact")
+    middle = task.env_kwargs["view_radius"]
+
+    def act(seen: Array) -> int:
+        window = seen[:-2].reshape(2 * middle + 1, -1)
+        beside = [window[middle + down, middle + right] for down, right in ((-1, 0), (0, 1), (1, 0), (0, -1))]
+        return next((beside.index(wanted) for wanted in (FISH, WATER) if wanted in beside), 4)
+
+    return act
+
+
 def draw_pair(axes: Any, pair: dict[str, Array]) -> list[str]:
     """A dot is a run, and a bar their mean, with Student's 95% interval. Returns the table's cells."""
     cells = []
@@ -135,6 +149,8 @@ def main(out: str, jobs: str) -> None:
     greedy = pargym.benchmark(rules, tasks=names, seeds=1).scores
     for name, score in zip(names, np.max([greedy[rule][0] for rule in rules], axis=0), strict=True):
         print(f"The best noisy greedy rule on {name}: {score:z.2f}")
+    score = pargym.benchmark(hungry, tasks=["view-15"], seeds=1).mean("hungry").value
+    print(f"The tutorial's hungry on view-15: {score:.2f}")
 
 
 if __name__ == "__main__":

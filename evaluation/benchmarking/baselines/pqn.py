@@ -67,15 +67,16 @@ def best_legal(values: Tensor, masks: Any) -> Any:
 
 def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNetwork:
     torch.manual_seed(seed)
-    envs = task.make_vec(NUM_ENVS)
+    num_envs = min(NUM_ENVS, max(1, task.steps // (NUM_STEPS * CURVE_POINTS)))  # fewer for a tiny budget
+    envs = task.make_vec(num_envs)
     choices = envs.single_action_space.n
     network = QNetwork(envs.single_observation_space, envs.single_action_space)
     optimizer = torch.optim.Adam(network.parameters(), rate, fused=True)
-    updates = task.steps // (NUM_ENVS * NUM_STEPS)
+    updates = task.steps // (num_envs * NUM_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
     observation, info = envs.reset(seed=seed)
     greedy = network.best(observation, info.get("action_mask")).indices
-    ended, mean_square = torch.zeros(NUM_ENVS, dtype=torch.bool), 0.0
+    ended, mean_square = torch.zeros(num_envs, dtype=torch.bool), 0.0
 
     for update in range(updates):
         if update % max(1, updates // CURVE_POINTS) == 0:
@@ -84,8 +85,8 @@ def learn(task: Any, seed: int, rate: float = 0.003, gamma: float = 0.97) -> QNe
         # Play. The step after an episode's end only resets its env, and is left out of the learning.
         epsilon, rollout = max(FINAL_EPSILON, 1 - update / (EXPLORING_SHARE * updates)), []
         for _ in range(NUM_STEPS):
-            any_legal = best_legal(torch.rand(NUM_ENVS, choices), info.get("action_mask")).indices
-            action = torch.where(torch.rand(NUM_ENVS) < epsilon, any_legal, greedy)
+            any_legal = best_legal(torch.rand(num_envs, choices), info.get("action_mask")).indices
+            action = torch.where(torch.rand(num_envs) < epsilon, any_legal, greedy)
             seen, is_move = network.inputs(observation), ~ended
             observation, reward, terminated, truncated, info = envs.step(
                 network.first_action + action.numpy()

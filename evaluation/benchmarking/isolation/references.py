@@ -143,6 +143,8 @@ def _of_instances(kind: type, objects: list[Any]) -> References:
     found: list[Any] = [kind]
     if issubclass(kind, Space):  # a space makes its generator when it is first asked for it
         found += [space.np_random for space in objects]
+    if module.startswith("torch.jit.") and hasattr(kind, "parameters"):  # it keeps its weights in C++
+        found += [weights for each in objects for weights in each.parameters()]
     if any("__dict__" in vars(base) for base in kind.__mro__):
         found += map(vars, objects)
     slots = [
