@@ -33,6 +33,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     assert run_python(read(page)).keys() > {"__name__", "__builtins__"}
 
 
+def test_the_benchmarks_examples_run_but_for_its_slow_ablation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "tracker" in run_python(re.sub(r"(?s)## An ablation.*?\n(?=## )", "", read("docs/benchmark.md")))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_make_targets_exist(page):
     text = page.read_text(encoding="utf-8")
@@ -60,7 +65,10 @@ def test_a_games_page_shows_its_algorithm_as_it_is(page, module):
     assert code.lstrip() in blocks(read(f"docs/{page}.md"), "python")
 
 
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/q-learning.md", "docs/benchmark.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["docs/tutorial.md", "docs/q-learning.md", pytest.param("docs/benchmark.md", marks=pytest.mark.slow)],
+)
 def test_a_lesson_prints_what_it_shows(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = read(page)

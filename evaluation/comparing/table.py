@@ -11,6 +11,7 @@ from pargym.evaluation.reports.documents import NOTHING, Document, Section, numb
 from pargym.literals import as_typed, jsonable
 from pargym.registry import registration
 from pargym.rollouts.failures import KINDS
+from pargym.solvers.base import Random
 
 _MISTAKES_SHOWN = 2
 _FEW_EPISODES = 20
@@ -30,7 +31,8 @@ def document(comparison: Results, against: str | None) -> Document:
         Section("Episodes without success", [_failure_row(result) for result in results if result.failures]),
         Section("Replies", [_reply_row(result) for result in results if result.unreadable_share is not None]),
         Section(
-            "Costliest mistakes", [row for result in results for row in _mistake_rows(comparison, result)]
+            "Costliest mistakes",
+            [row for result in _mistaken(comparison) for row in _mistake_rows(comparison, result)],
         ),
     ]
     notes, command = _notes(comparison, against), _watch_command(comparison)
@@ -127,6 +129,11 @@ def _reply_row(result: PolicyResult) -> dict[str, str]:
     }
 
 
+def _mistaken(comparison: Results) -> list[PolicyResult]:
+    """The policies whose mistakes are shown. Those of `random` tell of nothing but its luck."""
+    return [result for result in comparison.policies if result.mistakes and result.solver != Random.name]
+
+
 def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, str]]:
     names = make_game(comparison.env, comparison.env_kwargs).action_names if comparison.is_game else None
 
@@ -172,7 +179,7 @@ def _position(observation: object) -> str:
 
 def _watch_command(comparison: Results) -> str | None:
     """What shows the table's first mistake: a command, or Python where no command can name the policy."""
-    result = next((result for result in comparison.policies if result.mistakes), None)
+    result = next(iter(_mistaken(comparison)), None)
     if result is None or not result.mistakes or not comparison.is_game or comparison.wrappers:
         return None
     mistake, options = result.mistakes[0], _changed_options(comparison)

@@ -67,15 +67,16 @@ def in_global():
     return learner(lambda: DOOR, write)
 
 
-def in_class():
+def in_class(*, is_new):
     class Agent:
-        door = 0
+        if not is_new:
+            door = 0
 
         @classmethod
         def learn(cls):
             cls.door = 1
 
-    return learner(lambda: Agent.door, Agent.learn)
+    return learner(lambda: getattr(Agent, "door", 0), Agent.learn)
 
 
 def in_object(*slots):
@@ -141,7 +142,8 @@ class Model:
 LEARNERS = {
     "closure": in_closure,
     "global": in_global,
-    "class": in_class,
+    "class": lambda: in_class(is_new=False),
+    "new in class": lambda: in_class(is_new=True),
     "object": in_object,
     "slots": lambda: in_object("lock", "door"),
     "defaultdict": lambda: in_entry(defaultdict(int), "door"),
@@ -212,6 +214,7 @@ GENERATORS = {
     "torch": lambda: functools.partial(torch.randint, 2, (), generator=torch.Generator().manual_seed(0)),
     "space": lambda: gym.spaces.Discrete(2).sample,
     "global": lambda: functools.partial(random.randrange, 2),
+    "hidden": lambda: (rng.randrange(2) for rng in itertools.repeat(random.Random())).__next__,
     "late": lambda: lambda held={}: held.setdefault("rng", random.Random(0)).randrange(2),
 }
 

@@ -136,3 +136,10 @@ def test_a_bad_file_is_refused(tmp_path, text, cause):
 def test_an_unknown_extension_is_refused(result, tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.json"):
         result.save(tmp_path / "c.xlsx")
+
+
+def test_the_costliest_mistakes_leave_out_those_of_random():
+    result = compare("Hanoi-v0", {"first": lambda seen, info: info["action_mask"].argmax()}, episodes=5)
+    mistakes = str(result).split("Costliest mistakes")[1].split("\n\n")[0]
+    assert result["random"].mistakes
+    assert ("first" in mistakes, "random" in mistakes) == (True, False)

@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import gc
 import logging
 import os
 import sys
@@ -9,6 +10,7 @@ import sysconfig
 import types
 from argparse import Namespace
 from collections import deque
+from collections.abc import Sequence
 from enum import Enum
 from itertools import chain, pairwise
 from numbers import Number
@@ -18,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Space
 
-from pargym.evaluation.benchmarking.isolation.saved import Variable
+from pargym.evaluation.benchmarking.isolation.saved import Variable, is_generator
 from pargym.policies.greedy import Greedy
 
 CONTAINERS = (dict, list, set, deque)
@@ -27,6 +29,7 @@ _CONSTANTS = (type(None), Number, str, bytes, range, slice, Enum, np.generic, np
 _PLAIN_OBJECTS = (types.SimpleNamespace, Namespace, *CONTAINERS)
 _BOUND_METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 _LOG_METHODS = ("append", "add", "extend")
+_SEARCHED_LEVELS, _SEARCHED_OBJECTS = 6, 1000
 
 # The libraries whose objects may be put back. Another's may stand for a connection, which that would break.
 _KNOWN_LIBRARIES = ("gymnasium.", "numpy.", "sb3_contrib.", "scipy.", "stable_baselines3.", "torch.")
@@ -40,6 +43,7 @@ class References(NamedTuple):
     objects: list[Any]
     variables: list[Variable]
     unknown: bool = False
+    namespaces: Sequence[Any] = ()  # the classes and modules among them that could gain attributes
 
 
 class _Globals:
@@ -57,7 +61,7 @@ def references(kind: type, objects: list[Any], *, skip_logs: bool) -> References
     """Of objects of one `kind`, apart from a container's items and an array's numbers."""
     if kind is types.FunctionType:
         parts = [_of_function(function, skip_logs) for function in objects]
-        found, variables, unknown = zip(*parts, strict=True)
+        found, variables, unknown, _ = zip(*parts, strict=True)
         return References([*chain(*found)], [*chain(*variables)], any(unknown))
     if issubclass(kind, type | types.ModuleType):
         return _of_namespaces(objects)
@@ -112,12 +116,11 @@ def _used_names(code: types.CodeType) -> dict[str, bool]:
 
 def _of_namespaces(namespaces: list[Any]) -> References:
     """Of the user's own classes and modules."""
-    found = References([], [])
-    for each in namespaces:
-        is_class = isinstance(each, type)
-        if _is_installed(each.__module__ if is_class else each.__name__):
-            continue
-        found.objects.extend(each.__bases__ if is_class else ())
+    homes = [each.__module__ if isinstance(each, type) else each.__name__ for each in namespaces]
+    own = [each for each, home in zip(namespaces, homes, strict=True) if not _is_installed(home)]
+    found = References([], [], namespaces=own)
+    for each in own:
+        found.objects.extend(each.__bases__ if isinstance(each, type) else ())
         for name, value in vars(each).items():
             if isinstance(value, types.MemberDescriptorType | types.GetSetDescriptorType):
                 continue
@@ -139,7 +142,7 @@ def _of_instances(kind: type, objects: list[Any]) -> References:
         if module.endswith(".distributions."):  # Stable-Baselines3 keeps its latest output there
             return References([], [])
     elif _is_installed(kind.__module__) and not (issubclass(kind, _PLAIN_OBJECTS) or "pargym." in module):
-        return References([], [], unknown=True)
+        return References(_generators_in(objects), [], unknown=True)
     found: list[Any] = [kind]
     if issubclass(kind, Space):  # a space makes its generator when it is first asked for it
         found += [space.np_random for space in objects]
@@ -156,6 +159,20 @@ def _of_instances(kind: type, objects: list[Any]) -> References:
     ]
     found += [each.default_factory for each in objects] if hasattr(kind, "default_factory") else ()
     return References(found, [(each, name) for each in objects for name in slots])
+
+
+def _generators_in(objects: list[Any]) -> list[Any]:
+    """Those near the surface of unknown objects, so that their draws are not taken for learning."""
+    found, code = [], (type, types.ModuleType, types.FunctionType)
+    for _ in range(_SEARCHED_LEVELS):
+        objects = [
+            each
+            for each in gc.get_referents(*objects[:_SEARCHED_OBJECTS])
+            if not issubclass(type(each), code)
+        ]
+        found += [each for each in objects if is_generator(type(each))]
+        found += [each.np_random for each in objects if issubclass(type(each), Space)]
+    return found
 
 
 def _is_installed(module: str) -> bool:

@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
+from types import ModuleType
 from typing import Any, Protocol
 
 import numpy as np
@@ -40,6 +41,23 @@ class SavedVariables:
                 delattr(owner, name)
             else:
                 setattr(owner, name, old)
+        return changed
+
+
+class SavedNames:
+    """Which attributes some classes or modules have. A module that is imported later may stay."""
+
+    def __init__(self, namespaces: Iterable[Any]) -> None:
+        self._names = [(each, set(vars(each))) for each in namespaces]
+
+    def restore(self, rewind: bool) -> bool:
+        changed = False
+        for namespace, names in self._names:
+            for name in vars(namespace).keys() - names if len(vars(namespace)) > len(names) else ():
+                value = vars(namespace)[name]
+                if not (name.startswith("__") or isinstance(value, ModuleType) or _stays(name, value)):
+                    delattr(namespace, name)
+                    changed = True
         return changed
 
 

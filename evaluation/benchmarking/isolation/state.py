@@ -18,6 +18,7 @@ from pargym.evaluation.benchmarking.isolation.saved import (
     SavedArrays,
     SavedContainers,
     SavedGenerators,
+    SavedNames,
     SavedVariables,
     is_generator,
 )
@@ -110,6 +111,8 @@ class PolicyState:
             found = references(kind, objects, skip_logs=self._skip_logs)
         if found.unknown:
             self.unknown.append(kind)
+        if found.namespaces:
+            into.append(SavedNames(found.namespaces))
         following = found.objects
         if found.variables:
             into.append(variables := SavedVariables(found.variables))
