@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from pargym.agents.storage.loading import check_settings, load_agent, located
@@ -14,16 +13,14 @@ from pargym.agents.storage.zip_agent import read_zip
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
-from pargym.imports import ModuleLocation, on_path
+from pargym.imports import IMPORT_PATH, ModuleLocation, imported
 from pargym.literals import parse_settings
 from pargym.policies.compatibility import fit
 from pargym.policies.player import Player
 from pargym.policies.settings import Policy
 from pargym.policies.text.player import with_own_replies
-from pargym.randomness.global_rng import preserved_global_rng
 from pargym.solvers.references import references_of
 
-IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
 
 # The settings of a Policy that can follow a name after commas, with their defaults.
@@ -139,16 +136,6 @@ def _loaded(command: str, settings: dict[str, Any], how: Policy, source: EnvSour
     if source.game is None:
         raise UsageError(f"{command} is an agent for one of pargym's games, and {source.id} is not one")
     return load_agent(command, env=source.game, **settings)
-
-
-def imported(what: str, path: str) -> tuple[Any, ModuleLocation]:
-    """What `module:name` names, from the working folder or an installed package."""
-    home = ModuleLocation(path.partition(":")[0], str(Path.cwd()))
-    try:
-        with on_path(home.folder), preserved_global_rng():
-            return resolve_name(path), home
-    except Exception as error:
-        raise UsageError(f"cannot import the {what} {path}: {type(error).__name__}: {error}") from error
 
 
 def _is_path(text: str) -> bool:

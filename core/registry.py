@@ -132,12 +132,16 @@ def is_id(name: Any) -> bool:
     return isinstance(name, str) and bool(_ID.fullmatch(name))
 
 
-def registration(name: str) -> Registration:
+def find_game(name: str) -> Registration | None:
     """The game that `name` stands for, in any letter case, with or without `pargym:` and `-v0`."""
     wanted = name.lower().removeprefix("pargym:")
-    for env_id, found in GAMES.items():
-        if env_id.lower() in (wanted, f"{wanted}-v0"):
-            return found
+    return next((each for each in GAMES.values() if each.id.lower() in (wanted, f"{wanted}-v0")), None)
+
+
+def registration(name: str) -> Registration:
+    """`find_game`, with a refusal that says what else the name is."""
+    if found := find_game(name):
+        return found
     games = ", ".join(GAMES)
     if any(name in (spec.id, spec.name) for spec in gym.registry.values()):
         raise UnknownGameError(

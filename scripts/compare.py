@@ -9,7 +9,7 @@ _FILES = {"json": [".json"], "csv": [".csv"], "md": [".md"], "tex": [".tex"], "p
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_env(parser, ", or any Gymnasium id")
+    arguments.add_any_env(parser)
     parser.add_argument(
         "policies",
         nargs="*",
@@ -34,12 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.envs.sources.source import make_source
     from pargym.evaluation.comparing import compare
     from pargym.evaluation.comparing.lineup import line_up
     from pargym.evaluation.comparing.playing import schedule
 
-    source = make_source(args.env, arguments.env_kwargs(args))
+    source = arguments.env_source(args)
     files = [target(path, ends) for flag, ends in _FILES.items() if (path := vars(args)[flag]) is not None]
     positions = None if args.positions is None else arguments.read_json(args.positions)
     plan = schedule(source, args.episodes, args.seed, positions)

@@ -6,7 +6,7 @@ from pargym.scripts import arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_env(parser, ", or any Gymnasium id")
+    arguments.add_any_env(parser)
     parser.add_argument(
         "policies", nargs="*", default=[], metavar="POLICY", help=f"{arguments.POLICY_HELP}; par by default"
     )
@@ -28,11 +28,10 @@ def run(args: Namespace) -> None:
     from pargym.viewer.watch import watch
 
     path = watch(
-        args.env,
+        arguments.env_source(args),
         args.policies,
         episodes=args.episodes,
         seed=args.seed,
-        env_kwargs=arguments.env_kwargs(args),
         record=args.record,
         explain=args.explain,
         step=args.step,

@@ -26,6 +26,7 @@ from pargym.envs.sources.wrappers import (
 )
 from pargym.envs.table.single import TableEnv
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
+from pargym.imports import ModuleLocation
 from pargym.randomness.streams import SEED_LIMIT, consecutive_seeds
 from pargym.tabular.actions import Actions
 from pargym.tabular.following import Follower
@@ -46,6 +47,7 @@ class EnvSource:
         wrappers: The user's `wrappers=`, which go around it.
         env_kwargs: The options of an env that is not ours.
         table: Its model, if it has been listed. Another env's episodes are followed through that.
+        home: Where the env's code was imported from, if it was named on the command line.
     """
 
     id: str
@@ -54,6 +56,7 @@ class EnvSource:
     wrappers: tuple[Wrapper, ...] = ()
     env_kwargs: Mapping[str, Any] = field(default_factory=dict)
     table: Model | None = None
+    home: ModuleLocation | None = None
 
     @classmethod
     def of(cls, where: "Game | Model | EnvSource") -> "EnvSource":
@@ -158,7 +161,8 @@ class EnvSource:
         return dict(enumerate(self.actions.names, self.first_action)) if self.actions else {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "sample"}
+        kept = {name: value for name, value in vars(self).items() if name != "sample"}
+        return {"home": self.home} | kept  # It comes first, so that the env's module is there when it loads.
 
 
 def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers: Any = ()) -> EnvSource:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pargym.agents.policy_lookup import IMPORT_PATH, imported, unused_name
+from pargym.agents.policy_lookup import unused_name
 from pargym.errors import ArgumentError, UsageError, integer, invalid, is_integer, require
 from pargym.evaluation.benchmarking.baselines import BASELINES, V0_BASELINES
 from pargym.evaluation.benchmarking.folder import Folder
@@ -30,7 +30,7 @@ from pargym.evaluation.benchmarking.suites import (
 from pargym.evaluation.benchmarking.task_spec import TaskSpec, prepare
 from pargym.evaluation.reports.documents import number, printable
 from pargym.files import PathLike
-from pargym.imports import ModuleLocation
+from pargym.imports import IMPORT_PATH, ModuleLocation, imported
 from pargym.jobs.runner import MAX_JOBS, run_jobs
 from pargym.policies.text.player import claim_cache
 from pargym.progress import progress
