@@ -96,7 +96,7 @@ class Document:
         r"""For `\input`. With `only_tables`, the heading and the notes are comments."""
 
         def paragraph(text: str) -> str:
-            return f"% {printable(text)}" if only_tables else rf"{{\noindent\sloppy {_latex(text)}\par}}"
+            return f"% {printable(text)}" if only_tables else rf"{{\raggedright {_latex(text)}\par}}"
 
         tables = map(_latex_table, self._shown())
         return "\n\n".join([latex.PREAMBLE, paragraph(self.heading), *tables, *map(paragraph, self.notes)])
@@ -230,5 +230,5 @@ def _latex_table(section: Section) -> str:
         return "\n".join(
             [r"\begin{table}[htbp]", r"\centering", caption, r"\smallskip", table, r"\end{table}"]
         )
-    title = rf"\textbf{{{_latex(section.title)}}}\par\nopagebreak\noindent" if section.title else ""
-    return rf"\medskip\noindent{title}" + "\n" + table
+    title = rf"\textbf{{{_latex(section.title)}}}\par\nopagebreak\smallskip\noindent" if section.title else ""
+    return rf"\medskip\noindent{title}" + f"\n{table}" + r"\medskip"

@@ -278,3 +278,15 @@ def test_the_report_shows_how_much_of_its_budget_a_method_used():
     assert "100% 9% busy" in text
     assert "idle used under a tenth of its budget on doors" in text
     assert "busy used" not in text
+
+
+@pytest.mark.parametrize("task", [DOORS, "explore-3"], ids=["plain", "game"])
+def test_a_tasks_envs_are_not_tabulated_or_copied(task):
+    def method(task, seed):
+        envs = [task.make(), task.make().unwrapped, task.make, lambda: task.make(), task.make_vec(2)]
+        for env, call in itertools.product(envs, (pargym.tabulate, pargym.compare, pargym.Tracker)):
+            with pytest.raises(UsageError, match="counted"):
+                call(env)
+        return "random"
+
+    assert not benchmark(method, tasks=[task], seeds=1).failures
