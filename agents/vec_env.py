@@ -8,8 +8,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pargym.agents.vec_slot import VecSlot
-from pargym.envs.batch import Batch, Seeds
+from pargym.agents.vec_slot import GameVecSlot, VecSlot
+from pargym.envs.base_batch import BaseBatch, Seeds
+from pargym.envs.batch import Batch
 from pargym.envs.engine import TERMINATED, TRUNCATED, Outputs
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
@@ -17,8 +18,10 @@ from pargym.envs.planning import WithStates
 from pargym.envs.rendering import METADATA, Renderer, checked_render_mode
 from pargym.envs.sources.source import plain_game
 from pargym.envs.states import States
+from pargym.envs.table.batch import TableBatch
 from pargym.errors import UsageError, integer, invalid, require
 from pargym.randomness.streams import check_seed, consecutive_seeds, entropy
+from pargym.tabular.model import Model
 from pargym.types import Array
 
 require("train", "stable_baselines3")
@@ -46,27 +49,23 @@ def make_vec_env(
     return envs
 
 
-class GameVecEnv(WithStates, VecEnv):
-    """What `make_vec_env` gives. `envs` has a stand-in for each env, which cannot step alone."""
+class BatchVecEnv(VecEnv):
+    """Stable-Baselines3's conventions, for a game's batch or a table's.
 
-    def __init__(
-        self, game: Game, n_envs: int, *, render_mode: str | None = "rgb_array", **settings: Any
-    ) -> None:
-        self.game = game
-        self.max_steps = game.max_steps
-        spec = gym.spec(game.id)
-        self.spec = replace(spec, kwargs=spec.kwargs | game.options())
-        self.render_mode = checked_render_mode(render_mode)
-        self._renderer = Renderer()
-        self._batch = Batch(game, n_envs, **settings)
-        self.max_episode_steps = self._batch.max_episode_steps
-        seeds = consecutive_seeds(entropy(1).item(), n_envs)
-        self._batch.reseed(seeds)
-        self.envs = [VecSlot(self, index, seed) for index, seed in enumerate(seeds.tolist())]
-        super().__init__(n_envs, game.observation_space(), gym.spaces.Discrete(game.n_actions))
-        self.metadata = dict(METADATA)
+    `envs` has a stand-in for each env, which cannot step alone.
+    """
+
+    _batch: BaseBatch
+    _slot_class = VecSlot
+
+    def __init__(self, batch: BaseBatch, render_mode: str | None) -> None:
+        self._batch, self.render_mode = batch, render_mode
+        seeds = consecutive_seeds(entropy(1).item(), batch.size)
+        batch.reseed(seeds)
+        self.envs = [self._slot_class(self, index, seed) for index, seed in enumerate(seeds.tolist())]
+        super().__init__(batch.size, *batch.spaces())
         self._actions: Any = None
-        self._returns = np.zeros(n_envs)
+        self._returns = np.zeros(batch.size)
         self._born = time.time()
 
     def seed(self, seed: Seeds = None) -> Sequence[int | None]:
@@ -83,7 +82,7 @@ class GameVecEnv(WithStates, VecEnv):
             self._seeds = consecutive_seeds(first, self.num_envs).tolist()
         return list(self._seeds)
 
-    def reset(self) -> Array:
+    def reset(self) -> Any:
         options = self._options
         self._reset_options()  # first, so that a refused position does not spoil the next reset too
         if len(options) != self.num_envs:
@@ -102,7 +101,7 @@ class GameVecEnv(WithStates, VecEnv):
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         outputs = self._batch.step(self._actions)
         terminated, truncated = outputs.flags[TERMINATED], outputs.flags[TRUNCATED]
         dones = terminated | truncated
@@ -113,6 +112,84 @@ class GameVecEnv(WithStates, VecEnv):
         if self.render_mode == "human":
             self.render()
         return self._batch.observations(outputs), outputs.rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as booleans, a row for each env."""
+        return self._batch.masks()
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.envs[index], attr_name) for index in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        for index in self._get_indices(indices):
+            setattr(self.envs[index], attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name != "action_masks":
+            return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        return self._chosen(self.action_masks(), indices)
+
+    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
+        """True for `Monitor`, whose `episode` entries this batch writes itself."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _chosen(self, results: Any, indices: VecEnvIndices) -> list[Any]:
+        return list(results) if indices is None else [results[index] for index in self._get_indices(indices)]
+
+    def _infos(self, outputs: Outputs, more: Mapping[str, Array] = {}) -> list[dict[str, Any]]:
+        columns = {**self._batch.infos(outputs), **more}
+        masks = columns.pop("action_mask")
+        # Most entries are False in most envs, so copying one dict and mending it beats building each.
+        flags = {key: column for key, column in columns.items() if column.dtype == np.bool_}
+        blank = dict.fromkeys(("action_mask", *columns), False)
+        infos: list[dict[str, Any]] = [{**blank, "action_mask": mask} for mask in masks]
+        for key, column in columns.items():
+            if key in flags:
+                for index in column.nonzero()[0].tolist():
+                    infos[index][key] = True
+            else:
+                for info, value in zip(infos, column.tolist(), strict=True):
+                    info[key] = value
+        return infos
+
+    def _finish_episodes(self, ended: Array, outputs: Outputs, infos: list[dict[str, Any]]) -> None:
+        elapsed = round(time.time() - self._born, 6)
+        returns, lengths = self._returns[ended].tolist(), self._batch.slots["steps"][ended].tolist()
+        finals = self._batch.each_observation(outputs, ended)
+        self._returns[ended] = 0
+        restarted = self._batch.infos(self._batch.restart_ended(outputs))
+        columns = {key: column[ended] for key, column in restarted.items()}
+        rows = zip(
+            *(column if column.ndim > 1 else column.tolist() for column in columns.values()), strict=True
+        )
+        for k, (index, row) in enumerate(zip(ended.tolist(), rows, strict=True)):
+            infos[index]["terminal_observation"] = finals[k]
+            infos[index]["episode"] = {"r": returns[k], "l": lengths[k], "t": elapsed}
+            self.reset_infos[index] = dict(zip(columns, row, strict=True))
+
+
+class GameVecEnv(WithStates, BatchVecEnv):
+    """What `make_vec_env` gives."""
+
+    _batch: Batch
+    _slot_class = GameVecSlot
+
+    def __init__(
+        self, game: Game, n_envs: int, *, render_mode: str | None = "rgb_array", **settings: Any
+    ) -> None:
+        self.game = game
+        self.max_steps = game.max_steps
+        spec = gym.spec(game.id)
+        self.spec = replace(spec, kwargs=spec.kwargs | game.options())
+        self._renderer = Renderer()
+        super().__init__(Batch(game, n_envs, **settings), checked_render_mode(render_mode))
+        self.max_episode_steps = self._batch.max_episode_steps
+        self.metadata = dict(METADATA)
 
     def get_states(self) -> States:
         """Copy every env's state, with what its episode has earned so far.
@@ -141,10 +218,6 @@ class GameVecEnv(WithStates, VecEnv):
         outputs, self._returns[:] = self._batch.set_states(states, seeds, same_step=True)
         return self._batch.observations(outputs), self._infos(outputs)
 
-    def action_masks(self) -> Array:
-        """Which actions are legal now, as booleans, a row for each env."""
-        return self._batch.masks()
-
     def get_images(self) -> Sequence[Array | None]:
         if self.render_mode != "rgb_array":
             raise UsageError(f"images need render_mode='rgb_array', and this env has {self.render_mode!r}")
@@ -152,13 +225,6 @@ class GameVecEnv(WithStates, VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.envs[index], attr_name) for index in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for index in self._get_indices(indices):
-            setattr(self.envs[index], attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -168,43 +234,15 @@ class GameVecEnv(WithStates, VecEnv):
                 raise UsageError("the envs of a native batch share their starts; leave out indices")
             self.set_starts(*args, **kwargs)
             return [None] * self.num_envs
-        if method_name not in ("action_masks", "render"):
-            return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
-        masks = method_name == "action_masks"
-        results = self.action_masks() if masks else self._renderer.render(self._batch, self)
-        return list(results) if indices is None else [results[index] for index in self._get_indices(indices)]
+        if method_name == "render":
+            return self._chosen(self._renderer.render(self._batch, self), indices)
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
 
-    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
-        """True for `Monitor`, whose `episode` entries this batch writes itself."""
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
-    def _infos(self, outputs: Outputs, more: Mapping[str, Array] = {}) -> list[dict[str, Any]]:
-        columns = {**self._batch.infos(outputs), **more}
-        masks = columns.pop("action_mask")
-        # Most entries are False in most envs, so copying one dict and mending it beats building each.
-        flags = {key: column for key, column in columns.items() if column.dtype == np.bool_}
-        blank = dict.fromkeys(("action_mask", *columns), False)
-        infos: list[dict[str, Any]] = [{**blank, "action_mask": mask} for mask in masks]
-        for key, column in columns.items():
-            if key in flags:
-                for index in column.nonzero()[0].tolist():
-                    infos[index][key] = True
-            else:
-                for info, value in zip(infos, column.tolist(), strict=True):
-                    info[key] = value
-        return infos
+class TableVecEnv(BatchVecEnv):
+    """What `Table.make_vec_env` gives."""
 
-    def _finish_episodes(self, ended: Array, outputs: Outputs, infos: list[dict[str, Any]]) -> None:
-        elapsed = round(time.time() - self._born, 6)
-        returns, lengths = self._returns[ended].tolist(), self._batch.slots["steps"][ended].tolist()
-        finals = self._batch.observations(outputs, ended)
-        self._returns[ended] = 0
-        restarted = self._batch.infos(self._batch.restart_ended(outputs))
-        columns = {key: column[ended] for key, column in restarted.items()}
-        rows = zip(
-            *(column if column.ndim > 1 else column.tolist() for column in columns.values()), strict=True
-        )
-        for k, (index, row) in enumerate(zip(ended.tolist(), rows, strict=True)):
-            infos[index]["terminal_observation"] = finals[k]
-            infos[index]["episode"] = {"r": returns[k], "l": lengths[k], "t": elapsed}
-            self.reset_infos[index] = dict(zip(columns, row, strict=True))
+    spec = None
+
+    def __init__(self, model: Model, n_envs: int) -> None:
+        super().__init__(TableBatch(model, n_envs), None)

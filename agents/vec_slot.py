@@ -28,8 +28,8 @@ class VecSlot(Seeded):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "render_mode":
             self._owner.render_mode = value
-        elif name in _SHARED or (not name.startswith("_") and name in self.game.options()):
-            raise AttributeError(f"cannot set {name!r}: a batch's options are fixed when it is made")
+        elif name in _SHARED:
+            raise _fixed(name)
         else:
             super().__setattr__(name, value)
 
@@ -52,6 +52,26 @@ class VecSlot(Seeded):
     def action_masks(self) -> Array:
         return self._owner.action_masks()[self._index]
 
+    def close(self) -> None:
+        self._owner.close()
+
+    def _restarted(self, outputs: Outputs) -> tuple[Array, dict[str, Any]]:
+        self._owner._returns[self._index] = 0
+        return self._owner._batch.each_observation(outputs)[0], self._owner._batch.info(outputs, 0)
+
+    def _reseed(self, seed: int) -> None:
+        self._owner._batch.reseed(self._only_here(seed))
+
+    def _only_here(self, seed: int | None) -> list[int | None]:
+        return [seed if index == self._index else None for index in range(self._owner.num_envs)]
+
+
+class GameVecSlot(VecSlot):
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and name in self.game.options():
+            raise _fixed(name)
+        super().__setattr__(name, value)
+
     def get_state(self) -> dict[str, Any]:
         return saved_state.get_state(self._owner._batch, self._index)
 
@@ -61,15 +81,6 @@ class VecSlot(Seeded):
     def render(self) -> Any:
         return self._owner.env_method("render", indices=self._index)[0]
 
-    def close(self) -> None:
-        self._owner.close()
 
-    def _restarted(self, outputs: Outputs) -> tuple[Array, dict[str, Any]]:
-        self._owner._returns[self._index] = 0
-        return self._owner._batch.observations(outputs)[0], self._owner._batch.info(outputs, 0)
-
-    def _reseed(self, seed: int) -> None:
-        self._owner._batch.reseed(self._only_here(seed))
-
-    def _only_here(self, seed: int | None) -> list[int | None]:
-        return [seed if index == self._index else None for index in range(self._owner.num_envs)]
+def _fixed(name: str) -> AttributeError:
+    return AttributeError(f"cannot set {name!r}: a batch's options are fixed when it is made")

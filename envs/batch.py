@@ -1,36 +1,32 @@
-"""Many envs of one game: validation, seeds and resets, under all three interfaces."""
+"""Many envs of one game, under all three interfaces."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
+from gymnasium import spaces
 
 from pargym.envs import engine
+from pargym.envs.base_batch import BaseBatch, Options, Seeds, checked_number
 from pargym.envs.encoding import PICTURES, offsets_of
-from pargym.envs.engine import LOOK, NEVER, RESET, SKIP, Outputs
+from pargym.envs.engine import LOOK, NEVER, Outputs
 from pargym.envs.game import Game, Position, Snapshot
 from pargym.envs.starts import StartPool
 from pargym.envs.states import StatePacker, States
-from pargym.errors import UsageError, integer, invalid, is_integer
+from pargym.errors import UsageError, integer
 from pargym.jobs.threads import share, usable_cores
-from pargym.randomness import streams
 from pargym.types import Array
 
-MAX_BYTES = 8 * 2**30
 MAX_THREADS = 256
 
 # A thread pays for waking it once its share of a step touches about this much memory.
 _BYTES_A_THREAD = 2**21
 
-Seeds = int | Sequence[int | None] | Array | None
-Options = Mapping[str, Any] | None
 
-
-class Batch:
-    """The state of `size` envs. Every call checks all its input before it changes any of that."""
+class Batch(BaseBatch):
+    """An env's state is its row of `cells`, and its record in `slots`."""
 
     def __init__(
         self,
@@ -41,65 +37,35 @@ class Batch:
         max_episode_steps: int | None = None,
         num_threads: int | None = None,
     ) -> None:
-        self.game = game
-        self.size = integer("num_envs", size, 1)
-        self.autoreset = autoreset
-        self.max_episode_steps: int | None = None
-        if max_episode_steps is not None and max_episode_steps != -1:
-            self.max_episode_steps = integer("max_episode_steps", max_episode_steps, 1, NEVER)
-
         footprint = bytes_for_each_env(game)
-        if self.size * footprint > MAX_BYTES:
-            raise invalid("num_envs", size, f"at most {MAX_BYTES // footprint:,} with these options (8 GiB)")
+        super().__init__(
+            size,
+            _slot_type(game),
+            footprint,
+            game.n_actions,
+            autoreset=autoreset,
+            max_episode_steps=max_episode_steps,
+        )
+        self.game = game
         if num_threads is None:
             num_threads = max(1, min(usable_cores(), self.size * footprint // _BYTES_A_THREAD))
         self.num_threads = integer("num_threads", num_threads, 1, MAX_THREADS)
 
         self.cells = np.zeros((self.size, *game.cell_shape), game.cell_type)
-        self.slots = np.zeros(self.size, _slot_type(game))
-        self.slots["stream"] = streams.entropy(self.size)
         self._offsets = offsets_of(game.levels)
         self._onehot_width = _onehot_width(game)
         self._painter = game.painter(game.observation) if game.observation in PICTURES else None
         self.starts: StartPool | None = None  # in place of the game's own
         self._trial: Batch | None = None  # where a given position is looked at first
-        self._unstarted = np.ones(self.size, np.bool_)
-        self.started = False
-        self.ended = 0  # how many envs stand at the end of an episode
 
-    def reset(self, seeds: Seeds = None, options: Options = None, chosen: Array | None = None) -> Outputs:
-        """Begin an episode in the `chosen` envs, or in all, and report on all."""
-        if chosen is None:
-            chosen = np.ones(self.size, np.bool_)
-        elif (self._unstarted & ~chosen).any():
-            raise ResetNeeded("reset all the envs once before you reset some of them")
-        return self._begin(chosen, seeds, [(chosen, self._given_position(options))])
-
-    def reset_each(self, seeds: Seeds, options: Sequence[Options]) -> Outputs:
-        """Begin an episode in every env, each with options of its own."""
-        positions = list(enumerate(map(self._given_position, options)))
-        return self._begin(np.ones(self.size, np.bool_), seeds, positions)
+    def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        return self.game.observation_space(), spaces.Discrete(self.game.n_actions)
 
     def reset_to(self, seeds: Seeds, positions: Sequence[Position]) -> Outputs:
         """Begin an episode in every env, each from its own valid position."""
         return self._begin(np.ones(self.size, np.bool_), seeds, list(enumerate(positions)))
 
-    def step(self, actions: Any) -> Outputs:
-        commands = self._checked_actions(actions)
-        self.require_running()
-        return self.run(commands)
-
-    def restart_ended(self, outputs: Outputs) -> Outputs:
-        """Reset the envs whose episodes ended in `outputs`, whose observations are overwritten.
-
-        The rewards, flags, masks and info_values of `outputs` stay those of the step.
-        """
-        ended = outputs.flags[engine.TERMINATED] | outputs.flags[engine.TRUNCATED]
-        after = Outputs(outputs.compact, outputs.onehot, *(array.copy() for array in outputs[2:]))
-        return self.run(np.where(ended, RESET, SKIP), after)
-
     def run(self, commands: Array, outputs: Outputs | None = None) -> Outputs:
-        """Carry out a valid command in every slot."""
         if self.starts is not None:
             commands = self.starts.place(self.cells, self.slots, commands, self.autoreset)
         outputs = outputs or self.new_outputs(self.size)
@@ -111,7 +77,6 @@ class Batch:
         return outputs
 
     def bound_engine(self, slots: slice = slice(None)) -> "partial[int]":
-        """The compiled loop on these slots. It still takes commands, outputs, a start and a stop."""
         game = self.game
         return partial(
             game.engine.advance,
@@ -140,8 +105,9 @@ class Batch:
             return outputs.observations[rows]
         return self._painter.draw(outputs.compact[rows], self.num_threads)
 
+    each_observation = observations
+
     def infos(self, outputs: Outputs) -> dict[str, Array]:
-        """The `info` entries, each with a row for every env."""
         infos = {
             "action_mask": outputs.masks,
             "illegal": outputs.flags[engine.ILLEGAL],
@@ -151,23 +117,11 @@ class Batch:
             infos[name] = outputs.info_values[row]
         return infos
 
-    def info(self, outputs: Outputs, index: int) -> dict[str, Any]:
-        """One env's `info`, in plain Python values beside the mask."""
-        return {k: v[index].copy() if v.ndim > 1 else v.item(index) for k, v in self.infos(outputs).items()}
-
     def masks(self) -> Array:
         self.require_started()
         unmasked = self.slots["terminated"] | self.game.hides(self.slots["steps"])
         legal = np.where(unmasked, -1, self.slots["legal"])
         return legal[:, None] & (1 << np.arange(self.game.n_actions)) != 0
-
-    def look(self, index: int) -> Outputs:
-        """Report on one env alone."""
-        if self._unstarted[index]:
-            raise ResetNeeded("call reset() first")
-        outputs = self.new_outputs(1)
-        self.bound_engine(slice(index, index + 1))(np.array([LOOK], np.int64), *outputs, 0, 1)
-        return outputs
 
     def snapshot(self, index: int) -> Snapshot:
         outputs, slot = self.look(index), self.slots[index]
@@ -227,28 +181,12 @@ class Batch:
     def set_starts(self, starts: StartPool | None) -> None:
         self.starts = starts
 
-    def reseed(self, seeds: Seeds, chosen: Array | bool = True) -> None:
-        """Restart the streams of the `chosen` envs that have a seed."""
-        if seeds is not None:
-            seeded, words = self._streams(seeds)
-            np.copyto(self.slots["stream"], words, where=seeded & chosen)
-
     def forbid_all(self, where: int | Array) -> None:
         """Make the next action of these envs illegal, whichever it is."""
         self.slots["legal"][where] = 0
 
-    def require_started(self) -> None:
-        if not self.started:
-            raise ResetNeeded("call reset() first")
-
-    def require_running(self) -> None:
-        self.require_started()
-        if self.ended and not self.autoreset:
-            raise ResetNeeded("an episode has ended; call reset() before the next step()")
-
     def _given_position(self, options: Options) -> Position | None:
-        if options is not None and not isinstance(options, Mapping):
-            raise invalid("options", options, "a dict")
+        super()._given_position(options)
         if not options or self.game.position_key not in options:
             return None
         return self.game.parse_position(options[self.game.position_key])
@@ -263,14 +201,13 @@ class Batch:
         for _, position in given:
             if position is not None:
                 self._require_unfinished(position)
-        self.reseed(seeds, chosen)
-        commands = np.where(chosen, RESET, LOOK)
+        return super()._begin(chosen, seeds, given)
+
+    def _place_given(self, given: Sequence[tuple[Any, Position | None]], commands: Array) -> None:
         for where, position in given:
             if position is not None:
                 self.place(where, position)
                 commands[where] = LOOK
-        self._mark_started(chosen)
-        return self.run(commands)
 
     def _require_unfinished(self, position: Position) -> None:
         if self._trial is None:
@@ -278,43 +215,9 @@ class Batch:
         if self._trial.restore(0, position, 0, 0).flags[engine.TERMINATED, 0]:
             raise UsageError("the game is already over in the given position; give another")
 
-    def _mark_started(self, where: int | slice | Array) -> None:
-        self._unstarted[where] = False
-        self.started = self.started or not self._unstarted.any()
-
-    def _streams(self, seeds: Any) -> tuple[Any, Array]:
-        """Which slots get a new stream, and those streams."""
-        if isinstance(seeds, str) or not isinstance(seeds, Sequence | np.ndarray):
-            return True, streams.hashed(streams.consecutive_seeds(seeds, self.size))
-        if np.shape(seeds) != (self.size,):
-            raise invalid("seed", seeds, f"an integer, or a list with one for each of the {self.size} envs")
-        if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.min() >= 0:
-            return True, streams.hashed(seeds)
-        words = np.array([0 if seed is None else streams.check_seed(seed) for seed in seeds], np.uint64)
-        return np.array([seed is not None for seed in seeds]), streams.hashed(words)
-
-    def _checked_actions(self, actions: Any) -> Array:
-        if isinstance(actions, list | tuple):  # one by one, since NumPy would turn True into 1
-            actions = [checked_action(action, self.game) for action in actions]
-        given = np.asarray(actions)
-        if given.dtype.kind not in "iu" or given.shape != (self.size,):
-            raise UsageError(
-                f"actions must be {self.size} integers, one for each env, "
-                f"got {given.dtype} of shape {given.shape}"
-            )
-        commands = given.astype(np.int64)
-        unsigned = commands.view(np.uint64)  # a negative action becomes a huge one
-        if unsigned.max() >= self.game.n_actions:
-            checked_action(given.item(int(unsigned.argmax())), self.game)
-        return commands
-
 
 def checked_action(action: Any, game: Game) -> int:
-    if getattr(action, "ndim", None) == 0:  # a NumPy number, or a 0-d array or tensor
-        action = action.item()
-    if not is_integer(action) or not 0 <= action < game.n_actions:
-        raise invalid("action", action, f"an integer from 0 to {game.n_actions - 1}")
-    return int(action)
+    return checked_number(action, game.n_actions)
 
 
 def bytes_for_each_env(game: Game) -> int:

@@ -24,7 +24,8 @@ from pargym.envs.sources.wrappers import (
     with_masks_in_info,
     wrapped,
 )
-from pargym.envs.table.single import TableEnv
+from pargym.envs.table.batch import TableBatch
+from pargym.envs.table.interfaces import TableEnv
 from pargym.errors import ArgumentError, UnknownGameError, UsageError
 from pargym.imports import ModuleLocation
 from pargym.randomness.streams import SEED_LIMIT, consecutive_seeds
@@ -75,10 +76,18 @@ class EnvSource:
         return isinstance(self.maker, partial) and self.maker.func is TableEnv
 
     @property
+    def listed_game(self) -> Game | None:
+        """The game whose rules gave its table, also where that hides something and so `game` is None."""
+        is_games = self.table is not None and self.table.outcomes is None
+        return self.game or self.sample.get_wrapper_attr("game") if is_games else None
+
+    @property
     def is_reusable(self) -> bool:
         """Whether its envs are known to carry nothing over from one episode to the next."""
         if self.game or self.wrappers:
             return self.is_native
+        if self.is_only_a_table:
+            return True
         *outer, base = map(type, layers(self.sample))
         return base.__module__.startswith(_STATELESS_ENVS) and {*outer} <= {
             TimeLimit,
@@ -123,7 +132,7 @@ class EnvSource:
     @property
     def own_seeds(self) -> list[int] | None:
         """The only seeds that may be played, where the table took its starts from some."""
-        return self.table.origin.seeds if self.table else None
+        return self.table.origin.seeds if self.table and not self.is_only_a_table else None
 
     def seeds(self, first: int, count: int) -> Array:
         """Consecutive seeds, or else the table's own, since it knows no other starts."""
@@ -169,7 +178,8 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
     """`env` is any registered id, an env, a function that makes one, a batch of a game alone, or a table."""
     _require_own(env)
     wrappers, options = checked_wrappers(wrappers), dict(env_kwargs or {})
-    own = getattr(env, "__dict__", {}).get("_source", env)
+    model = table_played(env)
+    own = EnvSource.of(model) if model else getattr(env, "__dict__", {}).get("_source", env)
     if options and isinstance(own, gym.Env | EnvSource):
         raise UsageError("env_kwargs goes with an id; an env that is already made has its options")
     if isinstance(own, EnvSource):
@@ -183,6 +193,8 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
         raise ArgumentError(f"the function that makes the env must return one Gymnasium Env, got {sample!r}")
     _require_own(sample)
     check_interface(sample)
+    if table_played(sample):
+        return make_source(sample, None, wrappers)
     base = sample.unwrapped
     if isinstance(base, GameEnv) and not changes_to(sample, base.max_steps):
         return EnvSource(base.game.id, base.game, None, wrappers)
@@ -204,9 +216,18 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
 def game_or_source(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game | EnvSource:
     """For a call that needs only the options of one of our games, whatever is around it."""
     is_other = is_single_env(env) and not isinstance(getattr(env, "unwrapped", env), GameEnv)
-    if not (is_other or is_foreign(env) or callable(env) or "_source" in getattr(env, "__dict__", {})):
+    is_table = table_played(env) or "_source" in getattr(env, "__dict__", {})
+    if not (is_other or is_table or is_foreign(env) or callable(env)):
         return make_game(env, env_kwargs)
     return (source := make_source(env, env_kwargs)).game or source
+
+
+def table_played(env: Any) -> Model | None:
+    """The table that an Env, a VectorEnv or a VecEnv simulates, unless something changes its episodes."""
+    for layer in layers(env):
+        if isinstance(batch := getattr(layer, "__dict__", {}).get("_batch"), TableBatch):
+            return None if changes_to(env, batch.model.max_steps) else batch.model
+    return None
 
 
 def plain_game(env: Any, env_kwargs: Mapping[str, Any] | None, remedy: str) -> Game:

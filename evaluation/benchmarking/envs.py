@@ -3,21 +3,25 @@
 Each has the attribute `in_benchmark`, by which `tabulate` and `compare` know to refuse it.
 """
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import gymnasium as gym
 import numpy as np
 
-from pargym.envs.batch import Batch, Options
+from pargym.envs.base_batch import BaseBatch, Options
+from pargym.envs.batch import Batch
+from pargym.envs.engine import Outputs
 from pargym.envs.game import Game
 from pargym.envs.single import GameEnv
-from pargym.envs.vector import GameVectorEnv
+from pargym.envs.table.batch import TableBatch
 from pargym.errors import UsageError
 from pargym.evaluation.benchmarking.budget import Budget
 from pargym.randomness.seeds import TRAINING_SEED
 from pargym.randomness.streams import check_seed, hashed
 from pargym.tabular.actions import Actions
 from pargym.types import Array
+
+E = TypeVar("E")
 
 
 def _refuse(*_args: Any, **_kwargs: Any) -> NoReturn:
@@ -30,14 +34,18 @@ def _training_seeds(words: Array, salt: int) -> Array:
     return hashed(words, salt) | np.uint64(TRAINING_SEED)
 
 
-class TaskBatch(Batch):
-    """Takes the place of a new env's batch. Every way to seed an env or to place it passes through here."""
+class _TasksOwn(BaseBatch):
+    """Takes the place of a new env's batch. Every way to seed, place or step a batch passes through here."""
 
-    def __init__(self, batch: Batch, salt: int) -> None:
+    def __init__(self, batch: BaseBatch, budget: Budget, salt: int) -> None:
         vars(self).update(vars(batch))
-        self._salt = salt
+        self._budget, self._salt = budget, salt
 
-    restore = set_states = set_starts = _refuse
+    def step(self, actions: Any) -> Outputs:
+        moving = self.size - self.ended  # the others spend this step on their reset
+        outputs = super().step(actions)
+        self._budget.spend(moving)
+        return outputs
 
     def _given_position(self, options: Options) -> None:
         if super()._given_position(options) is not None:
@@ -48,35 +56,36 @@ class TaskBatch(Batch):
         return seeded, hashed(_training_seeds(words, self._salt))
 
 
+class _GameBatch(_TasksOwn, Batch):
+    restore = set_states = set_starts = _refuse
+
+
+class _TableBatch(_TasksOwn, TableBatch):
+    pass
+
+
+def as_tasks_own(envs: E, budget: Budget, salt: int) -> E:
+    """Make a new compiled env, or a batch in either interface, a task's."""
+    held = vars(envs)
+    kind = _GameBatch if isinstance(held["_batch"], Batch) else _TableBatch
+    held.update(_batch=kind(held["_batch"], budget, salt), in_benchmark=True)
+    slots = held.get("envs")  # which only a VecEnv has
+    held["_batch"].reseed([env.np_random_seed for env in slots] if slots else held["_np_random_seed"])
+    return envs
+
+
 class TaskEnv(GameEnv):
     """What `Task.make` gives."""
 
     def __init__(self, game: Game, budget: Budget, salt: int) -> None:
         super().__init__(game.id, **game.options())
-        self._budget, self._batch = budget, TaskBatch(self._batch, salt)
-        self.in_benchmark = True
-        self._seed_afresh()
+        self._budget = budget
+        as_tasks_own(self, budget, salt)
         self._bind()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         result = super().step(action)
         self._budget.spend(1)
-        return result
-
-
-class TaskVectorEnv(GameVectorEnv):
-    """What `Task.make_vec` gives."""
-
-    def __init__(self, game: Game, num_envs: int, budget: Budget, salt: int, **settings: Any) -> None:
-        super().__init__(game.id, num_envs, **settings, **game.options())
-        self._budget, self._batch = budget, TaskBatch(self._batch, salt)
-        self.in_benchmark = True
-        self._seed_afresh()
-
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        moving = self.num_envs - self._batch.ended  # the others spend this step on their reset
-        result = super().step(actions)
-        self._budget.spend(moving)
         return result
 
 

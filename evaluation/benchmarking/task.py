@@ -14,9 +14,11 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from pargym.agents.training.points import Point
 from pargym.envs.game import Game
+from pargym.envs.table.interfaces import TableVectorEnv
+from pargym.envs.vector import GameVectorEnv
 from pargym.errors import ArgumentError, integer, invalid, one_of
 from pargym.evaluation.benchmarking.budget import Budget, UncountedLearningError
-from pargym.evaluation.benchmarking.envs import TaskEnv, TaskVectorEnv, TaskWrapper
+from pargym.evaluation.benchmarking.envs import TaskEnv, TaskWrapper, as_tasks_own
 from pargym.evaluation.benchmarking.scoring import Problem
 from pargym.rollouts.scale import Scale
 
@@ -50,7 +52,7 @@ class Task:
         self.name, self.skill, self.env, self.steps = spec.name, spec.skill, source.id, spec.steps
         self.env_kwargs = deepcopy(spec.env_kwargs)
         self._problem, self._game = problem, source.game if source.is_native else None
-        self._seed = seed
+        self._seed, self._table = seed, source.table if source.is_only_a_table else None
         self._budget, self._salt = budget, zlib.crc32(ascii(spec.name)[1:-1].encode()) << 32 | seed
         self._points, self._notes, self._made = list[Point](), list[str](), 0
         self._refusal: UncountedLearningError | None = None
@@ -110,9 +112,14 @@ class Task:
         """
         num_envs = integer("num_envs", num_envs, 1)
         game, budget = self._training(f"make_vec({num_envs})", observation, refused)
-        if game is None:
+        envs: VectorEnv[Any, Any, Any]
+        if game:
+            envs = GameVectorEnv(game.id, num_envs, autoreset_mode=autoreset_mode, **game.options())
+        elif self._table:
+            envs = TableVectorEnv(self._table, num_envs, autoreset_mode)
+        else:
             return SyncVectorEnv([partial(self._wrapped, budget)] * num_envs, autoreset_mode=autoreset_mode)
-        return TaskVectorEnv(game, num_envs, budget, self._salt, autoreset_mode=autoreset_mode)
+        return as_tasks_own(envs, budget, self._salt)
 
     def make_vec_env(
         self,
@@ -133,14 +140,17 @@ class Task:
         Raises:
             UsageError: Another option was given.
         """
-        from pargym.evaluation.benchmarking.vec_env import TaskVecEnv, separate_envs
+        from pargym.agents.vec_env import GameVecEnv, TableVecEnv
+        from pargym.evaluation.benchmarking.vec_env import separate_envs
 
         _require_mode("make_vec_env", autoreset_mode, AutoresetMode.SAME_STEP)
         n_envs = integer("n_envs", n_envs, 1)
         game, budget = self._training(f"make_vec_env({n_envs})", observation, refused)
-        if game is None:
-            return separate_envs(partial(self._wrapped, budget), n_envs)
-        return TaskVecEnv(game, n_envs, budget, self._salt)
+        if game:
+            return as_tasks_own(GameVecEnv(game, n_envs), budget, self._salt)
+        if self._table:
+            return as_tasks_own(TableVecEnv(self._table, n_envs), budget, self._salt)
+        return separate_envs(partial(self._wrapped, budget), n_envs)
 
     def record(self, policy: Any) -> Point:
         """Add a point to the run's learning curve, at the steps taken so far.

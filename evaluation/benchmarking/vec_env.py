@@ -3,31 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from pargym.agents.vec_env import GameVecEnv
-from pargym.envs.game import Game
 from pargym.evaluation.benchmarking.budget import Budget
-from pargym.evaluation.benchmarking.envs import TaskBatch
 from pargym.evaluation.tracking.callback import TrackerCallback
-from pargym.types import Array
-
-
-class TaskVecEnv(GameVecEnv):
-    """What `Task.make_vec_env` gives."""
-
-    def __init__(self, game: Game, n_envs: int, budget: Budget, salt: int) -> None:
-        super().__init__(game, n_envs)
-        self._budget, self._batch = budget, TaskBatch(self._batch, salt)
-        self.in_benchmark = True
-        self._batch.reseed([env.np_random_seed for env in self.envs])
-
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        result = super().step_wait()
-        self._budget.spend(self.num_envs)
-        return result
 
 
 def separate_envs(make: Callable[[], Any], n_envs: int) -> Any:
-    """The same, for an env that the compiled batch cannot play."""
+    """A VecEnv of an env that the compiled batch cannot play."""
     from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import DummyVecEnv
 

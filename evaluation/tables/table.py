@@ -5,11 +5,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from pargym.envs.encoding import is_single
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, fraction, one_of
+from pargym.evaluation.tables import as_envs
 from pargym.evaluation.tables.asking import TablePolicy, table_policy
 from pargym.evaluation.tables.by_observation import by_observation
 from pargym.evaluation.tables.evaluation import Evaluation
@@ -26,6 +29,7 @@ from pargym.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from stable_baselines3.common.vec_env import VecEnv
 
 
 class Table:
@@ -134,6 +138,46 @@ class Table:
         """
         self._model.require_listed(Objective())
         return to_arrays(self._rows.mdp)
+
+    def make(self) -> gym.Env[Any, Any]:
+        """Make a Gymnasium env that plays the table in compiled code. A game's table gives the game itself.
+
+        It has the original's spaces, and its chances of each start, observation, mask, reward and ending.
+        A seed gives other episodes than in the original, and `info` has only the `action_mask`.
+
+        Returns:
+            The env.
+
+        Raises:
+            UsageError: The rewards have noise that is neither normal nor uniform.
+        """
+        return as_envs.make(self._source)
+
+    def make_vec(
+        self, num_envs: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
+    ) -> VectorEnv[Any, Any, Any]:
+        """Make a Gymnasium `VectorEnv` of the envs that `make` gives, which one compiled loop steps.
+
+        Args:
+            num_envs: How many envs it holds.
+            autoreset_mode: Any of Gymnasium's.
+
+        Returns:
+            The batch.
+        """
+        return as_envs.make_vec(self._source, num_envs, autoreset_mode)
+
+    def make_vec_env(self, n_envs: int = 1, *, seed: int | None = None) -> "VecEnv":
+        """Make the same batch for Stable-Baselines3, monitored, and with masks for `MaskablePPO`.
+
+        Args:
+            n_envs: How many envs it holds.
+            seed: Env i plays `seed + i` from its first `reset`.
+
+        Returns:
+            A `VecEnv`.
+        """
+        return as_envs.make_vec_env(self._source, n_envs, seed)
 
     def __len__(self) -> int:
         return self._model.size or len(self._rows.shown)

@@ -12,6 +12,7 @@ import numpy as np
 from pargym.envs.sources.copies import Copier, discarding
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import Env
+from pargym.envs.table.interfaces import TableEnv
 from pargym.errors import UsageError
 from pargym.listing.plain import describing
 from pargym.listing.plain.chance.core import Unrepeatable
@@ -61,6 +62,8 @@ def list_env(source: EnvSource, settings: Settings) -> EnvSource:
         )
         source = replace(source, maker=_making_one_env(maker, settings), table=None)
         env, other, wrappers = source.make(), source.make(), source.wrapper_names()
+    if isinstance(env.unwrapped, TableEnv):
+        raise UsageError("its chance is in compiled code; wrap the env that it was listed from")
     with discarding(env), discarding(other), standing_in() as stand_ins:
         model = _Lister(env, settings, stand_ins).run(other, Origin(source.id, wrappers))
     return replace(source, table=model)

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from pargym.envs.sources.source import EnvSource
+from pargym.envs.sources.source import EnvSource, table_played
 from pargym.envs.sources.wrappers import changes_to, is_watcher, layers
 from pargym.errors import UsageError
 from pargym.listing.plain.state.reach import Reach
@@ -45,6 +45,8 @@ def require_same_env(env: Any, source: EnvSource) -> None:
     """Refuse an Env, a VectorEnv or a VecEnv that is not the one that the source's table lists."""
     table, sample = source.table, source.sample
     assert table is not None
+    if table_played(env) is table:
+        return
     singles = _single_envs(env)
     if source.is_only_a_table:
         for one in singles:
