@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,13 @@ from pargym.errors import UsageError, invalid
 from pargym.imports import IMPORT_PATH, ModuleLocation, imported
 from pargym.literals import parse_settings
 from pargym.policies.compatibility import fit
+from pargym.policies.npy import read_npy
 from pargym.policies.player import Player
 from pargym.policies.settings import Policy
+from pargym.policies.tabular import SAY_WHICH, ActionTable, is_written_out
 from pargym.policies.text.player import with_own_replies
 from pargym.solvers.references import references_of
+from pargym.tabular.actions import Actions
 
 _BEFORE_A_SETTING = re.compile(r",(?=\s*\w+\s*=)")
 
@@ -41,9 +45,7 @@ def resolve_all(policies: Any, where: Game | EnvSource) -> dict[str, list[Player
     if isinstance(policies, Mapping):
         for name, policy in policies.items():
             if not isinstance(name, str) or not name.strip():
-                raise invalid(
-                    "a policy's name", name, "text (for a dict of action values, use pargym.greedy)"
-                )
+                raise invalid("a policy's name", name, f"text (for a dict by observation, {SAY_WHICH})")
             entries.append((name, _group(name, policy, source)))
     else:
         for policy in policies if isinstance(policies, list | tuple) else [policies]:
@@ -63,7 +65,11 @@ def unused_name(wanted: str, taken: Mapping[str, Any]) -> str:
 
 
 def _group(name: str, policy: Any, source: EnvSource) -> list[Player]:
-    if isinstance(policy, Policy) and isinstance(policy.policy, list | tuple):
+    if (
+        isinstance(policy, Policy)
+        and isinstance(policy.policy, list | tuple)
+        and not _is_nested_list(policy.policy)
+    ):
         policy = [replace(policy, policy=member) for member in policy.policy]
     members = policy if isinstance(policy, list | tuple) else [policy]
     if not members:
@@ -77,7 +83,7 @@ def _players(policy: Any, source: EnvSource, name: str | None) -> list[Player]:
         return [policy]
     how = policy if isinstance(policy, Policy) else Policy(policy)
     if not isinstance(how.policy, str | os.PathLike):
-        return [fit(how.policy, how, source, name)]
+        return [fit(_marked(how.policy) if how is policy else policy, how, source, name)]
     text: str = os.fspath(how.policy)
     is_path = not isinstance(how.policy, str)
     # A path that exists is taken whole, whatever commas it has.
@@ -99,7 +105,7 @@ def _players(policy: Any, source: EnvSource, name: str | None) -> list[Player]:
     name = name or (text + more if can_be_typed else text)
     return [
         replace(
-            fit(each, how, source, name),
+            fit(_marked(each), how, source, name),
             name=name,
             command_name=",".join([command, *pairs]) + more if can_be_typed else None,
             in_group=len(found) > 1,
@@ -116,6 +122,10 @@ def _named(
     references = references_of(source)
     if not is_path and references.knows(text):
         return {text: references.make(text, **settings)}, None
+    if text.lower().endswith(".npy"):
+        check_settings(settings, ["as", *_TYPED], text)
+        actions = source.actions or Actions.of(source.sample.action_space)
+        return {text: read_npy(text, settings.get("as"), actions.count if actions else None)}, None
     if is_path or text == "pretrained" or _is_path(text) or _is_path(f"{text}.zip"):
         paths = [str(run) for run in find_runs(Path(text))] or [text]
         return {command: _loaded(command, settings, how, source) for command in paths}, None
@@ -125,7 +135,7 @@ def _named(
         return {text: policy}, home
     raise UsageError(
         f"{text!r} is no solver of {source.id} ({', '.join(references.all_names())}), "
-        "and no run folder, .zip, pretrained or module:name"
+        "and no run folder, .zip, .npy, pretrained or module:name"
     )
 
 
@@ -136,6 +146,18 @@ def _loaded(command: str, settings: dict[str, Any], how: Policy, source: EnvSour
     if source.game is None:
         raise UsageError(f"{command} is an agent for one of pargym's games, and {source.id} is not one")
     return load_agent(command, env=source.game, **settings)
+
+
+def _marked(policy: Any) -> Any:
+    """A dict or an array that is named as a policy holds actions."""
+    return ActionTable(policy) if is_written_out(policy) else policy
+
+
+def _is_nested_list(given: Any) -> bool:
+    """Whether it is made of numbers alone. A list of arrays or dicts is a group."""
+    if isinstance(given, list | tuple):
+        return bool(given) and all(map(_is_nested_list, given))
+    return isinstance(given, Number)
 
 
 def _is_path(text: str) -> bool:

@@ -1,8 +1,7 @@
 """Checking that a policy fits an env, and finding the form of observation that it takes."""
 
-import copy
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +10,14 @@ from gymnasium import spaces
 
 from pargym.envs.game import ENCODINGS, Game
 from pargym.envs.lookup import same_spaces
-from pargym.envs.sources.copies import discarding
 from pargym.envs.sources.source import EnvSource
 from pargym.envs.sources.wrappers import changes_to, layers, wrapped
 from pargym.errors import ArgumentError, UsageError
 from pargym.literals import as_typed
+from pargym.policies.fitting_lookups import lookup_player, spaces_in
 from pargym.policies.function import FunctionPlayer
-from pargym.policies.greedy import Greedy, GreedyPlayer
+from pargym.policies.greedy import Greedy
+from pargym.policies.lookups.player import naming
 from pargym.policies.model import ModelPlayer
 from pargym.policies.player import Player
 from pargym.policies.sb3.normalization import read_statistics, require_plain_inputs, saw_normalized
@@ -25,6 +25,12 @@ from pargym.policies.sb3.preprocessing import check_statistics, stacked_space
 from pargym.policies.sb3.zip_model import ZipModel
 from pargym.policies.settings import Policy
 from pargym.policies.solver import SolverPlayer
+from pargym.policies.tabular import (
+    SAY_WHICH,
+    ActionTable,
+    ProbabilityTable,
+    is_written_out,
+)
 from pargym.policies.text.player import TextPlayer
 from pargym.policies.text.policy import TextPolicy
 from pargym.solvers.base import Solver
@@ -45,6 +51,9 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
         if source.game is None or not source.is_native or how.normalize or how.frame_stack or how.wrappers:
             raise UsageError(f"{name} reads one of pargym's games as text, and takes no wrappers of any kind")
         return TextPlayer(name, policy, game=source.game)
+    if isinstance(policy, Greedy | ActionTable | ProbabilityTable):
+        with naming(name):
+            return lookup_player(name, policy, how, source)
     if isinstance(policy, StochasticPolicy):
         policy = getattr(policy, "saved", policy)  # a loaded `.zip`
     normalize = policy.normalize if isinstance(policy, ZipModel) else None
@@ -52,8 +61,6 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
         normalize = how.normalize is not False and read_statistics(how.normalize)
     trained_on = getattr(policy, "game", None)
     encoding = source.game.observation if source.game else ""
-    if source.game and isinstance(policy, Greedy) and not (source.wrappers or how.wrappers):
-        encoding = policy.encoding_in(source.game)
     player = _player_class(policy, name)(
         name,
         policy,
@@ -76,8 +83,6 @@ def fit(policy: Any, how: Policy, source: EnvSource, name: str | None = None) ->
 def _player_class(policy: Any, name: str) -> type[Player]:
     if isinstance(policy, type):
         raise UsageError(f"the policy {policy.__name__} is a class; give an instance of it")
-    if isinstance(policy, Greedy):
-        return GreedyPlayer
     if hasattr(policy, "predict"):
         try:
             inspect.signature(policy.predict).bind_partial(
@@ -91,8 +96,8 @@ def _player_class(policy: Any, name: str) -> type[Player]:
         return ModelPlayer
     if callable(policy):
         return FunctionPlayer
-    if isinstance(policy, Mapping) or hasattr(policy, "__array__"):
-        raise ArgumentError("a table of action values is not yet a policy; give pargym.greedy(values)")
+    if is_written_out(policy) or isinstance(policy, int | float | np.number):
+        raise ArgumentError(f"a dict, an array or a list of numbers is not yet a policy; {SAY_WHICH}")
     raise ArgumentError(
         "a policy is a name, a path, an object with predict() or a function (a group goes in a dict), "
         f"got {policy!r}"
@@ -188,19 +193,13 @@ def _encoding(player: Player, source: EnvSource, *, any_bounds: bool) -> str:
 
 def _offers(player: Player, source: EnvSource) -> Iterator[tuple[str, spaces.Space[Any], spaces.Space[Any]]]:
     """Each form of observation, the env's own first, with the spaces that the wrappers make of it."""
-
-    def offer(encoding: str) -> Any:
-        env = wrapped(source.make(encoding), (*source.wrappers, *player.wrappers))
-        with discarding(env):
-            return encoding, copy.deepcopy(env.observation_space), env.action_space
-
-    yield offer(player.encoding)
+    yield player.encoding, *spaces_in(source, player.wrappers, player.encoding)
     for encoding in ENCODINGS if source.game and not source.maker else ():
         try:
-            found = offer(encoding)
+            found = spaces_in(source, player.wrappers, encoding)
         except Exception:  # the game has no such form, or a wrapper does not take it
             continue
-        yield found
+        yield encoding, *found
 
 
 def _same(wanted: Any, seen: spaces.Space[Any]) -> bool:

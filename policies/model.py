@@ -8,7 +8,9 @@ from gymnasium import spaces
 
 from pargym.policies.player import Player, StepContext, row_of
 from pargym.policies.sb3 import introspection
+from pargym.policies.sb3.zip_model import ZipModel
 from pargym.solvers.env_solvers import EnvSolver
+from pargym.tabular.actions import Actions
 from pargym.types import Array, StochasticPolicy
 
 
@@ -28,6 +30,16 @@ class ModelPlayer(Player):
     @property
     def is_users_own(self) -> bool:
         return not isinstance(self.policy, StochasticPolicy)
+
+    @property
+    def tells_overruled(self) -> bool:
+        """The masks are part of our own agents. Asking any other object twice could change how it plays."""
+        is_known = isinstance(self.policy, ZipModel) or introspection.is_from_library(self.policy)
+        return is_known and self.is_masked and (self._tells_probabilities or not self.samples)
+
+    @property
+    def is_masked(self) -> bool:
+        return self.masks and "action_masks" in self.parameters
 
     @property
     def plays_alone(self) -> bool:
@@ -51,6 +63,7 @@ class ModelPlayer(Player):
         rows = now.live if now.memory.get("state") is None else np.arange(len(now.seeds))
         observations, space = self.observed(now, rows), now.action_space
         try:
+            self._count_overruled(now, rows, observations)
             answer = self._predict(now, rows, observations)
         except Exception as error:
             raise self.failure(now, self._culprit(now, rows, observations), error) from error
@@ -76,7 +89,8 @@ class ModelPlayer(Player):
     def probabilities(self, now: StepContext) -> Array:
         if not (self.samples and self._tells_probabilities and isinstance(now.action_space, spaces.Discrete)):
             return super().probabilities(now)
-        chances, now.memory["state"] = self._chances(now, now.live, self.observed(now, now.live))
+        self._count_overruled(now, now.live, observations := self.observed(now, now.live))
+        chances, now.memory["state"] = self._chances(self._masks(now, now.live), now, now.live, observations)
         return chances
 
     def preferences(self, observations: Any, masks: Array) -> Any:
@@ -90,13 +104,13 @@ class ModelPlayer(Player):
 
     def _predict(self, now: StepContext, rows: Array, observations: Any) -> Any:
         if self.samples and self._tells_probabilities:
-            chances, state = self._chances(now, rows, observations)
+            chances, state = self._chances(self._masks(now, rows), now, rows, observations)
             if not np.isfinite(chances).all():
                 raise ValueError("its probabilities are not numbers")
-            totals, uniform = chances.cumsum(axis=1), (now.noise(rows) >> np.uint64(11)) / 2**53
-            drawn = (totals > uniform[:, None] * totals[:, -1:]).argmax(axis=1)
-            return drawn + getattr(now.action_space, "start", 0), state
-        masks = self._masks(now, rows)
+            return now.drawn(rows, chances) + getattr(now.action_space, "start", 0), state
+        return self._under(self._masks(now, rows), now, rows, observations)
+
+    def _under(self, masks: Array | None, now: StepContext, rows: Array, observations: Any) -> Any:
         return self.policy.predict(
             observations,
             state=now.memory.get("state"),
@@ -105,12 +119,30 @@ class ModelPlayer(Player):
             **({} if masks is None else {"action_masks": masks}),
         )
 
-    def _chances(self, now: StepContext, rows: Array, observations: Any) -> tuple[Array, Any]:
+    def _chances(
+        self, masks: Array | None, now: StepContext, rows: Array, observations: Any
+    ) -> tuple[Array, Any]:
         given = observations, now.memory.get("state"), np.full(len(rows), now.step == 0)
         if isinstance(self.policy, StochasticPolicy):
-            return self.policy.action_probabilities(*given, self._masks(now, rows))
+            return self.policy.action_probabilities(*given, masks)
         scores, state = introspection.action_scores(self.policy, *given)
-        return introspection.sampling_chances(self.policy, scores, self._masks(now, rows)), state
+        return introspection.sampling_chances(self.policy, scores, masks), state
+
+    def _count_overruled(self, now: StepContext, rows: Array, observations: Any) -> None:
+        """Ask it once more, with every action allowed."""
+        if now.overruled is None or (masks := self._masks(now, rows)) is None or masks.all():
+            return
+        if self.samples:
+            lost = (self._chances(np.ones_like(masks), now, rows, observations)[0] * ~masks).sum(axis=1)
+        else:
+            actions, first = (
+                Actions(now.action_space),
+                self._under(np.ones_like(masks), now, rows, observations)[0],
+            )
+            legal = now.legal(rows, actions)
+            assert legal is not None
+            lost = ~legal[np.arange(len(rows)), actions.columns(np.asarray(first))]
+        now.overruled[now.live] += lost[np.searchsorted(rows, now.live)]
 
     def _masks(self, now: StepContext, rows: Array) -> Array | None:
         masks = now.masks(rows) if "action_masks" in self.parameters else None

@@ -41,9 +41,13 @@ class StepContext(ABC):
         voided: Set by a language model: whether that move is to count as illegal, whatever its action.
         cached_replies: How many of each episode's replies came from a cache.
         on_progress: A slow player may tell it how many steps' worth of work the step under way has done.
+        overruled: If it is not None, a player adds the chance that the masks overruled each first choice.
+        table_rows: Where these are a table's positions and not real episodes, the row of each.
     """
 
     action_space: spaces.Space[Any]
+    overruled: Array | None = None
+    table_rows: Array | None = None
 
     def __init__(self, seeds: Any) -> None:
         self.seeds = np.asarray(seeds, np.uint64)
@@ -69,6 +73,14 @@ class StepContext(ABC):
     @abstractmethod
     def masks(self, rows: Array) -> Array | None: ...
 
+    def legal(self, rows: Array, actions: Actions) -> Array | None:
+        """The masks, with a column for each action. Compound actions otherwise have one for each part."""
+        if not actions.is_compound:
+            return self.masks(rows)
+        masks = [actions.legal(self.info(row).get("action_mask")) for row in rows.tolist()]
+        everything = np.ones(actions.count, np.bool_)
+        return np.array([everything if mask is None or not mask.any() else mask for mask in masks])
+
     @abstractmethod
     def info(self, row: int) -> dict[str, Any]: ...
 
@@ -80,6 +92,11 @@ class StepContext(ABC):
     def noise(self, rows: Array) -> Array:
         """A random word for each. They follow from the seed and the step alone, and are not the env's."""
         return streams.hashed(self.seeds[rows], self.step + 1)
+
+    def drawn(self, rows: Array, chances: Array) -> Array:
+        """A column for each, drawn by its row of `chances` from its `noise`."""
+        totals, uniform = chances.cumsum(axis=1), (self.noise(rows) >> np.uint64(11)) / 2**53
+        return (totals > uniform[:, None] * totals[:, -1:]).argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +154,11 @@ class Player(ABC):
     def is_users_own(self) -> bool:
         """Whether it may draw from generators, or keep a memory, that we know nothing of."""
         return True
+
+    @property
+    def tells_overruled(self) -> bool:
+        """Whether it plays under the masks, and can say when they overrule its first choice."""
+        return False
 
     @property
     def plays_alone(self) -> bool:

@@ -18,7 +18,8 @@ class Policy:
     policy after commas: `model.zip,normalize=stats.pkl,frame_stack=4,deterministic=false`.
 
     Args:
-        policy: Any policy that `compare` takes.
+        policy: Any policy that `compare` takes. Or a dict from observations to actions, or an integer
+            array of actions with an axis for each part of the observation, which play as they stand.
         deterministic: With False, the policy samples its actions. For pargym's agents and
             Stable-Baselines3's models the draws follow from the seeds, so a call can be repeated.
         masks: With False, the policy is not told which actions are legal. A loaded `.zip` then plays as in

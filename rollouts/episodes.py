@@ -34,6 +34,7 @@ def play(
     *,
     positions: Sequence[Any] | None = None,
     trace: bool = False,
+    count_overruled: bool = False,
     after_episode: Callable[[], object] | None = None,
 ) -> Episodes:
     """Play an episode on each seed, from the env's own starts or from `positions`.
@@ -58,10 +59,12 @@ def play(
     with preserved_global_rng() if player.draws_globally or not source.is_native else nullcontext():
         for first, rollout in rollouts(source, player, seeds, positions, after_episode):
             rollout.on_progress = lambda steps: report(first, rollout, steps)  # noqa: B023  (used in this turn)
+            if count_overruled and player.tells_overruled:
+                rollout.overruled = np.zeros(len(rollout.seeds))
             while len(rollout.live):
                 recorder.add(first, rollout.advance(_SECONDS_A_REPORT))
                 report(first, rollout, 0)
-            recorder.end(first, rollout.endings())
+            recorder.end(first, rollout.endings(), rollout.overruled)
     on_progress(len(seeds) - reported)
     return recorder.close()
 

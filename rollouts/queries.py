@@ -12,6 +12,7 @@ from pargym.policies.player import Player, StepContext
 from pargym.randomness.global_rng import preserved_global_rng
 from pargym.rollouts.env_episode import own_copy
 from pargym.rollouts.env_rollout import batched
+from pargym.tabular.actions import Actions
 from pargym.tabular.model import Model
 from pargym.types import Array
 
@@ -23,6 +24,15 @@ def action_probabilities(source: EnvSource, player: Player, model: Model, rows: 
         return now.probabilities()
 
 
+def overruled_chances(source: EnvSource, player: Player, model: Model, rows: Array) -> Array:
+    """The chance in each of the rows that the masks overrule the player's first choice."""
+    now = Positions(source, player, model, rows)
+    now.overruled = chances = np.zeros(len(rows))
+    with preserved_global_rng(), player.playing(now):
+        now.probabilities()
+    return chances
+
+
 class Positions(StepContext):
     """Each of a model's rows as the start of an episode."""
 
@@ -31,6 +41,7 @@ class Positions(StepContext):
         self._game, self._player, self._space = source.game, player, model.observation_space
         self._own = model.observations.take(model.rows.shown[rows])
         self._masks, self.action_space = model.actions.mask(model.rows.mdp.legal[rows]), model.actions.space
+        self.table_rows, self._legal = rows, model.rows.mdp.legal[rows]
         self._wrappers: list[Any] = []
         if player.wrappers:
             base = _Spaces(source.make(player.encoding))
@@ -67,6 +78,9 @@ class Positions(StepContext):
 
     def masks(self, rows: Array) -> Array:
         return self._masks[rows].astype(np.bool_)
+
+    def legal(self, rows: Array, actions: Actions) -> Array:
+        return self._legal[rows]
 
     def info(self, row: int) -> dict[str, Any]:
         return {"action_mask": self._masks[row].astype(np.int8)}

@@ -51,6 +51,7 @@ class Episodes:
     unreadable: Annotated[Array, int]  # how many of a language model's moves were
     cached_replies: Annotated[Array, int]
     gave_up: Annotated[Array, bool]
+    overruled: Annotated[Array, float]  # if asked for: how many first choices the masks overruled
     trace: dict[str, Array] = field(default_factory=dict)  # if asked for: a row for each move, by episode
 
     @classmethod
@@ -86,12 +87,14 @@ class EpisodeRecorder:
         if self._waiting_bytes > _WAITING_BYTES or len(self._waiting) >= _WAITING_STEPS:
             self._post()
 
-    def end(self, first: int, endings: Endings) -> None:
+    def end(self, first: int, endings: Endings, overruled: Array | None = None) -> None:
         episodes, rows = self._episodes, slice(first, first + len(endings.lengths))
         episodes.lengths[rows], episodes.truncations[rows] = endings.lengths, endings.truncated
         episodes.failure_kinds[rows], episodes.failure_steps[rows] = LOST, endings.lengths
         episodes.had_masks[rows], episodes.gave_up[rows] = endings.had_masks, endings.gave_up
         episodes.cached_replies[rows] = endings.cached_replies
+        if overruled is not None:
+            episodes.overruled[rows] = overruled
         if endings.successes is not None:
             episodes.successes[rows], episodes.told_success[rows] = endings.successes, True
         self._settled[rows] = episodes.successes[rows] | endings.terminated

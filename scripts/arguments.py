@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pargym.imports import ModuleLocation
 
 _OTHER_ENVS = "any Gymnasium id, file.py:name or module:name of a class or function, or a saved table"
-POLICY_HELP = "a solver (expectimax,depth=3), a run folder, a .zip, pretrained, or module:name"
+POLICY_HELP = "a solver (expectimax,depth=3), a run folder, a .zip, a .npy, pretrained, or module:name"
 
 
 def add_env(parser: ArgumentParser, others: str = "") -> None:

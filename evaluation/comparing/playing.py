@@ -135,7 +135,16 @@ def _job(
     source: EnvSource, player: Player, part: Schedule, judge: str | None, trace: bool, *on_progress: Any
 ) -> Played:
     solver = references_of(source).make(judge) if judge else None
-    episodes = play(source, player, part.seeds, solver, *on_progress, positions=part.positions, trace=trace)
+    episodes = play(
+        source,
+        player,
+        part.seeds,
+        solver,
+        *on_progress,
+        positions=part.positions,
+        trace=trace,
+        count_overruled=True,
+    )
     exact = part.all_starts and not player.samples and not player.talks
     if exact and player.is_users_own and source.game:
         # The same starts on other seeds, so that whatever the policy draws comes out differently.

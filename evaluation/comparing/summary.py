@@ -13,6 +13,7 @@ from pargym.evaluation import statistics
 from pargym.evaluation.comparing.lineup import Lineup, solver_label
 from pargym.evaluation.comparing.playing import Played, Schedule
 from pargym.evaluation.comparing.results import EPISODE_FIELDS, Mistake, PolicyResult, sample_of
+from pargym.evaluation.reports.notes import overruled_note
 from pargym.evaluation.statistics import Bounds
 from pargym.literals import jsonable
 from pargym.policies.player import UNREADABLE, Player
@@ -38,7 +39,7 @@ def sum_up(
         solver = group[0].solver if lineup.judge and solver_label(group) else None
         results.append(_result(source, group, runs, lineup.judge, _bounds(source, plan, solver, own, seen)))
     unscored = _withheld(played, why_no_score)
-    notes = _notes("score", unscored)
+    notes = _overruled_notes(played) + _notes("score", unscored)
     if lineup.judge:
         flattered = _withheld(played, partial(why_no_regret, source.game))
         notes += _notes("regret", {name: why for name, why in flattered.items() if name not in unscored})
@@ -58,6 +59,14 @@ def sum_up(
     past_par = {k: why for k, why in _past_par(source, lineup, played, scale).items() if k not in unscored}
     unscored, notes = unscored | past_par, notes + _notes("score", past_par)
     return [each if each.name in unscored else _scored(each, scale, random, par) for each in results], notes
+
+
+def _overruled_notes(played: dict[str, list[Played]]) -> list[str]:
+    notes = []
+    for name, runs in played.items():
+        if overruled := sum(run.episodes.overruled.sum() for run in runs):
+            notes.append(overruled_note(name, overruled / sum(run.episodes.lengths.sum() for run in runs)))
+    return notes
 
 
 def _withheld(played: dict[str, list[Played]], why_not: Callable[[Episodes], str | None]) -> dict[str, str]:

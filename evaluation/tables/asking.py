@@ -1,21 +1,29 @@
 """Any policy as its probabilities in a table's rows."""
 
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from pargym.agents.policy_lookup import resolve
 from pargym.envs.encoding import PICTURES
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError, invalid
 from pargym.evaluation.tables.users_code import UsersCode
+from pargym.policies.lookups.dicts import is_keyed
+from pargym.policies.lookups.keys import as_array, observation_axes
+from pargym.policies.model import ModelPlayer
 from pargym.policies.player import Player
 from pargym.policies.sb3 import introspection
+from pargym.policies.settings import Policy
+from pargym.policies.tabular import SAY_WHICH, is_written_out
 from pargym.progress import progress
-from pargym.rollouts.queries import action_probabilities
+from pargym.rollouts.queries import action_probabilities, overruled_chances
 from pargym.solvers import catalog
 from pargym.solvers.base import Random
 from pargym.solvers.from_table import TableOptimal
@@ -37,6 +45,7 @@ class TablePolicy:
         ask: It is None for the best play, which may depend on the step.
         code: Where the policy is the user's own, what lists its chance and looks for a memory.
         notes: What a reader of its figures must know.
+        overruling: The chance in each row that the masks overrule its first choice, if they may.
     """
 
     name: str
@@ -45,6 +54,7 @@ class TablePolicy:
     ask: Ask | None = None
     code: UsersCode | None = None
     notes: tuple[str, ...] = ()
+    overruling: Ask | None = None
 
     @property
     def is_optimum(self) -> bool:
@@ -59,6 +69,17 @@ class TablePolicy:
             if self.code:
                 self.code.require_no_memory(found.rows, found.policy)
         return found
+
+    def overruled_share(self, visits: Array) -> float | None:
+        """Of its moves, by their `visits`. It is NaN if the masks overrule some, and play never ends."""
+        if self.overruling is None or (self.code and self.code.draws):
+            return None
+        if not len(rows := np.flatnonzero((visits > 0) & ~self.model.rows.mdp.legal.all(axis=1))):
+            return 0.0
+        chances = self.overruling(rows)
+        if np.isinf(visits).any():
+            return math.nan if chances.any() else 0.0
+        return min(1.0, float(visits[rows] @ chances / visits.sum()))
 
     def everywhere(self, playing: Array) -> Array:
         """(S, A): its probabilities where `playing` is true, and 0 elsewhere."""
@@ -91,7 +112,9 @@ def table_policy(policy: Any, source: EnvSource, objective: Objective) -> TableP
     optimum = None if games_par(source, objective) else TablePolicy(TableOptimal.name, model, objective)
     if optimum and isinstance(policy, str) and policy == optimum.name:
         return optimum
-    if isinstance(policy, list | tuple) or hasattr(policy, "__array__"):
+    if is_keyed(policy) or (is_written_out(policy) and _holds_actions(policy, source)):
+        policy = Policy(policy)
+    elif isinstance(policy, list | tuple) or is_written_out(policy):
         return TablePolicy("array", model, objective, _checked_array(policy, model).__getitem__)
 
     player = resolve(policy, source)
@@ -104,12 +127,14 @@ def table_policy(policy: Any, source: EnvSource, objective: Objective) -> TableP
         return TablePolicy(
             player.name, model, objective, lambda rows: legal[rows] / legal[rows].sum(axis=1)[:, None]
         )
-    if not player.is_users_own or introspection.is_stock_model(player.policy):
-        ask = _in_batches(player, lambda rows: action_probabilities(source, player, model, rows))
-        return TablePolicy(player.name, model, objective, ask, notes=player.notes)
-    code = UsersCode(source, player)
-    ask = _in_batches(player, code.probabilities)
-    return TablePolicy(player.name, model, objective, ask, code, player.notes)
+    is_known = not player.is_users_own or introspection.is_stock_model(player.policy)
+    code = None if is_known else UsersCode(source, player)
+    chances = code.probabilities if code else partial(action_probabilities, source, player, model)
+    ask = _in_batches(player, lambda rows: normalized(f"the probabilities of {player.name}", chances(rows)))
+    # A table has made sure that a user's own object has no memory, so it may be asked twice.
+    tells = player.tells_overruled or (code and isinstance(player, ModelPlayer) and player.is_masked)
+    overruling = _in_batches(player, partial(overruled_chances, source, player, model)) if tells else None
+    return TablePolicy(player.name, model, objective, ask, code, player.notes, overruling)
 
 
 def _in_batches(player: Player, ask: Ask) -> Ask:
@@ -119,13 +144,36 @@ def _in_batches(player: Player, ask: Ask) -> Ask:
         batches = []
         with progress(f"Asking {player.name}", len(rows), shown=len(rows) > size, logged=True) as bar:
             for first in range(0, len(rows), size):
-                batches.append(
-                    normalized(f"the probabilities of {player.name}", ask(rows[first : first + size]))
-                )
+                batches.append(ask(rows[first : first + size]))
                 bar.update(first + size)
         return np.concatenate(batches)
 
     return ask_in_batches
+
+
+def _holds_actions(policy: Any, source: EnvSource) -> bool:
+    """Integers are actions, unless they are one-hot rows of probabilities."""
+    model = source.table
+    assert model is not None
+    try:
+        array = as_array(policy)
+    except ValueError:
+        return False
+    if array.dtype.kind not in "biu":
+        return False
+    try:
+        _checked_array(array, model)
+    except UsageError:
+        return True
+    axes = observation_axes(
+        spaces.MultiDiscrete(source.game.levels) if source.game else model.observation_space
+    )
+    if axes and array.shape == tuple(size for _, size in axes):
+        raise UsageError(
+            f"an integer array of the shape {array.shape} may hold an action for each observation, or "
+            "probabilities for each row; give pargym.Policy(actions), or probabilities as floats"
+        )
+    return False
 
 
 def _checked_array(policy: Any, model: Model) -> Array:
@@ -139,11 +187,11 @@ def _checked_array(policy: Any, model: Model) -> Array:
     either = " or ".join(dict.fromkeys(map(str, shapes)))
     allowed = f"one policy, or an array of probabilities with the shape {either}"
     try:
-        given = np.array(policy.detach().cpu().numpy() if hasattr(policy, "detach") else policy, float)
+        given = as_array(policy).astype(float)
     except (TypeError, ValueError):
         raise invalid("policy", policy, allowed) from None
     if given.shape not in shapes:
-        raise UsageError(f"policy must be {allowed}, got the shape {given.shape}")
+        raise UsageError(f"policy must be {allowed}, got the shape {given.shape}; {SAY_WHICH}")
     chances = np.zeros(mdp.legal.shape)
     try:
         chances[playing] = normalized(

@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from pargym.errors import UsageError
-from pargym.tabular.actions import Axis, axes_of
+from pargym.policies.lookups.keys import observation_axes
 from pargym.types import Array
 
 _MOST_ENTRIES = 100_000_000
@@ -15,7 +14,7 @@ _MOST_ENTRIES = 100_000_000
 
 def by_observation(values: Array, observations: Array, terminal: Array, space: Any) -> Array:
     """Each axis counts from its space's `start`. A final observation has 0, and one never reached NaN."""
-    if (axes := _axes(space)) is None or observations.dtype.kind not in "biu":
+    if (axes := observation_axes(space)) is None or observations.dtype.kind not in "biu":
         raise UsageError(
             f'by="observation" needs observations that are an integer or a tuple of them, and not {space}; '
             "leave it out, and find a row with table.index(observation)"
@@ -42,10 +41,3 @@ def by_observation(values: Array, observations: Array, terminal: Array, space: A
             "came before it; leave by= out, to get the values by row"
         )
     return shaped
-
-
-def _axes(space: Any) -> list[Axis] | None:
-    """A `Box` of integers has no `start`, so a learner indexes by the observation itself."""
-    if isinstance(space, spaces.Box) and space.dtype.kind in "iu" and (space.low >= 0).all():
-        return [(0, high + 1) for high in space.high.ravel().tolist()]
-    return axes_of(space)

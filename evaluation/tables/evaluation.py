@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pargym.evaluation.reports.documents import NOTHING, Document, Section, number, percent
+from pargym.evaluation.reports.notes import overruled_note
 from pargym.evaluation.tables.asking import TablePolicy
 from pargym.evaluation.tables.references import References, is_close
 from pargym.rollouts.scale import Scale
@@ -50,21 +51,24 @@ class Evaluation:
         success: The probability that an episode ends in success. It is None unless the env is a pargym game.
         length: The expected number of moves. It is infinite if there is no step limit and play may not end.
         visits: (S,): the expected number of moves made from each position, each weighed by its discount.
+        overruled: The share of those moves in which the masks overruled the first choice of `greedy` or of a
+            model. It is None for any other policy, and NaN if they do so in play that never ends.
     """
 
     mean: float
     success: float | None
     length: float
     visits: Array
+    overruled: float | None = field(default=None, kw_only=True)
     _grading: Callable[[], "_Grading"] = field(kw_only=True)
 
     @classmethod
     def of(cls, policy: TablePolicy, found: Expectations, references: References) -> "Evaluation":
-        visits, grading = (
-            found.visits[: policy.model.size],
-            functools.cache(lambda: _Grading(policy, found, references)),
-        )
-        return cls(found.mean, found.success, found.length, visits, _grading=grading)
+        visits, overruled = found.visits[: policy.model.size], policy.overruled_share(found.visits)
+        if overruled:
+            policy = replace(policy, notes=(*policy.notes, overruled_note(policy.name, overruled)))
+        grading = functools.cache(lambda: _Grading(policy, found, references))
+        return cls(found.mean, found.success, found.length, visits, overruled=overruled, _grading=grading)
 
     @property
     def gap(self) -> float | None:

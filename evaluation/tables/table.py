@@ -18,6 +18,7 @@ from pargym.evaluation.tables.by_observation import by_observation
 from pargym.evaluation.tables.evaluation import Evaluation
 from pargym.evaluation.tables.references import References
 from pargym.files import PathLike
+from pargym.policies.lookups.rows import marked_by_rows
 from pargym.tabular.arrays import model_from_arrays, to_arrays
 from pargym.tabular.mdp import Matrix, Objective
 from pargym.tabular.numbering import MISSING
@@ -39,8 +40,9 @@ class Table:
     it. A position is what a player can know, so several may show the same observation. The arrays that are
     attributes are read-only.
 
-    A policy is anything that `compare` takes, or an (S, A) array of probabilities. Where observations are
-    `Discrete`, the array may have a row for each of those instead. A policy that draws its actions is
+    A policy is anything that `compare` takes, a dict or an integer array of actions by observation, or an
+    (S, A) array of probabilities. Where observations are `Discrete`, that may have a row for each of those
+    instead. A policy that draws its actions is
     evaluated by their probabilities. One whose answer depends on what it saw before is refused.
 
     Attributes:
@@ -354,7 +356,7 @@ class Table:
 
     def _shaped(self, values: Array, by: str) -> Array:
         if by == "row":
-            return values[: len(self)]
+            return marked_by_rows(values[: len(self)], self._model)
         return by_observation(
             values[: len(self)], self.observations, self.terminal, self._model.observation_space
         )

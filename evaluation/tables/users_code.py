@@ -37,7 +37,7 @@ class UsersCode:
         assert source.table is not None
         self._source, self._player, self._model = source, player, source.table
         self._chance = Chance(_MOST_REPLAYS, _position)
-        self._draws = False
+        self.draws = False
 
     @contextmanager
     def taken_over(self) -> Iterator[None]:
@@ -90,7 +90,7 @@ class UsersCode:
         pairs = np.column_stack(chain.nonzero())
         places = np.concatenate([order, pairs[:: len(pairs) // _MOST_PAIRS + 1].ravel()]).astype(np.int64)
         if self._missed.find_suspects():
-            self._draws = True  # so that each call is watched
+            self.draws = True  # so that each call is watched
             self.probabilities(rows)
         differs = ~np.isclose(self.probabilities(rows[places]), chances[places], rtol=0, atol=1e-5).all(
             axis=1
@@ -105,12 +105,12 @@ class UsersCode:
     def _answers(self, now: Positions) -> Array:
         """All at once, unless it draws."""
         everyone = now.live
-        if not self._draws:
+        if not self.draws:
             self._chance.sampler = _NoDraws(Random(0))
             try:
                 return self._listed(now)
             except _Drew:
-                self._draws, raised.signal = True, None
+                self.draws, raised.signal = True, None
             finally:
                 self._chance.sampler = None
         chances = np.empty((len(everyone), self._model.actions.count))

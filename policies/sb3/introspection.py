@@ -13,10 +13,14 @@ _LIBRARIES = ("stable_baselines3.", "sb3_contrib.")
 
 def is_stock_model(model: Any) -> bool:
     """Whether it chooses discrete actions in the libraries' own way, which `action_scores` follows."""
+    return is_from_library(model) and isinstance(model.action_space, spaces.Discrete)
+
+
+def is_from_library(model: Any) -> bool:
+    """Whether its `predict` is the libraries' own, which changes nothing when it is deterministic."""
     policy = getattr(model, "policy", None)
     methods = (getattr(each, name, None) for each, name in ((model, "predict"), (policy, "_predict")))
-    stock = all(str(getattr(method, "__module__", "")).startswith(_LIBRARIES) for method in methods)
-    return stock and isinstance(model.action_space, spaces.Discrete)
+    return all(str(getattr(method, "__module__", "")).startswith(_LIBRARIES) for method in methods)
 
 
 def learnt_values(model: Any) -> bool:

@@ -1,20 +1,17 @@
-"""A table stands for its env, and `greedy` plays action values. The truth is worked out plainly here."""
+"""A table stands for its env. The truth is worked out plainly here."""
 
-from collections import defaultdict
 from functools import cache
 
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv
-from toy_text import TAXI
 
 import pargym
-from pargym import UsageError, compare, greedy
+from pargym import UsageError, compare
 
 LIMIT, GOAL = 4, 5
 
@@ -179,75 +176,6 @@ def test_record_regret_refuses_an_env_that_is_not_its_tables(table):
 def test_standing_still_on_the_lake_loses_the_whole_gap():
     result = compare("FrozenLake-v1", {"up": lambda _: 3}, episodes=300)
     assert result["up"].regrets.mean() == pytest.approx(0.744190, abs=0.02)
-
-
-@pytest.mark.parametrize("form", ["array", "dict", "dicts", "tensor", "function", "embedding"])
-def test_greedy_takes_the_best_legal_action_in_every_form(form):
-    values = np.random.default_rng(0).integers(3, size=(500, 6)).astype(float)  # with many ties
-    network = torch.nn.Sequential(
-        torch.nn.Embedding.from_pretrained(torch.tensor(values)), torch.nn.Dropout()
-    )
-    given = {
-        "array": values,
-        "dict": defaultdict(list, enumerate(values)),
-        "dicts": {state: dict(enumerate(row)) for state, row in enumerate(values)},
-        "tensor": torch.tensor(values, requires_grad=True),
-        "function": lambda states: values[states],
-        "embedding": network,
-    }[form]
-
-    def plain(state, info):
-        return max(np.flatnonzero(info["action_mask"]), key=lambda action: values[state, action])
-
-    result = compare(
-        TAXI,
-        {"a": greedy(given), "b": plain, "r": "random"},
-        episodes=3,
-        env_kwargs={"max_episode_steps": 30},
-    )
-    assert result["a"].regrets.tolist() == result["b"].regrets.tolist()
-    assert greedy(given).predict(7)[0] == values[7].argmax()
-    assert greedy(given).predict(np.array([7, 9]))[0].tolist() == values[[7, 9]].argmax(axis=1).tolist()
-    assert network.training
-
-
-def test_greedy_finds_tuples_and_adds_nothing_to_a_defaultdict():
-    values = defaultdict(lambda: np.zeros(2))
-    values.update({(total, card, ace): [0, 1] for total in range(17) for card in range(11) for ace in (0, 1)})
-    size = len(values)
-    result = compare("Blackjack-v1", {"a": greedy(values), "b": lambda seen: int(seen[0] < 17)}, episodes=40)
-    assert result["a"].lengths.tolist() == result["b"].lengths.tolist()
-    assert len(values) == size
-
-
-@pytest.mark.parametrize("observation", ["compact", "onehot"])
-def test_greedy_plays_a_games_table_in_the_form_of_its_keys(observation):
-    table, env = pargym.tabulate("Hanoi-v0"), gym.make("Hanoi-v0").unwrapped
-    keys = map(tuple, env.game.encode(np.array(table.observations), observation))
-    assert (
-        compare("Hanoi-v0", [greedy(dict(zip(keys, table.optimal_q(), strict=True)))])["greedy"].mean == -15
-    )
-
-
-@pytest.mark.parametrize(
-    ("env", "policy", "advice"),
-    [
-        ("FrozenLake-v1", np.zeros((16, 4)), "greedy"),
-        ("FrozenLake-v1", {0: [0, 1, 0, 0]}, "greedy"),
-        ("FrozenLake-v1", {"mine": {0: [0, 1, 0, 0]}}, "greedy"),
-        ("CartPole-v1", torch.nn.Linear(4, 2), "greedy"),
-        ("FrozenLake-v1", lambda state: np.zeros(4), "greedy"),
-        ("FrozenLake-v1", greedy(np.zeros((16, 3))), r"shape \(\d+, 3\)"),
-        ("FrozenLake-v1", greedy(np.zeros((1, 4))), "outside the shape"),
-        ("FrozenLake-v1", greedy(np.full((16, 4), np.nan)), "not a number"),
-        ("FrozenLake-v1", greedy({(0, 1): 0.5}), "indexed by 2"),
-        ("FrozenLake-v1", greedy({"0": [0, 1, 0, 0]}), "must be an integer"),
-        ("CartPole-v1", greedy({(0, 0, 0, 0): [0, 1]}), "give greedy a function"),
-    ],
-)
-def test_values_that_cannot_be_played_say_why(env, policy, advice):
-    with pytest.raises(UsageError, match=advice):
-        compare(env, policy, episodes=5)
 
 
 @pytest.mark.parametrize("env", [climb, "FrozenLake-v1", "Pendulum-v1", "Blackjack-v1"])

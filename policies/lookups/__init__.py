@@ -1,0 +1,1 @@
+"""Reading what a user keeps for each observation, in whichever form it is kept."""
