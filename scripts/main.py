@@ -18,6 +18,7 @@ from pargym.version import VERSION
 # Each has a module of its name here, with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
     "list": "Show the games, their options and their solvers.",
+    "solve": "Find the best play in a small env, check the env, and grade policies exactly.",
     "train": "Train an agent with the game's preset.",
     "compare": "Play policies on the same seeds, and measure them against par.",
     "benchmark": "Grade learning algorithms on a suite of tasks, beside published baselines.",

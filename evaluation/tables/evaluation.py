@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from pargym.evaluation.reports.documents import NOTHING, Document, Section, numb
 from pargym.evaluation.reports.notes import overruled_note
 from pargym.evaluation.tables.asking import TablePolicy
 from pargym.evaluation.tables.references import References, is_close
+from pargym.evaluation.tables.wording import position_text
 from pargym.rollouts.scale import Scale
 from pargym.tabular.solving.expectations import Expectations, losses_of
 from pargym.types import Array
@@ -60,14 +61,12 @@ class Evaluation:
     length: float
     visits: Array
     overruled: float | None = field(default=None, kw_only=True)
-    _grading: Callable[[], "_Grading"] = field(kw_only=True)
+    _grading: Callable[[], "Grading"] = field(kw_only=True)
 
     @classmethod
     def of(cls, policy: TablePolicy, found: Expectations, references: References) -> "Evaluation":
         visits, overruled = found.visits[: policy.model.size], policy.overruled_share(found.visits)
-        if overruled:
-            policy = replace(policy, notes=(*policy.notes, overruled_note(policy.name, overruled)))
-        grading = functools.cache(lambda: _Grading(policy, found, references))
+        grading = functools.cache(lambda: Grading(policy, found, overruled, references))
         return cls(found.mean, found.success, found.length, visits, overruled=overruled, _grading=grading)
 
     @property
@@ -99,9 +98,18 @@ class Evaluation:
         return vars(self) | {"_grading": functools.partial(SimpleNamespace, **kept)}
 
 
-class _Grading:
-    def __init__(self, policy: TablePolicy, found: Expectations, references: References) -> None:
-        self._policy, self._found, self._references = policy, found, references
+def grading_of(evaluation: Evaluation) -> "Grading":
+    """For a report on several evaluations."""
+    return evaluation._grading()
+
+
+class Grading:
+    """The figures that need par, and their wording."""
+
+    def __init__(
+        self, policy: TablePolicy, found: Expectations, overruled: float | None, references: References
+    ) -> None:
+        self._policy, self._found, self._overruled, self.references = policy, found, overruled, references
         self._model, self._par = references.model, references.par
         self._scale = Scale.between(references.random, self._par.mean)
         gap = math.nan if self._par.mean is None else self._par.mean - found.mean
@@ -114,14 +122,14 @@ class _Grading:
 
     @cached_property
     def mistakes(self) -> list[ExpectedLoss] | None:
-        return self._costliest(None)
+        return self.costliest(None)
 
     @cached_property
     def _losses(self) -> tuple[Array, Array]:
         assert self._par.optimum
         return losses_of(self._model.rows.mdp, self._found, self._par.optimum)
 
-    def _costliest(self, count: int | None) -> list[ExpectedLoss] | None:
+    def costliest(self, count: int | None) -> list[ExpectedLoss] | None:
         model, found = self._model, self._found
         if self._par.optimum is None or self.gap is None:
             return None
@@ -143,23 +151,34 @@ class _Grading:
         return sorted(mistakes, key=lambda each: -each.loss)[:count]
 
     @property
+    def heading(self) -> str:
+        return f"{self.references.title}: exact expectations, {self.references.conditions}"
+
+    @property
+    def policy_notes(self) -> list[str]:
+        notes = list(self._policy.notes)
+        if self._beats_par:
+            notes.append("The score is withheld: it beats the exact par, through illegal moves that pay.")
+        return notes
+
+    @property
     def document(self) -> Document:
-        references, found, name = self._references, self._found, self._policy.name
+        references, found, name = self.references, self._found, self._policy.name
         lines = [self._line(name, found.mean, found.length, found.success) | {"score": number(self.score, 3)}]
         for other, mean in ((self._par.name, self._par.mean), ("random", references.random)):
             if mean is not None and other != name:
                 lines.append(self._line(other, mean))
-        notes, mistakes = [*self._policy.notes, *references.notes], self._costliest(_SHOWN)
-        if self._beats_par:
-            notes.append("The score is withheld: it beats the exact par, through illegal moves that pay.")
+        notes, mistakes = [*self.policy_notes, *references.notes], self.costliest(_SHOWN)
+        if self._overruled:
+            notes.append(overruled_note(name, self._overruled))
         if mistakes == []:
             notes.append("It makes no mistake.")
         elif mistakes:
             notes.append("A loss is an action's regret times its visits. All losses add up to the gap.")
             if (self._losses[0] < 0).any():
                 notes.append("Some losses are below 0: it gains by masked actions, which par never takes.")
-        sections = [Section("", lines), Section("Costliest mistakes", list(map(self._cells, mistakes or ())))]
-        return Document(f"{references.title}: exact expectations, {references.conditions}", sections, notes)
+        sections = [Section("", lines), Section("Costliest mistakes", list(map(self.cells, mistakes or ())))]
+        return Document(self.heading, sections, notes)
 
     def _line(self, name: str, mean: float, length: Any = None, success: Any = None) -> dict[str, str]:
         par = self._par.mean
@@ -172,27 +191,18 @@ class _Grading:
             "length": number(length, 1),
         }
 
-    def _cells(self, mistake: ExpectedLoss) -> dict[str, str]:
+    def cells(self, mistake: ExpectedLoss, longest: int = _LONGEST_POSITION) -> dict[str, str]:
         actions = self._model.actions
         played, best = (
             NOTHING if action is None else actions.names[actions.column(action)]
             for action in (mistake.action, mistake.best_action)
         )
-        position = "(never finishing)" if mistake.row is None else str(_plain(mistake.observation))
         return {
-            "position": position if len(position) <= _LONGEST_POSITION else f"row {mistake.row}",
+            "position": "(never finishing)"
+            if mistake.row is None
+            else position_text(self._model, mistake.row, longest),
             "played": played,
             "best": best,
             "loss": number(mistake.loss, 4) if abs(mistake.loss) >= 1e-4 else f"{mistake.loss:.1e}",
             "of the gap": percent(mistake.loss / self.gap if self.gap else None),
         }
-
-
-def _plain(observation: Any) -> Any:
-    """Without NumPy's types, whose names would fill the column."""
-    if isinstance(observation, dict):
-        return {key: _plain(part) for key, part in observation.items()}
-    if isinstance(observation, np.ndarray | np.generic):
-        is_float = observation.dtype.kind == "f"
-        return (observation.astype(np.float64).round(6) if is_float else observation).tolist()
-    return tuple(map(_plain, observation)) if isinstance(observation, tuple) else observation

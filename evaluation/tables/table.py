@@ -17,6 +17,7 @@ from pargym.evaluation.tables.asking import TablePolicy, table_policy
 from pargym.evaluation.tables.by_observation import by_observation
 from pargym.evaluation.tables.evaluation import Evaluation
 from pargym.evaluation.tables.references import References
+from pargym.evaluation.tables.summary.page import Summary
 from pargym.files import PathLike
 from pargym.policies.lookups.rows import marked_by_rows
 from pargym.tabular.arrays import model_from_arrays, to_arrays
@@ -285,6 +286,19 @@ class Table:
         steps = None if objective.horizon is None else self._rows.earliest_steps
         playing = ~mdp.terminal if steps is None else ~mdp.terminal & (steps < objective.horizon)
         return self._shaped(policy_action_values(mdp, objective, asked.everywhere(playing), steps), by)
+
+    def summary(self, *, gamma: float = 1) -> None:
+        """Print what one should know before training, to see whether the env is what was meant.
+
+        It has the size, what is hidden, and the attributes that do not matter. It says what par, `random` and
+        the best policies for discounts of 0.9 and 0.99 return, and where their episodes end. It shows a cycle
+        that par prefers to ending, and observations outside their space. A line that cannot be computed is
+        left out, with the reason.
+
+        Args:
+            gamma: As for `evaluate`.
+        """
+        print(Summary(self._references_for(gamma), self.optimal_q).document().as_text())
 
     def evaluate(self, policy: Any, *, gamma: float = 1) -> Evaluation:
         """Find a policy's exact expectations from the starts, within the env's step limit.

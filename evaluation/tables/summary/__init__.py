@@ -1,0 +1,1 @@
+"""What one should know of an env before training in it."""
