@@ -1,6 +1,7 @@
 """`pargym solve`."""
 
 from argparse import ArgumentParser, Namespace
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from pargym.agents.storage.runs import find_runs
     from pargym.evaluation.tables import grades
     from pargym.evaluation.tables.tabulate import tabulate
 
     gamma = fraction("--gamma", args.gamma)
-    policies = [str(run) for policy in args.policies for run in find_runs(Path(policy)) or [policy]]
+    policies = [each for policy in args.policies for each in _expanded(policy)]
     plot = None if args.plot is None else target(args.plot, PLOT_SUFFIXES)
     csv = None if args.csv is None else target(args.csv, [".csv"])
     saved = None if args.save is None else _table_file(args.save)
@@ -58,6 +58,15 @@ def run(args: Namespace) -> None:
             table.plot(policies[0] if policies else None, path=plot, gamma=gamma)
     if failed := sum(each.found is None for each in graded):
         raise UsageError(f"{failed} of the {len(graded)} policies could not be graded")
+
+
+def _expanded(policy: str) -> list[str]:
+    """A folder of runs stands for each run, and a pattern for each file, since Windows leaves that to us."""
+    from pargym.agents.storage.runs import find_runs
+
+    if "*" in policy and (paths := glob(policy)):  # noqa: PTH207  (Path.glob takes no absolute pattern)
+        return sorted(paths)
+    return [str(run) for run in find_runs(Path(policy))] or [policy]
 
 
 def _table_file(text: str) -> Path:

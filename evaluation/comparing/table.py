@@ -130,8 +130,9 @@ def _reply_row(result: PolicyResult) -> dict[str, str]:
 
 
 def _mistaken(comparison: Results) -> list[PolicyResult]:
-    """The policies whose mistakes are shown. Those of `random` tell of nothing but its luck."""
-    return [result for result in comparison.policies if result.mistakes and result.solver != Random.name]
+    """The policies whose mistakes are shown. Beside others, those of `random` would only be noise."""
+    shown = [result for result in comparison.policies if result.solver != Random.name] or comparison.policies
+    return [result for result in shown if result.mistakes]
 
 
 def _mistake_rows(comparison: Results, result: PolicyResult) -> list[dict[str, str]]:

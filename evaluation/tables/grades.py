@@ -60,7 +60,7 @@ def document(grades: Sequence[Grade]) -> Document:
         )
     for name, found, error in grades:
         if found is None:
-            notes.append(f"{name} failed: {error}.")
+            notes.append(f"Failed: {error}." if name in str(error) else f"{name} failed: {error}.")
         else:
             notes += [note if name in note else f"{name}: {note}" for note in grading_of(found).policy_notes]
     return Document(heading, [Section("", list(map(_cells, grades)))], notes)
@@ -82,7 +82,9 @@ def _cells(graded: Grade) -> dict[str, str]:
     for each in costliest or ():
         cells = grading.cells(each, _LONGEST_POSITION)
         mistake = (
-            cells["position"] if each.row is None else "at {position}: {played}, not {best}".format(**cells)
+            cells["position"]
+            if each.row is None
+            else "{position}: played {played}, best {best}".format(**cells)
         )
     overruled = "some" if math.isnan(found.overruled or 0) else percent(found.overruled)
     figures = number(found.mean, 4), number(found.gap, 4), number(found.score, 3), overruled, mistake

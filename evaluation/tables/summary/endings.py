@@ -71,19 +71,27 @@ def ending_notes(model: Model, endings: list[Ending], par: Play | None, random: 
             f"Par never ends at {_where(model, best)}, where the last reward is highest. It mostly ends at "
             f"{_where(model, usual)}. If the first is the goal, it is out of reach, or not worth the way."
         )
+    goal = _goal(endings, par)
     if random is None or not np.isfinite(random.length):
         return notes
-    chance = _chance(random, usual) if usual else random.ends
-    if chance * _MANY_STEPS < random.length and (
-        usual is None or chance * 10 < _chance(par, usual) or par.length * 10 < random.length
-    ):
-        where = f"end at {_where(model, usual)}, as par does" if usual else "end an episode"
+    chance, pars_chance = (_chance(play, goal) if goal else play.ends for play in (random, par))
+    # The steps for one such ending are the length over the chance. The chance may be 0, so this multiplies.
+    if random.length > chance * max(_MANY_STEPS, 10 * par.length / pars_chance):
+        where = f"end at {_where(model, goal)}, as par does" if goal else "end an episode"
         steps = f"about {count_text(random.length / chance)} steps" if chance else "too long to count"
         notes.append(
             f"On average, random play takes {steps} to {where}. A learner that explores at random needs as "
             "long to see that once."
         )
     return notes
+
+
+def _goal(endings: list[Ending], par: Play) -> Ending | None:
+    """Of the endings that par comes to, those that pay most, as one."""
+    if not (reached := [ending for ending in endings if _chance(par, ending) > 0]):
+        return None
+    alike = [ending.rows for ending in reached if ending[1:] == reached[0][1:]]
+    return reached[0]._replace(rows=np.concatenate(alike))
 
 
 def _chance(play: Play, ending: Ending) -> float:

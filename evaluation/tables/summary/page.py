@@ -52,7 +52,8 @@ class Summary:
             sections, notes = [*sections, *cycle], [*remarks, *notes]
         notes += [*outside_notes(model), hidden_note(model, par, references.par.optimum)]
         if model.origin.ignored:
-            notes.append(f"These attributes change, and do not matter: {', '.join(model.origin.ignored)}.")
+            counting = ", or only count the steps" if model.max_steps else ""
+            notes.append(f"These attributes do not matter{counting}: {', '.join(model.origin.ignored)}.")
         notes += [note for note in references.notes if note not in references.par.notes]
         notes += [f"No line for {' or '.join(names)}: {why}." for why, names in self._left_out.items()]
 
@@ -86,7 +87,7 @@ class Summary:
         model, objective = self._model, self._references.objective
         steps = model.rows.earliest_steps
         if np.isinf(nearest := steps[model.rows.mdp.terminal].min(initial=np.inf)):
-            return [], ["No episode can end by itself."]
+            return [], [f"No episode can end{' within the limit' if self._horizon else ''}."]
         if self._horizon and nearest > self._horizon:
             return [], [
                 f"No episode can end within the limit, since that takes at least {nearest:,.0f} steps."

@@ -27,7 +27,7 @@ class Play:
         if ask is None and policy.objective.horizon is not None:
             return cls(mdp, _counts_of_optimum(policy))
         if ask is None:
-            optimum, choices = policy.model.optimum(policy.objective), np.eye(counts.shape[1])
+            optimum, choices = policy.model.optimum(policy.objective), np.eye(policy.model.actions.count)
             ask = lambda rows: choices[optimum.at(rows, 0)[1]]  # noqa: E731
         found = follow_policy(mdp, Objective(1, horizon), ask)
         counts[found.rows] = np.where(found.policy > 0, found.visits[found.rows, None], 0) * found.policy
@@ -63,5 +63,5 @@ def _counts_of_optimum(policy: TablePolicy) -> Array:
             break
         columns = optimum.at(rows, step)[1]
         counts[rows, columns] += here[rows]
-        here = here[rows] @ mdp.moves[rows * counts.shape[1] + columns]
+        here = here[rows] @ mdp.moves[rows * policy.model.actions.count + columns]
     return counts
