@@ -82,7 +82,9 @@ def env_source(args: Namespace) -> "EnvSource":
     try:
         options = env_kwargs(args, env) if isinstance(env, str) else parse_settings(args.set)
     except UnknownGameError:
-        raise UsageError(f"there is no game {text!r}; give {', '.join(GAMES)}, or {_OTHER_ENVS}") from None
+        raise UsageError(
+            f"there is no game {text!r}; choose from {', '.join(GAMES)}, or give {_OTHER_ENVS}"
+        ) from None
     return replace(make_source(env, options), home=home)
 
 

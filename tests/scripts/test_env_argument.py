@@ -74,7 +74,7 @@ def test_a_saved_table_is_compared_and_watched(tmp_path, monkeypatch):
         (["exits.py:Maze"], "SystemExit"),
         (["absent.npz"], "cannot read the table"),
         (["notes.npz"], "not a saved table"),
-        (["maze"], "or any Gymnasium id, file.py:name"),
+        (["maze"], "or give any Gymnasium id, file.py:name"),
         (["notes.npz", "--set", "size=3"], "leave out --set"),
     ],
 )
