@@ -92,7 +92,8 @@ class Graph:
         moves = [move for own in self.transitions for move in own or [()] * width]
         bounds = np.cumsum([0, *(len(move or ()) for move in moves)])
         entries = [entry for move in moves for entry in move or ()]
-        following, chances, rewards = np.array(entries).reshape(-1, 3).T.copy()
+        numbers = np.fromiter(itertools.chain.from_iterable(entries), np.float64, 3 * len(entries))
+        following, chances, rewards = numbers.reshape(-1, 3).T.copy()
         noise = None
         if any(type(reward) is NoisyReward for _, _, reward in entries):
             noise = np.array([getattr(reward, "noise", (0.0, 0.0)) for _, _, reward in entries])

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Hashable
 from enum import EnumMeta
+from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
@@ -54,8 +55,13 @@ def is_plain_blackjack(chain: list[Any]) -> bool:
 
 def blackjack_state(env: Any) -> Hashable:
     """Its hands are lists of cards, of which there are millions. The rules read only this much of one."""
-    hands = (env.player, env.dealer)
-    return env.dealer[0], *((sum(hand), 1 in hand, blackjack.is_natural(hand)) for hand in hands)
+    return env.dealer[0], _hand(tuple(env.player)), _hand(tuple(env.dealer))
+
+
+@lru_cache(maxsize=2**16)
+def _hand(cards: tuple[int, ...]) -> Hashable:
+    hand = list(cards)
+    return blackjack.sum_hand(hand), blackjack.usable_ace(hand), blackjack.is_natural(hand)
 
 
 def actions_of(env: Any) -> Actions:

@@ -74,7 +74,7 @@ class _Lister:
         self._whole, self._stand_ins, self._desk = env, stand_ins, stand_ins.desk
         actions = describing.actions_of(env)
         chain, self._time_limit = describing.without_time_limits(describing.without_watchers(env))
-        is_blackjack = settings.state is None and describing.is_plain_blackjack(chain)
+        is_blackjack = describing.is_plain_blackjack(chain)
         if is_blackjack:
             settings = replace(settings, state=describing.blackjack_state)
         self._settings, self._shims = settings, shims.BuiltinShims(through_builtin)

@@ -148,9 +148,8 @@ class StateSearch:
 
 
 def as_transition(leaves: Leaves) -> Transition:
-    if len(leaves) == 1:
-        (((node, reward, _), _),) = leaves
-        return ((node, 1.0, reward),)
+    if len({leaf[0][0] for leaf in leaves}) == len(leaves):
+        return tuple([(node, chance, reward) for (node, reward, _), chance in leaves if chance > 0])
     chances: dict[tuple[int, float], float] = defaultdict(float)
     for (node, reward, _), chance in leaves:
         chances[node, reward] += chance

@@ -2,12 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Iterator
 from types import FrameType
 from typing import NoReturn
 
 from pargym.user_code import is_standard
 
+REPLAY = "_replay_once"  # the function that calls the user's code
+_OUR_FOLDER = __file__.removesuffix("signals.py")
 _LIBRARIES = ("pargym.", "numpy.", "scipy.", "gymnasium.core", "gymnasium.spaces.", "gymnasium.utils.")
 
 
@@ -44,16 +45,17 @@ def refuse(message: str) -> NoReturn:
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").startswith("pargym.listing.")
+    return frame.f_code.co_filename.startswith(_OUR_FOLDER)
 
 
-def callers() -> Iterator[FrameType]:
+def callers() -> list[FrameType]:
     """The frames that led here from the replay, innermost first, without our own."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_name != "_replay_once":
-        if not is_ours(frame):
-            yield frame
+    frames, frame = [], sys._getframe().f_back
+    while frame is not None and frame.f_code.co_name != REPLAY:
+        if not frame.f_code.co_filename.startswith(_OUR_FOLDER):
+            frames.append(frame)
         frame = frame.f_back
+    return frames
 
 
 def is_library(frame: FrameType) -> bool:

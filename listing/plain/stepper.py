@@ -6,7 +6,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from types import FrameType
 from typing import Any
 
@@ -57,14 +57,16 @@ class Stepper:
         self.chance = Chance(settings.max_replays, self._position)
         self.chance.on_abandon = self._after_call
         self.missed, self.seed = MissedGenerators(desk), _SeedOfReset()
-        self.trusts_state = False  # whether `state=` also holds in the middle of a step
+        self.trusts_state = False  # whether `state=` is known to hold, even in the middle of a step
+        self._first = None if actions.is_compound else actions.first_number
         self._asked: list[list[Any]] = []  # the questions of each replay that had any
 
     def begin(self) -> None:
         raised.signal, questions.answers, questions.is_open = None, (), True
         questions.asked.clear()
         self.memory.begin()
-        self.observations, self.has_masks, self._moves = Observations(), False, 0
+        self.observations, self._moves = Observations(), 0
+        self.has_masks = self.has_noise = False
         self.chance.sampler = None
         self.limits: Limits | None = None
         self.leftovers: dict[tuple[Any, ...], Snapshot] = {}
@@ -78,7 +80,8 @@ class Stepper:
 
     def outcomes(self, snapshot: Snapshot, column: int, arrive: Arrive) -> Leaves:
         """As they are before the env's own step limit, if it has one."""
-        step, self._ends = partial(self._step, snapshot, column, arrive, 0), set[Limits]()
+        step = partial(self._step, snapshot, column, arrive, 0)
+        self._ends: set[Limits] = set()
         questions.compared.clear()
         leaves = self._listed(step)
         self._moves += 1
@@ -87,8 +90,8 @@ class Stepper:
             raise Unrepeatable
         if questions.compared or len(self._ends) > 1:
             self._agree_on_limits(self._limits_of(leaves, snapshot, column))
-        else:
-            self._agree_on_limits(next(iter(self._ends), None))
+        elif self._ends and self.limits not in self._ends:
+            self._agree_on_limits(self._ends.pop())
         return leaves
 
     def count_replays(self, snapshot: Snapshot, column: int, most: float) -> None:
@@ -118,8 +121,10 @@ class Stepper:
 
     def _listed(self, call: Callable[[], Any]) -> Leaves:
         """The outcomes, which must be the same however the questions about markers are answered."""
-        call, asked = self.missed.watching(call, self.chance), self._asked
+        asked = self._asked
         asked.clear()
+        if self.missed.suspects:
+            call = self.missed.watching(call, self.chance)
         try:
             leaves = self.chance.outcomes(call)
         except Exception as error:
@@ -184,7 +189,7 @@ class Stepper:
         for put, target, content in snapshot:
             put(target, content)
         questions.step, self._desk.is_step = steps_before, True
-        result = self._env.step(self.actions[column])
+        result = self._env.step(self.actions[column] if self._first is None else self._first + column)
         if len(result) != 5:
             refuse(
                 "its step is written as for the old gym; let it return observation, reward, terminated, "
@@ -192,7 +197,7 @@ class Stepper:
             )
         observation, reward, terminated, truncated, info = result
         if type(reward) is not float:
-            reward = float(reward) if type(reward) is int else _as_reward(reward)
+            reward = float(reward) if type(reward) is int else self._as_reward(reward)
         if not math.isfinite(reward):
             refuse(
                 f"it gives the reward {reward} with the observation {reprlib.repr(observation)}; make it "
@@ -208,13 +213,27 @@ class Stepper:
             self._keep_leftovers()
             label = Label(number, None, True, not terminated)
             return arrive(label, None), reward, label
-        label = Label(number, self.mask(info) if info else None, False)
+        label = _label(number, self.mask(info) if info else None)
         self._after_call()
-        key = self._key(is_start=False)
+        key = self.memory.key(False) if self.settings.state is None else self._key(is_start=False)
         if questions.asked:  # by the user's `state`
             self._after_call()
         self._ends.add(ends)
         return arrive(label, key), reward, label
+
+    def _as_reward(self, reward: Any) -> float:
+        if type(reward) is np.ndarray and reward.size == 1:
+            reward = reward.item()
+        if type(reward) is ContinuousDraw:
+            self.has_noise = True
+            return reward.as_reward()
+        try:
+            return float(reward)
+        except (TypeError, ValueError):
+            refuse(
+                f"its reward must be one number, got {reprlib.repr(reward)}; a wrapper can weigh several "
+                "into one"
+            )
 
     def _after_call(self) -> None:
         if raised.signal:
@@ -238,6 +257,8 @@ class Stepper:
 
     def _key(self, *, is_start: bool) -> Any:
         """With `state=`, a pair: the key by that, and the key of all that is read."""
+        if self.trusts_state:
+            return self._users_key(), None
         key = self.memory.key(is_start)
         if self.settings.state is None:
             return key
@@ -307,6 +328,11 @@ class Stepper:
         promote(slot for slot in self.memory.slots if slot.role is Role.COUNTER and slot.was_compared)
 
 
+@lru_cache(maxsize=4096)  # A named tuple is slow to make.
+def _label(observation: int, mask: bytes | None) -> Label:
+    return Label(observation, mask, False)
+
+
 def _first_change(comparison: ComparisonMarker) -> int | None:
     step = comparison.first_change()
     if step is not None:
@@ -327,19 +353,6 @@ def _flags(terminated: Any, truncated: Any, steps_before: int) -> tuple[bool, bo
         flags[1],
         (None if final_step and last_step and final_step <= last_step else last_step, final_step),
     )
-
-
-def _as_reward(reward: Any) -> float:
-    if type(reward) is np.ndarray and reward.size == 1:
-        reward = reward.item()
-    if type(reward) is ContinuousDraw:
-        return reward.as_reward()
-    try:
-        return float(reward)
-    except (TypeError, ValueError):
-        refuse(
-            f"its reward must be one number, got {reprlib.repr(reward)}; a wrapper can weigh several into one"
-        )
 
 
 def _shares(leaves: Leaves, *, by_ending: bool = False) -> dict[Hashable, int]:

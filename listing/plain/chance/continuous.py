@@ -4,7 +4,6 @@ import itertools
 import math
 import operator
 from collections.abc import Callable
-from functools import partialmethod
 from statistics import NormalDist
 from typing import Any, NoReturn
 
@@ -22,16 +21,11 @@ _FARTHEST = -_STANDARD.inv_cdf(TAIL / 2)
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 _RELATIONS: dict[Any, Any] = {
     np.less: operator.lt,
-    np.less_equal: operator.le,
+    np.less_equal: operator.lt,
     np.greater: operator.gt,
-    np.greater_equal: operator.ge,
+    np.greater_equal: operator.gt,
 }
-_MIRRORED = {
-    operator.lt: operator.gt,
-    operator.le: operator.ge,
-    operator.gt: operator.lt,
-    operator.ge: operator.le,
-}
+_MIRRORED = {operator.lt: operator.gt, operator.gt: operator.lt}
 
 
 def uniform(chance: Chance, low: float, high: float) -> Any:
@@ -140,7 +134,7 @@ class ContinuousDraw:
         if issubclass(type(other), _NUMBERS):
             variable, scale = self._only_term()
             is_less = variable.is_below((float(other) - self.shift) / scale) == (scale > 0)
-            return other == other and is_less == (relation in (operator.lt, operator.le))  # NaN is neither
+            return other == other and is_less == (relation is operator.lt)  # NaN is neither
         if type(other) is ContinuousDraw:
             return relation(self - other, 0)
         if not issubclass(type(other), np.ndarray | list | tuple):
@@ -148,15 +142,23 @@ class ContinuousDraw:
         if (numbers := np.asarray(other)).dtype.hasobject:
             return np.vectorize(relation, [np.bool_])(np.array(self, object), numbers)
         variable, scale = self._only_term()
-        variable.narrow(lambda: np.unique((numbers.astype(np.float64) - self.shift) / scale).tolist())
+        variable.narrow(
+            lambda: sorted({(number - self.shift) / scale for number in numbers.ravel().tolist()})
+        )
         return relation(np.float64(self.shift + scale * variable.inside()), numbers)
 
-    __le__ = partialmethod(_compare, operator.le)
-    __gt__ = partialmethod(_compare, operator.gt)
-    __ge__ = partialmethod(_compare, operator.ge)
-
     def __lt__(self, other: Any) -> Any:
+        if type(other) is float and len(self.terms) == 1 and (term := self.terms[0])[1] > 0:  # the usual case
+            return term[0].is_below((other - self.shift) / term[1])
         return self._compare(operator.lt, other)
+
+    def __gt__(self, other: Any) -> Any:
+        return (
+            not self < other if type(other) is float and other == other else self._compare(operator.gt, other)
+        )
+
+    # It is never equal to a given number.
+    __le__, __ge__ = __lt__, __gt__
 
     def __eq__(self, other: object) -> Any:
         return (

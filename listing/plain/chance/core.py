@@ -34,6 +34,7 @@ _PICKS_BEFORE_ESTIMATE = 20_000
 _TICK = 256  # replays
 _DENSE = 100  # junctions
 
+_ROOT: list[Branch] = [((), 0, 1.0, ())]
 _chance_of = itemgetter(1)
 
 
@@ -71,9 +72,10 @@ class Chance:
         Raises:
             TooManyReplays: It takes more than `most`.
         """
-        self._waiting: deque[Branch] = deque([((), 0, 1.0, ())])
+        self._waiting: deque[Branch] = deque(_ROOT)
         self._junctions: dict[Hashable, int] = {}
-        self._reach, self._edges = [1.0], list[tuple[int, int, float]]()
+        self._reach = [1.0]  # the probability of the first path to each junction
+        self._edges: list[tuple[int, int, float]] = []
         self._new_picks, self._likeliest, self._has_joined = 0, 0.0, False
         leaves, waiting, count, next_check = [], self._waiting, 0, float(_LONG_LOOP)
         while waiting:
@@ -83,7 +85,8 @@ class Chance:
             except Abandon:
                 raised.signal = None
                 self.on_abandon()
-            self._likeliest = max(self._likeliest, self._reach[self._junction] * self._chance)
+            if (reach := self._reach[self._junction] * self._chance) > self._likeliest:
+                self._likeliest = reach
             count += 1
             if not self.replays % _TICK:
                 self.on_tick()
@@ -115,15 +118,11 @@ class Chance:
         value, chance = max(possible, key=_chance_of)
         self._script = (*script, value)
         if len(possible) > 1:
-            loops, is_faint = self._loops.around_pick(), self._reach[self._junction] * self._chance < _FAINT
-            is_faint = is_faint and self._picks_made > 0
-            self._waiting.extend(
-                [
-                    ((*script, other), self._junction, self._chance * share, loops)
-                    for other, share in possible
-                    if is_faint or other is not value
-                ]
-            )
+            loops = self._loops.around_pick()
+            is_faint = self._picks_made > 0 and self._reach[self._junction] * self._chance < _FAINT
+            for other, share in possible:
+                if is_faint or other is not value:
+                    self._waiting.append(((*script, other), self._junction, self._chance * share, loops))
             self._chance *= chance
             self._picks_made += 1
             self._new_picks += 1
@@ -173,16 +172,17 @@ class Chance:
             raise Unrepeatable
         return result
 
-    def _at_loop_head(self, loop: Hashable, frames: list[FrameType]) -> None:
+    def _at_loop_head(self, loop: Hashable, frames: list[FrameType]) -> bool:
         if not self.may_join or (position := self.position(frames)) is None:
-            return
+            return False
         junction = self._junctions.setdefault((loop, position), len(self._reach))
         self._edges.append((self._junction, junction, self._chance))
         if junction < len(self._reach):
             self._has_joined = True
-            send(Abandon())
+            return True
         self._reach.append(self._reach[self._junction] * self._chance)
         self._junction, self._chance = junction, 1.0
+        return False
 
     def _weights(self) -> list[float]:
         """The expected number of passes through each junction."""
@@ -204,7 +204,7 @@ class Chance:
         """Scripts are taken in turn, so those that wait grow longer and less likely."""
         if not self._waiting:
             return False
-        longest = max(len(script) for script, *_ in self._waiting)
+        longest = max(map(len, map(itemgetter(0), self._waiting)))
         if longest < (_LONG_LOOP if self._junctions else _LONG_SCRIPT):
             return False
         weights = self._weights()

@@ -2,8 +2,8 @@
 
 import copy
 import random
-import threading
 from collections.abc import Callable
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Desk:
     """
 
     def __init__(self) -> None:
-        self.thread: int | None = threading.get_ident()
+        self.thread: int | None = get_ident()
         self.chance: Chance | None = None
         self.is_step = self.has_real_seed = False
         self.constant_sites: set[Any] = set()
@@ -43,7 +43,7 @@ class Desk:
 
     @property
     def is_listing(self) -> bool:
-        return self.chance is not None and threading.get_ident() == self.thread
+        return self.chance is not None and get_ident() == self.thread
 
 
 class EpisodeSeed(int):
@@ -89,7 +89,7 @@ class StandIn:
     def _method(self, name: str) -> Any:
         """The method that serves this call."""
         desk = self._desk
-        if threading.get_ident() != desk.thread:
+        if get_ident() != desk.thread:
             desk.others_drew.add(id(self._original))
             return getattr(self._original, name)
         if (chance := desk.chance) is None:
@@ -149,7 +149,12 @@ _STATE_METHODS |= {"setstate": "_restore_state", "set_state": "_restore_state"}
 
 def _stand_in_class(real: type, adapter: type, make_real: Callable[[Any], Any]) -> Any:
     def delegating(name: str) -> Any:
+        listed = getattr(adapter, name, None)
+
         def method(self: StandIn, *args: Any, **options: Any) -> Any:
+            desk = self._desk  # The usual case comes first, since it runs at every draw.
+            if listed and self._adapter and not self._seeded and desk.chance and get_ident() == desk.thread:
+                return listed(self._adapter, *args, **options)
             return self._method(name)(*args, **options)
 
         method.__name__ = name

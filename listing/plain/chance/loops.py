@@ -9,13 +9,15 @@ import dis
 import inspect
 import itertools
 import sys
+from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from pargym.listing.plain.signals import callers
+from pargym.listing.plain.signals import REPLAY, Abandon, callers, is_ours, send
 
+_PATIENCE = 3000  # passes, after which a loop that has joined no replays is not worth tracing
 _GATHERING = {"LIST_APPEND", "SET_ADD", "MAP_ADD"}  # A comprehension keeps its results on the stack.
 _RETURNS = [["RETURN_VALUE"], ["POP_TOP", "RETURN_CONST"], ["POP_TOP", "LOAD_CONST", "RETURN_VALUE"]]
 
@@ -26,31 +28,46 @@ class Loop(NamedTuple):
     head: int
     body: int
     last: int
+    code: int  # the id of the code
 
 
-_RECURSION = Loop(-1, 0, sys.maxsize)  # A function that ends by calling itself is a loop too.
+_RECURSION = Loop(-1, 0, sys.maxsize, 0)  # A function that ends by calling itself is a loop too.
 
 Runs = dict[Loop, tuple[int, int]]  # each loop's run, by a number of its own, and its passes so far
 OpenLoops = tuple[tuple[int, Runs], ...]  # by the frame's place among the callers
 
+_has_loops: dict[int, tuple[bool, CodeType]] = {}  # with the code, so that its id stays its own
+
 
 class LoopWatch:
-    """It calls `at_head` with a key for the run and the pass, and the frames whose variables matter."""
+    """It calls `at_head` with a key for the run and the pass, and the frames whose variables matter.
 
-    def __init__(self, at_head: Callable[[Hashable, list[FrameType]], None]) -> None:
+    That says whether the replay has joined another, and so need go no further.
+    """
+
+    def __init__(self, at_head: Callable[[Hashable, list[FrameType]], bool]) -> None:
         self._at_head, self._numbers = at_head, itertools.count()
         self._runs: dict[FrameType, Runs] = {}
+        self._passes: Counter[Loop] = Counter()  # of each loop in which no replay has joined another
+        self._joining: set[Loop] = set()
         self._before: Any = None
         self._has_picked = False
         self.is_watching = False
 
     def around_pick(self) -> OpenLoops:
         """Watch the loops that the code is in now. `resume` takes what this returns."""
-        found, frames = [], list(callers())
-        for place, frame in enumerate(frames):
-            loops = _loops_around(frame.f_code, frame.f_lasti)
+        if not _may_be_in_a_loop():
+            return ()
+        found = []
+        for place, frame in enumerate(callers()):
+            loops = [
+                loop
+                for loop in _loops_of(frame.f_code)
+                if loop.head <= frame.f_lasti <= loop.last
+                and (self._passes[loop] < _PATIENCE or loop in self._joining)
+            ]
             if _is_tail_call(frame):
-                loops += (_RECURSION,)
+                loops.append(_RECURSION)
             if loops:
                 runs = self._watch(frame)
                 for loop in loops:
@@ -61,7 +78,7 @@ class LoopWatch:
         return tuple(found)
 
     def resume(self, loops: OpenLoops) -> None:
-        frames = list(callers())
+        frames = callers()
         for place, runs in loops:
             if place < len(frames):
                 self._watch(frames[place]).update(runs)
@@ -82,7 +99,7 @@ class LoopWatch:
         runs = self._runs.get(frame.f_back)  # type: ignore[arg-type]
         if runs and _RECURSION in runs and _is_tail_call(frame):
             self._runs[frame] = {_RECURSION: runs[_RECURSION]}
-            self._arrive(runs[_RECURSION])
+            self._arrive(_RECURSION, runs[_RECURSION])
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         runs, offset = self._runs.get(frame, {}), frame.f_lasti
@@ -92,18 +109,34 @@ class LoopWatch:
             elif offset == loop.head:
                 run, passes = runs[loop]
                 runs[loop] = run, passes + 1 if loop.body else 0
-                self._arrive(runs[loop])
+                self._arrive(loop, runs[loop])
         return self._on_line
 
-    def _arrive(self, run: Hashable) -> None:
+    def _arrive(self, loop: Loop, run: Hashable) -> None:
         if self._has_picked:  # Otherwise no other replay can have come here since the last head.
-            self._has_picked, frames = False, list(callers())
+            self._has_picked, frames = False, callers()
             finished = {frame.f_back for frame in frames if _is_tail_call(frame)}
-            self._at_head(run, [frame for frame in frames if frame not in finished])
+            self._passes[loop] += 1
+            if self._at_head(run, [frame for frame in frames if frame not in finished]):
+                self._joining.add(loop)
+                send(Abandon())
+
+
+def _may_be_in_a_loop() -> bool:
+    """Most draws are in none, so this is quick. Hashing a code object is not, so each goes by its id."""
+    frame: Any = sys._getframe(3)
+    inner = None
+    while (code := frame.f_code).co_name != REPLAY:
+        if (known := _has_loops.get(id(code))) is None:
+            known = _has_loops[id(code)] = not is_ours(frame) and bool(_loops_of(code)), code
+        if known[0] or code is inner:
+            return True
+        frame, inner = frame.f_back, code
+    return False
 
 
 @cache
-def _loops_around(code: CodeType, offset: int) -> tuple[Loop, ...]:
+def _loops_of(code: CodeType) -> tuple[Loop, ...]:
     if code.co_flags & inspect.CO_GENERATOR:  # What it has yielded is gathered out of sight.
         return ()
     instructions, ends = list(dis.get_instructions(code)), {}
@@ -115,8 +148,10 @@ def _loops_around(code: CodeType, offset: int) -> tuple[Loop, ...]:
         inside = [
             each for each in instructions if head <= each.offset <= last and each.opname != "EXTENDED_ARG"
         ]
-        if head <= offset <= last and _GATHERING.isdisjoint(each.opname for each in inside):
-            loops.append(Loop(head, inside[1].offset if inside[0].opname == "FOR_ITER" else 0, last))
+        if _GATHERING.isdisjoint(each.opname for each in inside):
+            loops.append(
+                Loop(head, inside[1].offset if inside[0].opname == "FOR_ITER" else 0, last, id(code))
+            )
     return tuple(loops)
 
 

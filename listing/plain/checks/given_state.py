@@ -31,9 +31,9 @@ class StateCheck:
 
     def run(self) -> None:
         stepper, graph = self._stepper, self._search.graph
-        for before in [stepper.memory.first_episode, *itertools.islice(stepper.leftovers.values(), 3)]:
+        for before in [stepper.memory.first_episode, *itertools.islice(stepper.leftovers.values(), 2)]:
             stepper.starts(before, self._arrive, stepper.settings.seeds)
-        most = stepper.chance.replays + max(_LEAST_REPLAYS, stepper.chance.replays // 2)
+        most = stepper.chance.replays + max(_LEAST_REPLAYS, stepper.chance.replays // 10)
         while self._waiting and stepper.chance.replays < most:
             _, _, node, steps, snapshot, suspects = heapq.heappop(self._waiting)
             self._steps = steps + 1

@@ -202,7 +202,7 @@ class Marker:
 
     def __format__(self, specification: str = "") -> str:
         """A line that only prints or logs may show it."""
-        frame = next(callers(), None)
+        frame = next(iter(callers()), None)
         line = "" if frame is None else linecache.getline(frame.f_code.co_filename, frame.f_lineno)
         is_logged = frame is not None and frame.f_globals.get("__name__") == "logging"
         if questions.is_open and not is_logged and not _LOGGING_LINE.match(line):

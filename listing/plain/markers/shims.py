@@ -91,7 +91,7 @@ in_use = _InUse()
 
 def try_shims(reason: Any) -> None:
     """Begin the listing again, if the calling code uses built-in names that have no shim yet."""
-    frame = next(callers(), None)
+    frame = next(iter(callers()), None)
     if frame is None or in_use.shims is None or is_standard(frame.f_globals):
         return
     is_library = frame.f_globals.get("__name__", "").startswith(("numpy.", "scipy.", "pargym."))

@@ -1,7 +1,7 @@
 """Making sure, after each replay, that what is taken for a constant has not changed."""
 
-from collections.abc import Iterable
-from operator import is_, itemgetter
+from collections.abc import Callable, Iterable
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,14 @@ from pargym.listing.plain.markers.marker import questions
 from pargym.listing.plain.state.reach import UNWATCHED, Namespace
 from pargym.listing.plain.state.values import MISSING, ByAttribute, Record, content_of, put_array, put_foreign
 
+Binding = tuple[
+    Callable[[Any], Any], Any, Any
+]  # a way to read a holder, that holder, and what it should give
+
 _LOCKED = 2**15  # bytes, from which an array is made read-only rather than compared
 # Costs, in units of about the time that it takes to compare one short list.
 _CHEAP = 200  # for one replay
-_LAVISH = 100_000_000  # for the whole listing, before dear constants are compared only now and then
+_LAVISH = 20_000_000  # for the whole listing, before dear constants are compared only now and then
 
 
 class Comparison:
@@ -64,16 +68,23 @@ class ConstantWatch:
         self, values: dict[Namespace, dict[str, Any]], contents: list[list[Record]], *, may_lock: bool
     ) -> None:
         """`values` has the constants of each namespace, and `contents` the records of what each holds."""
-        self._bindings, self._known_names = [], []
+        self._bindings, self._code_bindings = list[Binding](), list[Binding]()
+        self._objects: list[list[Any]] = []  # a holder, its names, and how many it last had
         for namespace, own in values.items():
-            if present := {name: value for name, value in own.items() if value is not MISSING}:
-                names = [*present, next(iter(present))]  # With two or more, `itemgetter` gives a tuple.
-                holder = namespace.holder
-                view = holder.view if type(holder) is ByAttribute else holder
-                self._bindings.append((itemgetter(*names), view, [present[name] for name in names]))
-            if namespace.is_object:
+            present = {name: value for name, value in own.items() if value is not MISSING}
+            # A module's imports, classes and functions are checked only at the end.
+            code = {name: value for name, value in present.items() if namespace.is_fixed_code(name, value)}
+            self._bindings += _bindings(
+                namespace.holder, {name: present[name] for name in present.keys() - code}
+            )
+            self._code_bindings += _bindings(namespace.holder, code)
+            if namespace.is_object and type(namespace.holder) is dict:
                 known = {*namespace.names, *UNWATCHED} - (own.keys() - present.keys())
-                self._known_names.append((namespace.holder, known))
+                self._objects.append([namespace.holder, known, -1])
+            elif missing := own.keys() - present.keys():
+                self._bindings += [
+                    (methodcaller("get", name, MISSING), namespace.holder, MISSING) for name in missing
+                ]
 
         self.locked: list[Any] = []
         often, seldom, cost = list[Record](), list[Record](), 0.0
@@ -96,13 +107,15 @@ class ConstantWatch:
     def holds(self) -> bool:
         try:
             for read, view, values in self._bindings:
-                if not all(map(is_, read(view), values)):
+                if read(view) != values:  # Tuples of the very same objects are equal at once.
                     return False
-        except KeyError:
+        except Exception:  # A name is gone, or has an array in its place.
             return False
-        for holder, names in self._known_names:
-            if not holder.keys() <= names:
-                return False
+        for watched in self._objects:
+            if len(watched[0]) != watched[2]:
+                if not watched[0].keys() <= watched[1]:
+                    return False
+                watched[2] = len(watched[0])
         if self._often.cost and not self._often.holds():
             return False
         if cost := self._seldom.cost:
@@ -114,9 +127,18 @@ class ConstantWatch:
 
     def all_hold(self) -> bool:
         """A view from before an array was locked can still write to it."""
-        return self.holds() and self._seldom.holds() and self._locks.holds()
+        is_bound = all(read(view) == values for read, view, values in self._code_bindings)
+        return is_bound and self.holds() and self._seldom.holds() and self._locks.holds()
 
     def unlock(self) -> None:
         for array in self.locked:
             np.ndarray.setflags(array, write=True)
         self.locked = []
+
+
+def _bindings(holder: Any, values: dict[str, Any]) -> list[Binding]:
+    if not values:
+        return []
+    names = [*values, next(iter(values))]  # With two or more, `itemgetter` gives a tuple.
+    view = holder.view if type(holder) is ByAttribute else holder
+    return [(itemgetter(*names), view, tuple(values[name] for name in names))]

@@ -231,12 +231,7 @@ class Memory:
             namespace.names.append(name)
             self._as_made[namespace][name], namespace.holder[name] = MISSING, value
         role = Role.STATE if name.endswith("defaults__") else _first_role(namespace.holder.get(name))
-        label = (
-            namespace.prefix.removesuffix(" in a closure's ")
-            if name == "cell_contents"
-            else namespace.prefix + name
-        )
-        self._slots[namespace, name] = Slot(label, role, namespace.holder, name)
+        self._slots[namespace, name] = Slot(namespace.label(name), role, namespace.holder, name)
 
     def _record_as_made(self) -> Snapshot:
         records: list[Record] = []
@@ -264,13 +259,14 @@ class _StateWalk(Walk):
         keys, rest = {}, []
         for holder, places in self._memory._by_holder:
             content: dict[str, Any] = {}
-            self._record(put_some, holder, content)
             for _, name, slot in places:
                 content[name], key = self._attribute(slot, holder, name)
                 if slot.role is Role.STATE:
                     keys[slot] = key
                 elif key is not _UNREAD:
                     rest.append((slot, key))
+            is_plain = type(holder) is dict and Missing not in map(type, content.values())
+            self._record(dict.update if is_plain else put_some, holder, content)
         for slot, value in self._replaced:
             self._note_sharing(slot, value)
         return (*(keys[place.slot] for place in self._memory.state_places), tuple(rest))

@@ -13,6 +13,7 @@ from typing import Any
 
 from pargym.listing.plain.markers.shims import global_names
 from pargym.listing.plain.state.values import (
+    ATOMS,
     MISSING,
     ByAttribute,
     Record,
@@ -27,6 +28,7 @@ UNWATCHED = frozenset(
     {"spec", "metadata", "_cached_spec", "_saved_kwargs", "_metadata", "_np_random_seed"}
     | {"_ezpickle_args", "_ezpickle_kwargs", "_abc_impl"}
 )
+CELL = "cell_contents"  # the one name in the namespace of a closure's variable
 _ENVS_OF_GYMNASIUM = ("gymnasium.envs.", "gymnasium.wrappers.")
 
 
@@ -38,6 +40,7 @@ class Namespace:
         prefix: What stands before a name in a message.
         holder: Reads and writes them.
         is_object: Whether they are all the attributes of one object, so that new ones may appear.
+        assigned: The names that some code declares `global` or `nonlocal`, and assigns.
         inner: The namespaces of the objects that its values are, by their names.
     """
 
@@ -47,6 +50,15 @@ class Namespace:
     owner: Any = None
     is_object: bool = False
     inner: dict[str, list["Namespace"]] = field(default_factory=dict)
+    assigned: set[str] = field(default_factory=set)
+
+    def label(self, name: str) -> str:
+        return self.prefix if name == CELL else self.prefix + name
+
+    def is_fixed_code(self, name: str, value: Any) -> bool:
+        """Whether it is a function, class or module, or a function's defaults, that no code assigns anew."""
+        is_code = callable(value) or type(value) is types.ModuleType or name.endswith("defaults__")
+        return is_code and not self.is_object and name not in self.assigned
 
 
 class Contents(Walk):
@@ -202,16 +214,21 @@ class Reach:
         # Even a library's closure may hold the user's function, as a decorator's does.
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             if id(cell) not in self._visited:
-                self._visited[id(cell)] = cell
-                self._shared(
-                    f"{name} in a closure's ", ByAttribute(cell, ["cell_contents"]), ["cell_contents"]
-                )
+                holder = ByAttribute(cell, [CELL])
+                self._visited[id(cell)] = self._shared(name, holder, holder.names), cell
+            if name in _assigned(function.__code__):
+                self._visited[id(cell)][0].assigned.add(CELL)
         if not self._is_own(function.__globals__):
             return
-        defaults = [name for name in ("__defaults__", "__kwdefaults__") if getattr(function, name)]
+        given = {
+            "__defaults__": function.__defaults__ or (),
+            "__kwdefaults__": (function.__kwdefaults__ or {}).values(),
+        }
+        defaults = [name for name, values in given.items() if not ATOMS.issuperset(map(type, values))]
         self._shared(f"{function.__name__}.", ByAttribute(function, defaults), defaults)
         for code in _nested(function.__code__):
             self._globals(function.__globals__, global_names(code), code.co_names)
+            self._modules[id(function.__globals__)].assigned |= _assigned(code)
             self.compares_to_booleans |= _compares_to_booleans(code)
             self.calls_type |= "type" in global_names(code)
             for imported in _imports(code):
@@ -262,6 +279,12 @@ def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _nested(constant)
+
+
+@functools.lru_cache(maxsize=4096)
+def _assigned(code: types.CodeType) -> set[str]:
+    stores = (each for inner in _nested(code) for each in dis.get_instructions(inner))
+    return {each.argval for each in stores if each.opname in ("STORE_GLOBAL", "STORE_DEREF")}
 
 
 @functools.lru_cache(maxsize=4096)
