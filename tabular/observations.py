@@ -13,6 +13,7 @@ from pargym.tabular.numbering import MISSING, Numbering
 from pargym.types import Array
 
 _INTEGERS = frozenset({int, np.int64})
+_OWN_KEYS = (int, tuple)  # Most observations of these types are their own keys, which saves time.
 _LARGE = 64  # entries, beyond which an array is known by its digest
 
 
@@ -35,6 +36,11 @@ class Observations:
         return np.fromiter(map(self.values.__getitem__, numbers.tolist()), object, len(numbers))
 
     def add(self, observation: Any) -> int:
+        if type(observation) in _OWN_KEYS:
+            try:
+                return self._numbers[observation]
+            except (KeyError, TypeError):
+                pass
         number = self._numbers.setdefault(_key(observation), len(self.values))
         if number == len(self.values):
             # The env may go on to change its own.

@@ -58,9 +58,9 @@ class SizeWatch:
         chance, search = self._stepper.chance, self._search
         if chance.replays > chance.max_replays:
             self._refuse_replays(f"more than {chance.replays - 1:,}", "")
-        if (spent := time.thread_time() - self._began) < self._note_due:
+        if time.monotonic() < self._note_due:
             return
-        self._note_due = spent + 0.1
+        self._note_due, spent = time.monotonic() + 0.2, time.thread_time() - self._began
         self._bar.update(
             note=f"{len(search.nodes):,} found in {search.steps:,} steps, by {chance.replays:,} replays"
         )

@@ -12,6 +12,7 @@ from pargym.tabular import graph as graphs
 from pargym.tabular.bisimulation import bisimilar_groups, signature
 from pargym.tabular.graph import Graph, Label, Transition
 
+_FEW_LEAVES = 3
 _SPARE_STATES = 5_000
 _MOST_EPISODES = 6  # one after another, that may each begin otherwise than all before
 
@@ -148,8 +149,8 @@ class StateSearch:
 
 
 def as_transition(leaves: Leaves) -> Transition:
-    if len({leaf[0][0] for leaf in leaves}) == len(leaves):
-        return tuple([(node, chance, reward) for (node, reward, _), chance in leaves if chance > 0])
+    if len(leaves) < _FEW_LEAVES:  # Alike outcomes are joined only to save memory.
+        return tuple([(node, chance, reward) for (node, reward, _), chance in leaves])
     chances: dict[tuple[int, float], float] = defaultdict(float)
     for (node, reward, _), chance in leaves:
         chances[node, reward] += chance

@@ -182,8 +182,10 @@ class Stepper:
         if type(result) is not tuple or len(result) != 2 or not isinstance(result[1], dict):
             refuse("its reset is written as for the old gym; let it return observation, info")
         self._after_call()
-        label = Label(self.observations.add(result[0]), self.mask(result[1]), False)
-        return arrive(label, self._key(is_start=True)), 0.0, label
+        label, key = _label(self.observations.add(result[0]), self.mask(result[1])), self._key(is_start=True)
+        if questions.asked:
+            self._note_questions()
+        return arrive(label, key), 0.0, label
 
     def _step(self, snapshot: Snapshot, column: int, arrive: Arrive, steps_before: int) -> Any:
         for put, target, content in snapshot:
@@ -214,10 +216,13 @@ class Stepper:
             label = Label(number, None, True, not terminated)
             return arrive(label, None), reward, label
         label = _label(number, self.mask(info) if info else None)
-        self._after_call()
+        if raised.signal:
+            raise raised.signal
+        if not self.memory.constants_hold():
+            self.memory.learn_what_changed()
         key = self.memory.key(False) if self.settings.state is None else self._key(is_start=False)
-        if questions.asked:  # by the user's `state`
-            self._after_call()
+        if questions.asked:
+            self._note_questions()
         self._ends.add(ends)
         return arrive(label, key), reward, label
 
@@ -241,8 +246,11 @@ class Stepper:
         if not self.memory.constants_hold():
             self.memory.learn_what_changed()
         if questions.asked:
-            self._asked.append(list(questions.asked))
-            questions.asked.clear()
+            self._note_questions()
+
+    def _note_questions(self) -> None:
+        self._asked.append(list(questions.asked))
+        questions.asked.clear()
 
     def mask(self, info: Any) -> bytes | None:
         """A mask that allows nothing is none, since a player must do something."""

@@ -153,9 +153,9 @@ class ContinuousDraw:
         return self._compare(operator.lt, other)
 
     def __gt__(self, other: Any) -> Any:
-        return (
-            not self < other if type(other) is float and other == other else self._compare(operator.gt, other)
-        )
+        if type(other) is float and len(self.terms) == 1 and (term := self.terms[0])[1] > 0:
+            return not term[0].is_below((other - self.shift) / term[1]) and other == other
+        return self._compare(operator.gt, other)
 
     # It is never equal to a given number.
     __le__, __ge__ = __lt__, __gt__

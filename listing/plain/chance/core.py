@@ -19,7 +19,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from pargym.listing.plain.chance.loops import LoopWatch, OpenLoops
-from pargym.listing.plain.signals import Abandon, raised, refuse, send, users_line
+from pargym.listing.plain.signals import Abandon, Restart, raised, refuse, send, users_line
 
 T = TypeVar("T")
 Options = Sequence[tuple[Any, float]]  # each outcome of a pick, with its probability, which is above 0
@@ -32,10 +32,8 @@ _FAINT = 1e-12  # A replay that is less likely than this waits, since it may be 
 _LONG_LOOP, _LONG_SCRIPT = 8, 24  # picks, from which there may be an endless tail
 _PICKS_BEFORE_ESTIMATE = 20_000
 _TICK = 256  # replays
+_FIRST_CHECK = 8.0  # replays of one call, before it is asked whether the rest are too many or too faint
 _DENSE = 100  # junctions
-
-_ROOT: list[Branch] = [((), 0, 1.0, ())]
-_chance_of = itemgetter(1)
 
 
 class Chance:
@@ -60,6 +58,8 @@ class Chance:
         self._loops = LoopWatch(self._at_loop_head)
         self._script: tuple[Any, ...] = ()
         self._open: OpenLoops = ()
+        self._expects_loops = False
+        self._begin_anew()
         self.picks, self.line = 0, ""  # of this replay: how many so far, and where the last was made
 
     @property
@@ -72,12 +72,11 @@ class Chance:
         Raises:
             TooManyReplays: It takes more than `most`.
         """
-        self._waiting: deque[Branch] = deque(_ROOT)
-        self._junctions: dict[Hashable, int] = {}
-        self._reach = [1.0]  # the probability of the first path to each junction
-        self._edges: list[tuple[int, int, float]] = []
-        self._new_picks, self._likeliest, self._has_joined = 0, 0.0, False
-        leaves, waiting, count, next_check = [], self._waiting, 0, float(_LONG_LOOP)
+        if self._waiting or self._junctions:
+            self._begin_anew()
+        self._new_picks, self._likeliest = 0, 0.0
+        leaves, waiting, count, next_check = [], self._waiting, 0, _FIRST_CHECK
+        waiting.append(((), 0, 1.0, ()))
         while waiting:
             self._script, self._junction, self._chance, self._open = waiting.popleft()
             try:
@@ -115,10 +114,18 @@ class Chance:
         possible = options(*args)
         if self.sampler is not None:
             return self.sampler.pick(possible)
-        value, chance = max(possible, key=_chance_of)
+        value, chance = possible[0]
+        for option in possible:
+            if option[1] > chance:
+                value, chance = option
         self._script = (*script, value)
         if len(possible) > 1:
-            loops = self._loops.around_pick()
+            loops = self._loops.around_pick() if at or self._expects_loops else ()
+            if (
+                loops and not self._expects_loops
+            ):  # A loop shows by a second pick. Watch the first from now on.
+                self._expects_loops = True
+                send(Restart())
             is_faint = self._picks_made > 0 and self._reach[self._junction] * self._chance < _FAINT
             for other, share in possible:
                 if is_faint or other is not value:
@@ -139,10 +146,13 @@ class Chance:
         """Let the block list other calls between two replays of this one, with no ticks."""
         before = dict(vars(self))
         self.on_tick = lambda: None
+        self._begin_anew()
         try:
             yield
         finally:
-            vars(self).update(before, replays=self.replays, notes_lines=self.notes_lines)
+            vars(self).update(
+                before, replays=self.replays, notes_lines=self.notes_lines, _expects_loops=self._expects_loops
+            )
 
     def require_few(self, count: float) -> None:
         """Refuse a call that takes at least so many replays, if that passes the limit."""
@@ -151,6 +161,13 @@ class Chance:
                 f"the draws {users_line()} have about {count:.2g} outcomes or more, and max_replays is "
                 f"{self.max_replays:,}; draw less at once, such as each card only when it is dealt"
             )
+
+    def _begin_anew(self) -> None:
+        self._waiting: deque[Branch] = deque()
+        self._junctions: dict[Hashable, int] = {}
+        self._reach = [1.0]  # the probability of the first path to each junction
+        self._edges: list[tuple[int, int, float]] = []
+        self._has_joined = False
 
     def _replay_once(self, call: Callable[[], T]) -> T:
         self.replays += 1

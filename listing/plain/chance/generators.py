@@ -154,7 +154,7 @@ def _stand_in_class(real: type, adapter: type, make_real: Callable[[Any], Any]) 
         def method(self: StandIn, *args: Any, **options: Any) -> Any:
             desk = self._desk  # The usual case comes first, since it runs at every draw.
             if listed and self._adapter and not self._seeded and desk.chance and get_ident() == desk.thread:
-                return listed(self._adapter, *args, **options)
+                return listed(self._adapter, *args, **options) if args or options else listed(self._adapter)
             return self._method(name)(*args, **options)
 
         method.__name__ = name

@@ -35,7 +35,8 @@ class PlayCheck:
         self._has_noise = stepper.has_noise
         self._starts: dict[Label, Belief] = defaultdict(dict)
         for node, chance, _ in self._graph.starts:
-            self._starts[self._graph.labels[node]][node] = chance
+            own = self._starts[self._graph.labels[node]]
+            own[node] = own.get(node, 0) + chance
         self._first_labels: Counter[Label] = Counter()
 
     def run(self, env: Any) -> None:

@@ -134,18 +134,17 @@ class Memory:
 
     def key(self, is_start: bool) -> tuple[Any, ...]:
         """Equal for two states that differ only in what is never read."""
-        values = [holder.get(name, MISSING) for holder, name, _ in self.state_places]
-        if ATOMS.issuperset(map(type, values)):
-            for holder, name, slot in self._unread:
-                value = holder.get(name)
-                if slot.role is Role.COUNTER:
-                    if is_start or value is not slot.usual:
-                        break
-                elif value is not slot.usual and type(value) not in _PLAIN:
-                    break
-            else:
-                return (*values, ())
-        return _StateWalk(self, is_start, None).of_env()
+        values = []
+        for holder, name, _ in self.state_places:
+            if type(value := holder.get(name, MISSING)) not in ATOMS:
+                return _StateWalk(self, is_start, None).of_env()
+            values.append(value)
+        for holder, name, slot in self._unread:
+            value = holder.get(name)
+            is_usual = value is slot.usual and not is_start
+            if not is_usual and (slot.role is Role.COUNTER or type(value) not in _PLAIN):
+                return _StateWalk(self, is_start, None).of_env()
+        return (*values, ())
 
     def save(self, is_start: bool) -> Snapshot:
         """The state now, with a marker for each value that is never read."""
