@@ -103,6 +103,7 @@ class EnvEpisode:
     """It takes a new env, so that no wrapper carries anything over from another episode."""
 
     def __init__(self, env: Env, source: EnvSource, player: Player, seed: int, position: Any) -> None:
+        source.reseed(env, seed)
         *outer, base = layers(env)
         if source.game and outer:  # a game's own rewards and actions are those beneath every wrapper
             self.log = outer[-1].env = MoveLog(base, source, position)

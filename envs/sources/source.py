@@ -12,8 +12,9 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
 from pargym.envs.single import GameEnv
-from pargym.envs.sources.copies import Copier
+from pargym.envs.sources.copies import Copier, discarding
 from pargym.envs.sources.interface import check_interface, is_single_env
+from pargym.envs.sources.reseeding import own_generators, reseed
 from pargym.envs.sources.wrappers import (
     Env,
     Wrapper,
@@ -114,6 +115,19 @@ class EnvSource:
         options: Any = self.game.options() | {"observation": encoding or self.game.observation}
         # The render mode costs nothing until a wrapper asks for a frame.
         return gym.make(self.id, disable_env_checker=True, render_mode="rgb_array", **options)
+
+    def reseed(self, env: Env, seed: int) -> None:
+        """Let an episode's seed decide all the luck of one of its envs, before that is reset."""
+        if self._own_generators is not None:
+            reseed(env, self._own_generators, seed)
+
+    @cached_property
+    def _own_generators(self) -> list[tuple[str, ...]] | None:
+        """None where `reset` is known to seed everything."""
+        if self.game or self.is_reusable:
+            return None
+        with discarding(self.make()) as twin:
+            return own_generators(self.sample, twin)
 
     def wrapper_names(self) -> list[str]:
         """What stands between the env and the policies, outermost first."""

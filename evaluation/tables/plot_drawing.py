@@ -15,6 +15,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pargym.evaluation.reports.plot_style import PAPER_STYLE
 from pargym.evaluation.tables.plot_layouts import Layout
 from pargym.tabular.mdp import Matrix
 from pargym.types import Array
@@ -52,6 +53,11 @@ def draw(policy: PolicyMap, layout: Layout) -> Figure:
 
 class NotebookFigure(Figure):
     """A notebook shows a plain figure only once pyplot has been imported."""
+
+    def draw(self, renderer: Any) -> None:
+        """Ticks are made as it is drawn, and a name with dollar signs on one must stay text then too."""
+        with mpl.rc_context(PAPER_STYLE):
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
         self.savefig(picture := io.BytesIO(), format="png")

@@ -7,6 +7,7 @@ from typing import Any
 
 from pargym.listing.plain.signals import Refusal, raised, refuse
 from pargym.listing.plain.state.memory import Snapshot
+from pargym.listing.plain.state.values import MISSING
 from pargym.listing.plain.stepper import Leaves, Stepper
 from pargym.tabular import graph as graphs
 from pargym.tabular.bisimulation import bisimilar_groups, signature
@@ -140,7 +141,11 @@ class StateSearch:
     def _refuse_leftovers(self, how: str) -> None:
         places = self._stepper.memory.places
         keys = self._stepper.leftovers
-        varied = [place for k, place in enumerate(places) if len({key[k] for key in keys}) > 1]
+        varied = [
+            place
+            for k, place in enumerate(places)
+            if len({key[k] for key in keys if key[k] is not MISSING}) > 1
+        ]
         names = [place.slot.label for place in [each for each in places if each.slot.is_carried] or varied]
         refuse(
             f"state outlives reset ({', '.join(names[:3]) or 'outside the env'}), and {how}; "

@@ -110,3 +110,29 @@ def corridor(**methods):
 
 def limited(make, steps):
     return lambda: gym.wrappers.TimeLimit(make(), steps)
+
+
+def setting(**values):
+    """A method that sets each attribute to a function of the env."""
+
+    def method(env, *_):
+        for name, value in [(name, value(env)) for name, value in values.items()]:
+            setattr(env, name, value)
+
+    return method
+
+
+def bet(pays, actions=1):
+    """An env of one step, whose reward is a function of the env."""
+
+    class Bet(gym.Env):
+        observation_space, action_space = spaces.Discrete(1), spaces.Discrete(actions)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return 0, {}
+
+        def step(self, action):
+            return 0, pays(self), True, False, {}
+
+    return Bet

@@ -5,6 +5,8 @@ leaves a script for each of the others. So the scripts form a tree, except that 
 the head of a loop are joined. Those *junctions* make a Markov chain, which is solved for their weights.
 """
 
+import bisect
+import itertools
 import math
 import random
 from collections import deque
@@ -19,7 +21,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from pargym.listing.plain.chance.loops import LoopWatch, OpenLoops
-from pargym.listing.plain.signals import Abandon, Restart, raised, refuse, send, users_line
+from pargym.listing.plain.signals import Abandon, raised, refuse, send, users_line
 
 T = TypeVar("T")
 Options = Sequence[tuple[Any, float]]  # each outcome of a pick, with its probability, which is above 0
@@ -33,6 +35,8 @@ _LONG_LOOP, _LONG_SCRIPT = 8, 24  # picks, from which there may be an endless ta
 _PICKS_BEFORE_ESTIMATE = 20_000
 _TICK = 256  # replays
 _FIRST_CHECK = 8.0  # replays of one call, before it is asked whether the rest are too many or too faint
+_LONGEST_SAMPLE = 30_000  # picks
+_ENDLESS = "one of its loops draws for ever, since no outcome ends it"
 _DENSE = 100  # junctions
 
 
@@ -58,7 +62,6 @@ class Chance:
         self._loops = LoopWatch(self._at_loop_head)
         self._script: tuple[Any, ...] = ()
         self._open: OpenLoops = ()
-        self._expects_loops = False
         self._begin_anew()
         self.picks, self.line = 0, ""  # of this replay: how many so far, and where the last was made
 
@@ -100,7 +103,7 @@ class Chance:
         weights = self._weights()
         total = sum(weights[junction] * chance for _, junction, chance in leaves)
         if not total > 0.5:
-            refuse("one of its loops draws for ever, since no outcome ends it")
+            refuse(_ENDLESS)
         return [(result, weights[junction] * chance / total) for result, junction, chance in leaves]
 
     def pick(self, options: Callable[..., Options], *args: Any) -> Any:
@@ -113,6 +116,8 @@ class Chance:
             return script[at]
         possible = options(*args)
         if self.sampler is not None:
+            if at > _LONGEST_SAMPLE:
+                refuse(_ENDLESS)
             return self.sampler.pick(possible)
         value, chance = possible[0]
         for option in possible:
@@ -120,12 +125,8 @@ class Chance:
                 value, chance = option
         self._script = (*script, value)
         if len(possible) > 1:
-            loops = self._loops.around_pick() if at or self._expects_loops else ()
-            if (
-                loops and not self._expects_loops
-            ):  # A loop shows by a second pick. Watch the first from now on.
-                self._expects_loops = True
-                send(Restart())
+            # A loop shows by a second pick, so code that has none is spared the search.
+            loops = self._loops.around_pick() if at or self._loops.drawing else ()
             is_faint = self._picks_made > 0 and self._reach[self._junction] * self._chance < _FAINT
             for other, share in possible:
                 if is_faint or other is not value:
@@ -150,9 +151,7 @@ class Chance:
         try:
             yield
         finally:
-            vars(self).update(
-                before, replays=self.replays, notes_lines=self.notes_lines, _expects_loops=self._expects_loops
-            )
+            vars(self).update(before, replays=self.replays, notes_lines=self.notes_lines)
 
     def require_few(self, count: float) -> None:
         """Refuse a call that takes at least so many replays, if that passes the limit."""
@@ -263,8 +262,8 @@ class Sampler:
         return number
 
     def pick(self, options: Options) -> Any:
-        ends = np.cumsum([chance for _, chance in options])
-        taken = min(int(ends.searchsorted(self.fraction() * ends[-1])), len(options) - 1)
+        ends = list(itertools.accumulate(chance for _, chance in options))
+        taken = min(bisect.bisect(ends, self.fraction() * ends[-1]), len(options) - 1)
         near = {(taken + shift) % len(options) for shift in (-1, 1, len(options) // 2)} - {taken}
         self.others[-1] = [(ends[k] - options[k][1] / 2) / ends[-1] for k in sorted(near)]
         return options[taken][0]

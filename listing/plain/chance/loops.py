@@ -15,25 +15,36 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from pargym.listing.plain.signals import REPLAY, Abandon, callers, is_ours, send
+from pargym.listing.plain.signals import REPLAY, Abandon, Restart, callers, is_ours, send
 
 _PATIENCE = 3000  # passes, after which a loop that has joined no replays is not worth tracing
-_GATHERING = {"LIST_APPEND", "SET_ADD", "MAP_ADD"}  # A comprehension keeps its results on the stack.
+_GATHERING = {"LIST_APPEND", "SET_ADD", "MAP_ADD"}
 _RETURNS = [["RETURN_VALUE"], ["POP_TOP", "RETURN_CONST"], ["POP_TOP", "LOAD_CONST", "RETURN_VALUE"]]
 
 
 class Loop(NamedTuple):
-    """Offsets in the bytecode. `body` comes after a `for` loop has fetched its item. In others it is 0."""
+    """Offsets in the bytecode.
+
+    Attributes:
+        body: Where a `for` loop has fetched its item. In others it is 0.
+        code: The id of the code.
+        gathers: Whether it is a comprehension, which keeps its results on the stack.
+    """
 
     head: int
     body: int
     last: int
-    code: int  # the id of the code
+    code: int
+    gathers: bool = False
+
+    def holds(self, offset: int) -> bool:
+        return self.head <= offset <= self.last
 
 
+_CALL = Loop(-2, 0, sys.maxsize, 0)  # one call of a function, which no replay comes back to
 _RECURSION = Loop(-1, 0, sys.maxsize, 0)  # A function that ends by calling itself is a loop too.
 
-Runs = dict[Loop, tuple[int, int]]  # each loop's run, by a number of its own, and its passes so far
+Runs = dict[Loop, tuple[Hashable, int]]  # a key for each loop's run, and its passes so far
 OpenLoops = tuple[tuple[int, Runs], ...]  # by the frame's place among the callers
 
 _has_loops: dict[int, tuple[bool, CodeType]] = {}  # with the code, so that its id stays its own
@@ -50,6 +61,7 @@ class LoopWatch:
         self._runs: dict[FrameType, Runs] = {}
         self._passes: Counter[Loop] = Counter()  # of each loop in which no replay has joined another
         self._joining: set[Loop] = set()
+        self.drawing: set[Loop] = set()  # the loops in which a pick has been seen
         self._before: Any = None
         self._has_picked = False
         self.is_watching = False
@@ -58,23 +70,22 @@ class LoopWatch:
         """Watch the loops that the code is in now. `resume` takes what this returns."""
         if not _may_be_in_a_loop():
             return ()
-        found = []
+        found, count = [], len(self.drawing)
         for place, frame in enumerate(callers()):
-            loops = [
-                loop
-                for loop in _loops_of(frame.f_code)
-                if loop.head <= frame.f_lasti <= loop.last
-                and (self._passes[loop] < _PATIENCE or loop in self._joining)
-            ]
+            loops = [loop for loop in _loops_of(frame.f_code) if self._is_worth_watching(loop)]
+            around = [loop for loop in loops if loop.holds(frame.f_lasti)]
+            self.drawing.update(around)
             if _is_tail_call(frame):
-                loops.append(_RECURSION)
-            if loops:
+                around.append(_RECURSION)
+            if around or any(loop in self.drawing and not loop.body for loop in loops):
                 runs = self._watch(frame)
-                for loop in loops:
+                for loop in (_CALL, *around):
                     # An iterator that draws has a state of its own, so its passes cannot be compared.
                     if loop not in runs or frame.f_lasti < loop.body:
-                        runs[loop] = next(self._numbers), 0
+                        runs[loop] = self._run_of(loop, frame, runs), 0
                 found.append((place, dict(runs)))
+        if len(self.drawing) > count:  # Earlier picks were not watched for this loop.
+            send(Restart())
         return tuple(found)
 
     def resume(self, loops: OpenLoops) -> None:
@@ -87,6 +98,17 @@ class LoopWatch:
         sys.settrace(self._before)
         self._runs.clear()
         self.is_watching = False
+
+    def _is_worth_watching(self, loop: Loop) -> bool:
+        return not loop.gathers and (self._passes[loop] < _PATIENCE or loop in self._joining)
+
+    def _run_of(self, loop: Loop, frame: FrameType, runs: Runs) -> Hashable:
+        """A `while` loop adds nothing to the stack, so it is one run however a pass or a call came to it."""
+        if loop.body or loop.head < 0:
+            return next(self._numbers)
+        outer = [each for each in _loops_of(frame.f_code) if each.body and each.holds(loop.head)]
+        context = runs.get(outer[-1] if outer else _CALL)
+        return next(self._numbers) if context is None else (context, loop)
 
     def _watch(self, frame: FrameType) -> Runs:
         if not self.is_watching:
@@ -104,7 +126,7 @@ class LoopWatch:
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         runs, offset = self._runs.get(frame, {}), frame.f_lasti
         for loop in list(runs) if event == "line" else ():
-            if not loop.head <= offset <= loop.last:
+            if not loop.holds(offset):
                 del runs[loop]
             elif offset == loop.head:
                 run, passes = runs[loop]
@@ -137,6 +159,7 @@ def _may_be_in_a_loop() -> bool:
 
 @cache
 def _loops_of(code: CodeType) -> tuple[Loop, ...]:
+    """Outer ones come first."""
     if code.co_flags & inspect.CO_GENERATOR:  # What it has yielded is gathered out of sight.
         return ()
     instructions, ends = list(dis.get_instructions(code)), {}
@@ -148,11 +171,9 @@ def _loops_of(code: CodeType) -> tuple[Loop, ...]:
         inside = [
             each for each in instructions if head <= each.offset <= last and each.opname != "EXTENDED_ARG"
         ]
-        if _GATHERING.isdisjoint(each.opname for each in inside):
-            loops.append(
-                Loop(head, inside[1].offset if inside[0].opname == "FOR_ITER" else 0, last, id(code))
-            )
-    return tuple(loops)
+        body = inside[1].offset if inside[0].opname == "FOR_ITER" else 0
+        loops.append(Loop(head, body, last, id(code), any(each.opname in _GATHERING for each in inside)))
+    return tuple(sorted(loops))
 
 
 def _is_tail_call(frame: FrameType) -> bool:

@@ -133,7 +133,7 @@ class RandomStateDraws(_NumpyDraws):
 
     def random_integers(self, low: Any, high: Any = None, size: Any = None) -> Any:
         low, high = (1, low) if high is None else (low, high)
-        return self._integers(low, high, size, int, endpoint=True)
+        return self._integers(low, high, size, np.int64, endpoint=True)
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         if np.ndim(a) > 1:

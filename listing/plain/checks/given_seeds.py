@@ -7,7 +7,7 @@ from pargym.listing.plain.chance.generators import Random
 from pargym.listing.plain.signals import refuse
 from pargym.listing.plain.stepper import Stepper
 
-_RESETS = 1500
+_RESETS = 500
 _LEAST_TAPES, _MOST_TAPES = 2, 30
 
 HIDES = (

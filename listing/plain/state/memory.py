@@ -160,7 +160,7 @@ class Memory:
             if slot.is_carried:
                 key.append(_StateWalk(self, None, None).key(value))
             else:
-                key.append(value if issubclass(type(value), _SINGLETONS) else 0)
+                key.append(value if issubclass(type(value), _SINGLETONS) else "")
         return tuple(key)
 
     def save_leftovers(self) -> Snapshot:
@@ -258,14 +258,16 @@ class _StateWalk(Walk):
         keys, rest = {}, []
         for holder, places in self._memory._by_holder:
             content: dict[str, Any] = {}
+            first = len(self.records or ())
             for _, name, slot in places:
                 content[name], key = self._attribute(slot, holder, name)
                 if slot.role is Role.STATE:
                     keys[slot] = key
                 elif key is not _UNREAD:
                     rest.append((slot, key))
-            is_plain = type(holder) is dict and Missing not in map(type, content.values())
-            self._record(dict.update if is_plain else put_some, holder, content)
+            if self.records is not None:  # It comes before any record that puts a copy in a value's place.
+                is_plain = type(holder) is dict and Missing not in map(type, content.values())
+                self.records.insert(first, (dict.update if is_plain else put_some, holder, content))
         for slot, value in self._replaced:
             self._note_sharing(slot, value)
         return (*(keys[place.slot] for place in self._memory.state_places), tuple(rest))

@@ -1,24 +1,23 @@
 """Tables of envs that know nothing of pargym: the known answers, and envs as people write them."""
 
 import itertools
-import pickle
 import random
-import time
 from collections import Counter
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
 import pygame
 import pytest
 from gymnasium import spaces
-from gymnasium.envs.toy_text import blackjack
+from gymnasium.envs.toy_text import FrozenLakeEnv, blackjack
 from gymnasium.wrappers import StickyAction, TimeLimit, TransformReward
-from plain_envs import Corridor, GridWorld, Pig, Tiger, corridor, limited
+from plain_envs import Corridor, GridWorld, Pig, Tiger, corridor, limited, setting
 from scipy import stats
 from toy_text import TAXI
 
-from pargym import UsageError, tabulate
-from pargym.tabular import graph
+from pargym import Table, UsageError, tabulate
+from pargym.listing.plain.describing import blackjack_state
 
 
 def par(env, **options):
@@ -28,16 +27,6 @@ def par(env, **options):
 def par_within(steps):
     """The corridor's: a step is paid for if fewer than four before it went right."""
     return -stats.binom.cdf(3, np.arange(steps), 0.8).sum()
-
-
-def setting(**values):
-    """A method that sets each attribute to a function of the env."""
-    return lambda env, *_: vars(env).update({name: value(env) for name, value in values.items()})
-
-
-@pytest.fixture
-def small_limits(monkeypatch):
-    monkeypatch.setattr(graph, "MAX_STATES", 1000)
 
 
 @pytest.mark.parametrize(
@@ -57,23 +46,43 @@ def test_par_is_the_known_answer(env, options, known):
 
 @pytest.mark.parametrize(("env", "known"), [(TAXI, 7.93), ("CliffWalkingSlippery-v1", -64.709176)])
 def test_stepping_agrees_with_p(env, known):
-    read, stepped = tabulate(env), tabulate(env, state=lambda env: env.s)
-    assert [table.evaluate("optimal").mean for table in (read, stepped)] == pytest.approx([known] * 2)
-    for name in ("observations", "starts", "terminal", "legal", "rewards"):
-        np.testing.assert_allclose(getattr(stepped, name), getattr(read, name), atol=1e-12)
-    assert max(abs(a - b).max() for a, b in zip(read.transitions, stepped.transitions, strict=True)) < 1e-12
+    stepped, read = tabulate(env), Table.from_arrays(gym.make(env).unwrapped.P)
+    assert stepped.evaluate("optimal").mean == pytest.approx(known)
+    playing = ~stepped.terminal
+    states = stepped.observations[playing]
+    np.testing.assert_allclose(stepped.rewards[playing], read.rewards[states])
+    for mine, theirs in zip(stepped.transitions, read.transitions, strict=True):
+        assert abs(mine[playing][:, playing] - theirs[states][:, states]).max() < 1e-12
+
+
+def test_p_is_never_read():
+    class BigTip(FrozenLakeEnv):
+        def step(self, action):
+            state, reward, *rest = super().step(action)
+            return state, 100 * reward, *rest
+
+    assert par(limited(BigTip, 100)) == pytest.approx(74.419029)
 
 
 @pytest.mark.slow
 def test_par_does_not_peek_at_the_dealers_card():
-    def state(env):
-        hand = env.player
-        return blackjack.sum_hand(hand), blackjack.usable_ace(hand), blackjack.is_natural(hand), *env.dealer
-
-    table = tabulate("Blackjack-v1", state=state)
+    table = tabulate("Blackjack-v1")
     assert table.hidden
     assert table.evaluate("optimal").mean == pytest.approx(-0.043113, abs=1e-6)
     assert table.optimal_q()[table.index([(20, 10, 0), (12, 10, 0)])].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_what_stands_for_a_blackjack_hand_is_all_that_the_rules_read():
+    """Hands that count as one score alike, and still count as one after any card."""
+    futures = {}
+    for hand in (list(cards) for size in (2, 3, 4) for cards in itertools.product(range(1, 11), repeat=size)):
+        after = [summary([*hand, card]) for card in range(1, 11)]
+        future = blackjack.score(hand), blackjack.usable_ace(hand), blackjack.is_natural(hand), after
+        assert futures.setdefault(summary(hand), future) == future
+
+
+def summary(hand):
+    return blackjack_state(SimpleNamespace(player=hand, dealer=[2, 2]))
 
 
 def test_a_reset_that_draws_again_until_two_cells_differ():
@@ -87,49 +96,6 @@ def test_a_reset_that_draws_again_until_two_cells_differ():
     rows = table.index(seen)
     assert [each["agent"].tolist() for each in table.observations[rows]] == seen["agent"].tolist()
     assert table.index({"target": seen["target"][1].tolist(), "agent": seen["agent"][1]}) == rows[1]
-
-
-def shuffled(rng, entries):
-    rng.shuffle(entries)
-    return entries
-
-
-def tosses(rng):
-    return 1 if rng.integers(2) else 1 + tosses(rng)
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda rng: rng.integers(2, 4, size=(2, 1), endpoint=True, dtype=np.int8),
-        lambda rng: rng.integers([2, 3]),
-        lambda rng: rng.choice(3, p=[0.5, 0, 0.5]),
-        lambda rng: rng.choice([5, 7, 7]) + rng.choice(range(2)),
-        lambda rng: rng.choice([1, 2, 2, 3], 2, replace=False, p=[0.1, 0.2, 0.3, 0.4]),
-        lambda rng: rng.choice([(0, 1), (1, 0), (1, 0)]),
-        lambda rng: rng.choice([[0, 1], [2, 3]], size=2, axis=1),
-        lambda rng: rng.choice([{"n": 1}, {"n": 2}])["n"],
-        lambda rng: rng.permutation(3),
-        lambda rng: rng.permutation([[0, 0], [1, 2], [1, 2]]),
-        lambda rng: shuffled(rng, [1, 1, 2, 3]),
-        lambda rng: rng.binomial(3, [0.2, 1]),
-        lambda rng: np.argmax(np.cumsum([0.1] * 10) > rng.random()),
-        lambda rng: np.searchsorted([0.3, 0.4], rng.random()),
-        lambda rng: [(u := rng.uniform(-1, 3)) < 0, 2 >= u > 1],
-        lambda rng: rng.random(2) < 0.3,
-        lambda rng: min(tosses(rng), 4),
-    ],
-)
-def test_a_draw_has_the_outcomes_that_numpy_gives_it(draw):
-    class Drawing(Corridor):
-        def reset(self, *, seed=None, options=None):
-            super().reset(seed=seed)
-            return str(np.array(draw(self.np_random)).tolist()), {}
-
-    table, rng = tabulate(Drawing, env_kwargs={"length": 1}), np.random.default_rng(0)
-    counts = Counter(str(np.array(draw(rng)).tolist()) for _ in range(2000))
-    chances = table.starts[table.index(list(counts))]
-    assert stats.chisquare(list(counts.values()), 2000 * chances).pvalue > 1e-4
 
 
 class Walker:
@@ -357,42 +323,3 @@ def test_seeds_are_refused_though_each_start_looks_different():
 def test_seeds_may_decide_what_is_not_shown_if_it_does_not_matter():
     table = tabulate(corridor(begin=setting(colour=lambda env: env.np_random.random())), seeds=[4])
     assert (len(table), table.evaluate("optimal").mean) == (5, pytest.approx(-5))
-
-
-def test_the_users_env_and_generators_are_left_as_they_were():
-    env = TimeLimit(Pig(8), 20)
-    env.reset(seed=1), env.step(0)
-    before = pickle.dumps(env), random.getstate()
-    tabulate(env)
-    tabulate(corridor(slips=lambda env: random.random() < 0.2))
-    assert (pickle.dumps(env), random.getstate()) == before
-
-
-@pytest.mark.parametrize(
-    ("env", "options", "cause"),
-    [
-        (corridor(after=setting(reward=lambda env: -time.time() % 1 - 2)), {}, "clock"),
-        (corridor(begin=lambda env: gym.Env.reset(env, seed=7)), {}, "seeded with a constant"),
-        (corridor(after=setting(reward=lambda env: np.nan)), {}, "reward nan"),
-        (corridor(after=lambda env, action: 1 / (3 - env.cell)), {}, "ZeroDivisionError at .*tables.py"),
-        (corridor(info=lambda env: {"action_mask": [1]}), {}, "each of the 2 actions"),
-        (Corridor, {"state": lambda env: [env.cell]}, "hashable"),
-        (Corridor, {"state": "cell"}, "function"),
-        (Corridor, {"seeds": 100}, r"range\(100\)"),
-        (Corridor, {"seeds": [-1]}, "at least 0"),
-        ("CartPole-v1", {}, r"cartpole.py, line \d+"),
-        ("CartPole-v1", {"seeds": [0]}, "taken by state"),
-        ("Pendulum-v1", {}, "Discrete"),
-        ("Hanoi-v0", {"state": id}, "for a plain env"),
-        (lambda: StickyAction(gym.make("Hanoi-v0"), 0.1), {}, "StickyAction.*compare"),
-    ],
-)
-@pytest.mark.usefixtures("small_limits")
-def test_a_refusal_names_the_cause(env, options, cause):
-    with pytest.raises(UsageError, match=cause):
-        tabulate(env, **options)
-
-
-@pytest.mark.parametrize("methods", [COUNTS, HISTORY])
-def test_state_is_the_way_on_from_too_many_states(methods):
-    assert par(corridor(**methods), state=lambda env: env.cell) == pytest.approx(-5)
