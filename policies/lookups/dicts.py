@@ -73,6 +73,11 @@ class ActionDict:
     @classmethod
     def of(cls, given: Any, domain: Domain) -> "ActionDict":
         entries = _by_key(mapping := as_mapping(given), domain.key_length)
+        if not entries and _by_key(mapping, domain.key_length + 1):
+            raise UsageError(
+                "its keys have one number more than an observation; if they are (observation, action) pairs "
+                "with action values, give pargym.greedy(values)"
+            )
         _require_an_observation(mapping, entries, domain)
         return cls(entries, domain.actions)
 

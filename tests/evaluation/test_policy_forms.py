@@ -192,6 +192,7 @@ def test_greedy_plays_a_games_table_in_the_form_of_its_keys(observation):
         ("FrozenLake-v1", {0: 1}, r"Policy\(actions\)"),
         ("FrozenLake-v1", {"0": 1}, r"Policy\(actions\)"),
         ("FrozenLake-v1", [1] * 16, r"Policy\(actions\)"),
+        ("FrozenLake-v1", Policy({(0, 1): 0.5}), "pairs.*greedy"),
         ("FrozenLake-v1", Policy({1: 1}), "no action for the observation 0"),
         ("FrozenLake-v1", Policy({0: 1.0}), "not an action"),
         ("FrozenLake-v1", Policy(np.full(16, 4)), "not an action"),

@@ -71,7 +71,7 @@ def ending_notes(model: Model, endings: list[Ending], par: Play | None, random: 
             f"Par never ends at {_where(model, best)}, where the last reward is highest. It mostly ends at "
             f"{_where(model, usual)}. If the first is the goal, it is out of reach, or not worth the way."
         )
-    goal = _goal(endings, par)
+    goal = _goal(endings, par) if len(endings) <= _SHOWN else None  # Among many, none stands out.
     if random is None or not np.isfinite(random.length):
         return notes
     chance, pars_chance = (_chance(play, goal) if goal else play.ends for play in (random, par))
