@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import gymnasium as gym
 import torch
 
 import pargym
@@ -68,8 +69,9 @@ def trained(game: Game, steps: int, seed: int) -> tuple[Any, float]:
 def baseline(game: Game, steps: int, seed: int) -> Any:
     task: Any = SimpleNamespace(
         steps=steps,
+        make=lambda: gym.make(game.id, **game.options()),
         make_vec_env=lambda count: pargym.make_vec_env(game, n_envs=count),
-        callback=lambda: None,
+        callback=lambda **_: None,
     )
     return maskable_ppo(task, 1000 * seed)  # it gives its envs consecutive seeds, which runs must not share
 
