@@ -22,7 +22,7 @@ strength: install ## Train three games for ten minutes on three seeds, and print
 	$(TEN_MINUTES) Slide2048 --out runs/strength/slide2048
 	$(PYTHON) tools/report_agents.py runs/strength build/strength.png
 
-short-runs: install ## Train on short budgets beside the maskable-ppo baseline, and print the docs' table (40 minutes)
+short-runs: install ## Train on short budgets beside the maskable-ppo baseline, and print the docs' table (45 minutes)
 	$(PYTHON) tools/short_runs.py runs/short-runs.json
 
 first-use: install ## Time the README's train, compare and watch from an empty cache
