@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from operator import attrgetter
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from pargym.errors import UsageError
 from pargym.randomness.global_rng import preserved_global_rng
 
-IMPORT_PATH = re.compile(r"(.+\.py|[^\W\d][\w.]*):[^\W\d][\w.]*")  # `file.py:name` or `module:name`
+IMPORT_PATH = re.compile(r"(.+\.(?i:py)|[^\W\d][\w.]*):[^\W\d][\w.]*")  # `file.py:name` or `module:name`
 
 
 @contextmanager
@@ -39,7 +39,7 @@ class ModuleLocation(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "ModuleLocation":
         """That of a `.py` file, or of a module in the working folder or an installed package."""
-        if not text.endswith(".py"):
+        if not text.lower().endswith(".py"):
             return cls(text, str(Path.cwd()))
         file = Path(text).resolve()
         return cls(_free_name(file), str(file.parent), str(file))
@@ -48,12 +48,12 @@ class ModuleLocation(NamedTuple):
         with on_path(self.folder):
             if self.file is None or self.module in sys.modules:
                 return import_module(self.module)
-            spec = spec_from_file_location(self.module, self.file)
+            loader = SourceFileLoader(self.module, self.file)
+            spec = spec_from_file_location(self.module, self.file, loader=loader)
             assert spec is not None
-            assert spec.loader is not None
             module = sys.modules[self.module] = module_from_spec(spec)
             try:
-                spec.loader.exec_module(module)
+                loader.exec_module(module)
             except BaseException:
                 del sys.modules[self.module]
                 raise

@@ -26,7 +26,6 @@ class FunctionPlayer(Player):
         """A function from a row to its action. It runs at every step, so all else is settled here."""
         function, space, wants_info = self.policy, now.action_space, "info" in self.parameters
         valid = range(space.start, space.start + space.n) if isinstance(space, spaces.Discrete) else ()
-        seeds = list(map(self.told_seed, now.seeds.tolist()))
         is_raw = self.normalize is None and not self.frame_stack
         observe = now.observation if is_raw else lambda row: row_of(self.observed(now, np.array([row])), 0)
 
@@ -34,7 +33,7 @@ class FunctionPlayer(Player):
             observation = observe(row)
             try:
                 if wants_info:
-                    info = now.info(row) | {"step": now.step, "seed": seeds[row]}
+                    info = now.info(row) | {"step": now.step, "seed": self.told_seed(now.seeds.item(row))}
                     action = function(observation, info=info)
                 else:
                     action = function(observation)

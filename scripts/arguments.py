@@ -72,7 +72,7 @@ def env_source(args: Namespace) -> "EnvSource":
 
     text: str = args.env
     is_game = find_game(text) is not None
-    if not is_game and text.endswith(".py"):
+    if not is_game and text.lower().endswith(".py"):
         raise UsageError(f"name the env's class or function after the file, as in {text}:MyEnv")
     if not is_game and (text.endswith(".npz") or is_saved_table(text)):
         if args.set:

@@ -82,6 +82,10 @@ def test_a_bonus_that_is_collected_in_a_loop(summary, goal, max_steps, gamma, re
     assert remark in text
 
 
+def test_a_par_that_never_ends_plays_every_step(summary):
+    assert "par 45.0000 0.0000 0% 30.0" in summary(tabulate(Hall(goal=-10, bonus=5), max_steps=30))
+
+
 def test_a_pit_that_is_cheaper_than_the_goal(summary):
     text = summary(tabulate(Hall(goal=1, pit=-1)))
     assert "5 1 0% 20% 0 -1 100% 80%" in text  # A gambler's ruin, from 1 of 5.

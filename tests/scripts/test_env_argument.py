@@ -42,6 +42,7 @@ gym.register("Corridor-v0", Corridor)
     [
         ("my work/queue.py", "my work/queue.py:Corridor", 2),  # a standard module has that name
         ("halls.py", "halls:make", 1),
+        ("HALLS.PY", "HALLS.PY:make", 1),
         ("halls.py", "halls:Corridor-v0", 1),
     ],
 )
