@@ -70,6 +70,10 @@ class Agent(StochasticPolicy):
         agent._playing = game
         return agent
 
+    def _change_of_env(self, source: Any) -> tuple[str, str] | None:
+        """The env that it trained in and an `EnvSource`'s, in words, if they differ and are not games."""
+        return None
+
     def set_random_seed(self, seed: int | None = None) -> None:
         """Seed the agent's sampling. Until then it draws from NumPy's global generator.
 

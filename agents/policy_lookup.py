@@ -8,7 +8,7 @@ from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from pargym.agents.storage.loading import check_settings, load_agent, located
+from pargym.agents.storage.loading import check_settings, load_agent, located, require_table_run
 from pargym.agents.storage.runs import find_runs
 from pargym.agents.storage.zip_agent import read_zip
 from pargym.envs.game import Game
@@ -144,7 +144,7 @@ def _loaded(command: str, settings: dict[str, Any], how: Policy, source: EnvSour
         check_settings(settings, list(_TYPED), command)
         return read_zip(path, source.id, source.game, how.normalize)
     if source.game is None:
-        raise UsageError(f"{command} is an agent for one of pargym's games, and {source.id} is not one")
+        require_table_run(command, source)
     return load_agent(command, env=source.game, **settings)
 
 

@@ -1,4 +1,4 @@
-.PHONY: agents strength short-runs first-use
+.PHONY: agents strength short-runs first-use table-envs
 
 # Finished runs are kept, so an interrupted `make` goes on where it was. Delete the folder to start anew.
 AGENT_RUNS ?= runs/agents
@@ -27,3 +27,6 @@ short-runs: install ## Train on short budgets beside the maskable-ppo baseline, 
 
 first-use: install ## Time the README's train, compare and watch from an empty cache
 	$(PYTHON) tools/time_first_use.py
+
+table-envs: install ## Time the tables' batch, train in four tables on three seeds, and print the docs' tables
+	$(PYTHON) tools/table_envs.py

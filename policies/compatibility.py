@@ -247,6 +247,8 @@ def _normalizes(env: Any) -> bool:
 
 
 def _option_notes(player: Player, source: EnvSource) -> list[str]:
+    if _is_agent(player) and (change := player.policy._change_of_env(source)):
+        return [f"{player.name} trained in {change[0]}, and plays here in {change[1]}."]
     if player.trained_on is None or source.game is None:
         return []
     then, now = player.trained_on.rule_options(), source.game.rule_options()

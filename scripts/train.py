@@ -1,19 +1,21 @@
 """`pargym train`."""
 
+import re
 import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from pargym.literals import parse_settings
-from pargym.registry import registration
+from pargym.registry import find_game, registration
 from pargym.scripts import arguments
 from pargym.shell import command_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_env(parser)
+    arguments.add_any_env(parser)
     parser.add_argument("--algo", metavar="A", help="maskable-ppo, ppo, dqn, or for 2048 ntuple")
     parser.add_argument("--steps", type=_steps, metavar="N", help="the run's total, such as 200000 or 2e5")
     parser.add_argument("--minutes", type=float, metavar="M", help="this call's time spent learning")
@@ -51,13 +53,17 @@ def run(args: Namespace) -> None:
     began = time.monotonic()
     from pargym.agents.training.train import run_folders, train
 
-    options = arguments.env_kwargs(args)
-    name = registration(args.env).short_name
+    env: Any
+    if find_game(args.env):  # It goes by its id, so that the preset fills in the options left open.
+        env, options, name = args.env, arguments.env_kwargs(args), registration(args.env).short_name
+    else:
+        env, options = arguments.env_source(args), None
+        name = re.sub(r"-v\d+$|[^\w-]", "", env.id.rpartition("/")[2]).lower() or "env"
     out = Path(args.out) if args.out is not None else _default_folder(name, args.resume)
     seed = args.seed[0] if args.seed and len(args.seed) == 1 else args.seed
     try:
         train(
-            args.env,
+            env,
             algo=args.algo,
             steps=args.steps,
             minutes=args.minutes,
@@ -95,7 +101,7 @@ def _default_folder(name: str, resume: bool) -> Path:
 
 def _summarise(folder: Path) -> None:
     from pargym.agents.storage.runs import Run
-    from pargym.agents.training.session import brief
+    from pargym.agents.training.session import brief, exactness
 
     run = Run.read(folder)
     figures = [] if run.best_return is None else [f"agent {brief(run.best_return)}"]
@@ -103,4 +109,5 @@ def _summarise(folder: Path) -> None:
         caveat = f" (from {run.estimated[name]} episodes)" if name in run.estimated else ""
         figures.append(f"{name} {brief(mean)}{caveat}")
     learnt = f"{run.steps:,} steps, {run.seconds:.0f} s of learning"
-    print(f"{folder}: {learnt}. Validation return: {', '.join(figures)}.")
+    what = f"Mean return ({exactness(run)})" if run.table else "Validation return"
+    print(f"{folder}: {learnt}. {what}: {', '.join(figures)}.")

@@ -123,6 +123,13 @@ class Actions:
         grid, axes = legal.reshape(*legal.shape[:-1], *sizes), range(-len(sizes), 0)
         return np.concatenate([grid.any(axis=tuple(set(axes) - {axis})) for axis in axes], axis=-1)
 
+    def as_masked(self, legal: Array) -> Array:
+        """What the masks of these rows allow. One for each part cannot forbid only some combinations."""
+        if not self.is_compound:
+            return legal
+        kinds, places = np.unique(legal, axis=0, return_inverse=True)
+        return np.array([self.legal(mask) for mask in self.mask(kinds)])[places.ravel()]
+
     @cached_property
     def _axes(self) -> list[Axis]:
         return axes_of(self.space) or []

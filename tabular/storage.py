@@ -1,5 +1,6 @@
 """A model's file: a zip of NumPy arrays, one of which is a header in JSON. Nothing in it is a pickle."""
 
+import hashlib
 import json
 import zipfile
 import zlib
@@ -69,6 +70,18 @@ def load_model(path: PathLike) -> Model:
         fields = json.loads(stored["header"].tobytes())
         check_format(path, fields["format"], FORMAT)
         return _model(msgspec.convert(fields, _Header), stored)
+
+
+def digest(model: Model) -> str:
+    """The same for two models that play alike, and number their states and observations alike."""
+    states, hashed = model.states, hashlib.blake2b(digest_size=16)
+    seen = [encode(model.observations[number]) for number in range(len(model.observations))]
+    spaces = list(map(encode_space, (model.observation_space, model.actions.space)))
+    hashed.update(json.dumps([seen, spaces, model.max_steps, model.final_step]).encode())
+    for array in (*(model.outcomes or ()), states.starts, states.terminal, states.legal, model.shown):
+        if array is not None:
+            hashed.update(array.astype(np.float32).tobytes())  # Platforms may round a chance differently.
+    return hashed.hexdigest()
 
 
 def is_saved_table(path: PathLike) -> bool:

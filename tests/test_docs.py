@@ -21,6 +21,7 @@ PAGES = [
         "docs/comparing.md",
         "docs/ground-truth.md",
         "docs/hanoi.md",
+        "docs/table-as-env.md",
         "docs/text.md",
         "docs/watching.md",
         "docs/slide2048.md",

@@ -54,7 +54,7 @@ class Network(BaseFeaturesExtractor):
         self.game = game
         self.encoder = make_encoder(encoder, game)
         widths = [self.encoder.size, *net_arch, self.features_dim]
-        self.layers = nn.ModuleList(_linear(*pair) for pair in pairwise(widths))
+        self.layers = nn.ModuleList(linear(*pair) for pair in pairwise(widths))
         *_, head = self.layers
         with torch.no_grad():
             head.get_parameter("weight")[:-1] *= 0.01  # every action starts out about equal
@@ -86,7 +86,7 @@ class Network(BaseFeaturesExtractor):
         return [torch.vstack([weight.T, bias]).detach().cpu().numpy() for weight, bias in pairs]
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
+def linear(inputs: int, outputs: int) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
     nn.init.orthogonal_(layer.weight, gain=nn.init.calculate_gain("relu"))
     nn.init.zeros_(layer.bias)

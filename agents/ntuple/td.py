@@ -6,16 +6,13 @@ carries a reward all the way back while the weights are still in the processor's
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from pargym.compiling import simd
 from pargym.compiling.bits import has_bit
 from pargym.compiling.decorators import inline, kernel
+from pargym.compiling.memory import fetch_soon
 from pargym.envs.slide2048 import fast, rules
 from pargym.solvers.slide2048.ntuple import NTupleNetwork
 from pargym.types import Array, Record, unsigned
@@ -29,21 +26,6 @@ _AHEAD = 3  # moves, between asking for the memory that a correction needs and u
 _GAME_OVER = -1
 _MEMORY = np.float32(0.997)  # old errors fade, so that a much-used weight can still follow a changing policy
 _NET, _GROSS = range(2)  # a weight's errors so far: their sum, and the sum of their sizes
-
-
-@intrinsic
-def _prefetch(_context: Any, address: Any) -> Any:
-    """Ask the processor to fetch this memory, without waiting for it."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(
-            prefetch, [builder.inttoptr(args[0], pointer), word(0), word(3), word(1)]
-        )  # read, keep, data
-
-    return types.void(types.uint64), emit
 
 
 @inline
@@ -96,7 +78,7 @@ def learner_for(size: int, features: int, is_small: bool) -> Callable[..., list[
     def prefetch(table: Array, width: int, indices: Array) -> None:
         """`table` has `width` floats for each index."""
         for feature in range(features):
-            _prefetch(table.ctypes.data + unsigned(indices[feature]) * unsigned(4 * width))
+            fetch_soon(table.ctypes.data + unsigned(indices[feature]) * unsigned(4 * width))
 
     @inline
     def total(weights: Array, indices: Array) -> float:

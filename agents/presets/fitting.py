@@ -36,7 +36,7 @@ def fitted(params: Entries, shortfall: float, kept: Collection[str]) -> Entries:
     new, root = dict(params), math.sqrt(shortfall)
 
     def divide(name: str, divisor: float, least: int) -> None:
-        if name not in kept:
+        if name in params and name not in kept:
             new[name] = min(params[name], max(round(params[name] / divisor), least))
 
     divide("validations", root, _MIN_VALIDATIONS)

@@ -17,6 +17,7 @@ from pargym.errors import UsageError, check_format
 from pargym.solvers.slide2048.ntuple import make_network, weight_count
 
 WEIGHTS = "weights.npz"
+LOGITS = "logits.npy"  # in their place, for a run in a table
 MODEL = "model.zip"
 
 NTUPLE_FORMAT = 1

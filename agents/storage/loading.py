@@ -4,15 +4,21 @@ import inspect
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pargym.agents.agent import Agent
+from pargym.agents.networks.table_agent import TableAgent
 from pargym.agents.pretrained import load_pretrained
 from pargym.agents.storage import zoo_runs
-from pargym.agents.storage.checkpoints import loader_for
+from pargym.agents.storage.checkpoints import LOGITS, loader_for
 from pargym.agents.storage.runs import Run, find_runs, is_run, reading
 from pargym.agents.storage.zip_agent import ZipAgent, read_zip
-from pargym.envs.lookup import make_game
+from pargym.envs.game import Game
+from pargym.envs.sources.source import EnvSource, game_or_source
 from pargym.errors import UsageError
 from pargym.files import PathLike
+from pargym.policies.compatibility import fit
+from pargym.policies.settings import Policy
 
 
 def load_agent(source: PathLike, *, env: Any = None, seed: int | None = None, **settings: Any) -> Agent:
@@ -23,7 +29,7 @@ def load_agent(source: PathLike, *, env: Any = None, seed: int | None = None, **
     Args:
         source: A run folder (for its best checkpoint), a Stable-Baselines3 `.zip`, an RL Zoo's run folder
             (for its last `.zip`), or `"pretrained"`.
-        env: The game to play: an id, or an env. All but a run folder of pargym's need it.
+        env: What it is to play: an id, or an env. All but a run folder of pargym's need it.
         seed: Seeds the agent's sampling. Without it, the agent draws from NumPy's global generator.
         **settings: `env_kwargs` for an id's options, `depth` for an n-tuple agent, and for a `.zip`,
             `normalize`: the `VecNormalize` that it trained behind, its saved file, or False for none.
@@ -34,8 +40,11 @@ def load_agent(source: PathLike, *, env: Any = None, seed: int | None = None, **
     Raises:
         UsageError: The source is missing or damaged, or the agent does not fit `env`.
     """
-    game = None if env is None else make_game(env, settings.pop("env_kwargs", None))
+    where = None if env is None else game_or_source(env, settings.pop("env_kwargs", None))
+    game = where if isinstance(where, Game) else None
     path = None if source == "pretrained" else located(Path(source))
+    if isinstance(where, EnvSource):
+        require_table_run(source, where)
     if path is not None and path.is_dir():
         agent = _load_run(path, settings)
     elif game is None:
@@ -47,9 +56,17 @@ def load_agent(source: PathLike, *, env: Any = None, seed: int | None = None, **
             if path is None
             else ZipAgent(read_zip(path, game.id, game, **settings), game)
         )
+    if isinstance(where, EnvSource):
+        fit(agent, Policy(agent), where, str(source))  # It refuses other spaces.
     agent = agent if game is None else agent.for_game(game)
     agent.set_random_seed(seed)
     return agent
+
+
+def require_table_run(source: PathLike, env: EnvSource) -> None:
+    """Refuse any other agent for an env that is not one of our games."""
+    if source == "pretrained" or located(Path(source)).is_file() or not Run.read(Path(source)).table:
+        raise UsageError(f"{source} is an agent for one of pargym's games, and {env.id} is not one")
 
 
 def located(path: Path) -> Path:
@@ -71,12 +88,16 @@ def located(path: Path) -> Path:
 def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
     run = Run.read(folder)
     load = loader_for(run.algo)
-    check_settings(settings, list(inspect.signature(load).parameters)[2:], f"a {run.algo} agent")
+    known = [] if run.table else list(inspect.signature(load).parameters)[2:]
+    check_settings(settings, known, f"a {run.algo} agent")
     checkpoint = run.best or run.last
     if checkpoint is None:
         raise UsageError(f"{folder} has no checkpoint yet; wait for one, or go on with --resume")
     try:
         with reading(folder, errors=(OSError,)):
+            if run.table:
+                logits = np.load(checkpoint.verified(folder) / LOGITS)
+                return TableAgent(run.read_table(folder), logits, run.env_kwargs)
             return load(run.game, checkpoint.verified(folder), **settings)
     except UsageError:
         if Run.read(folder) == run:

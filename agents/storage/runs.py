@@ -19,10 +19,14 @@ from pargym.errors import MissingExtraError, UsageError, integer
 from pargym.files import PATIENCE, PathLike
 from pargym.records import blaming, read_record, write_record
 from pargym.registry import GAMES, is_id
+from pargym.tabular.model import Model
+from pargym.tabular.storage import digest, load_model
 
-FORMAT = 2  # 1 had no `budget` or `estimated`, and no curve in its checkpoints
+# Format 2 had no runs in a table. 1 also had no `budget` or `estimated`, and no curve in its checkpoints.
+FORMAT = 3
 RECORD = "run.json"
 CHECKPOINTS = "checkpoints"
+TABLE = "table.npz"
 CURVE = "curve.csv"
 PLOT = "curve.png"
 EVENTS = "tensorboard"
@@ -85,6 +89,8 @@ class Run:
     budget: int | None = None  # the steps that the last call was to reach
     last: Checkpoint | None = None
     best: Checkpoint | None = None
+    table: str | None = None  # the digest of the table that it trains in, where `env` is not a game
+    curve_gamma: float = 1.0  # the discount of the validation returns
 
     @property
     def game(self) -> Game:
@@ -101,12 +107,18 @@ class Run:
         if not is_run(folder):
             raise UsageError(f"{folder} is not a run folder: it has no {RECORD}")
         run = read_record(folder / RECORD, cls, FORMAT, "a run's record")
-        if run.env not in GAMES and is_id(run.env):
+        if run.table is None and run.env not in GAMES and is_id(run.env):
             raise UsageError(f"{folder} is a run of {run.env}, which is not installed; install its package")
         with blaming(folder / RECORD, "a run's record", (UsageError,)):
-            make_game(run.env, run.env_kwargs)
+            if run.table is None:
+                make_game(run.env, run.env_kwargs)
             integer("steps", run.steps, 0)
         return run
+
+    def read_table(self, folder: Path) -> Model:
+        if digest(table := load_model(folder / TABLE)) != self.table:
+            raise _damaged(folder, "cannot be read", f"{TABLE} is not the table that it trained in")
+        return table
 
     def write(self, folder: Path, *, patience: float = PATIENCE) -> None:
         write_record(folder / RECORD, self, FORMAT, indent=2, patience=patience)
@@ -124,7 +136,7 @@ def find_runs(path: PathLike) -> list[Path]:
     return sorted(runs, key=lambda run: (len(run.name), run.name))
 
 
-def check_vacant(folder: Path) -> None:
+def check_vacant(folder: Path, new: Run) -> None:
     """Refuse a folder in which a new run would write over something."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; give a folder as --out")
@@ -133,6 +145,8 @@ def check_vacant(folder: Path) -> None:
     for name in (CHECKPOINTS, CURVE, PLOT, EVENTS):
         if (folder / name).exists():
             raise UsageError(f"{folder} has {name} but no {RECORD}; use another --out")
+    if new.table and (folder / TABLE).exists() and digest(load_model(folder / TABLE)) != new.table:
+        raise UsageError(f"{folder} has another {TABLE}; use another --out")
 
 
 def sweep(folder: Path, *pending: Run) -> None:

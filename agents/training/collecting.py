@@ -16,9 +16,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 from pargym.agents.networks.policies import Inputs, Network
 from pargym.agents.networks.precision import quickest_dtype
 from pargym.agents.training.late_starts import LateStarts
+from pargym.envs.base_batch import BaseBatch
 from pargym.envs.batch import Batch
 from pargym.envs.engine import TERMINATED, TRUNCATED
-from pargym.envs.game import Game
 from pargym.types import Array
 
 
@@ -33,7 +33,7 @@ class _Step(NamedTuple):
 
 
 class Collector:
-    """Takes the place of a PPO model's rollout buffer, and fills it from batches of these games and sizes.
+    """Takes the place of a PPO model's rollout buffer, and fills it from batches of compact observations.
 
     The keywords are the hyperparameters of those names.
     """
@@ -42,7 +42,7 @@ class Collector:
         self,
         model: Any,
         scaler: VecNormalize,
-        games: Sequence[tuple[Game, int]],
+        batches: Sequence[BaseBatch],
         seeds: Array,
         *,
         late_starts: float = 0,
@@ -50,7 +50,7 @@ class Collector:
     ) -> None:
         self._model, self._scaler = model, scaler
         self._network: Network = model.policy.features_extractor
-        self._batches = [Batch(game.replace(observation="compact"), count) for game, count in games]
+        self._batches = batches
         self._splits = np.cumsum([batch.size for batch in self._batches])[:-1]
         starts = [batch.reset(part) for batch, part in zip(self._batches, self._parts(seeds), strict=True)]
         self.compact = np.concatenate([each.compact for each in starts])
@@ -58,7 +58,8 @@ class Collector:
         self._ended, self._earned = np.ones(len(seeds), np.bool_), np.zeros(len(seeds))
         random = np.random.default_rng(seeds)
         self._late = [
-            LateStarts(each, late_starts, random) if late_starts else None for each in self._batches
+            LateStarts(each, late_starts, random) if late_starts and isinstance(each, Batch) else None
+            for each in batches
         ]
 
         # In place of an observation, the buffer holds the number of its row in `_inputs`.

@@ -52,7 +52,7 @@ class Curve:
             write_points(partial, self.points)
 
     def plot(self, baselines: Mapping[str, float], notes: Mapping[str, str] = {}) -> None:
-        """Draw the picture. `notes` add to the legend, for "training" or for a baseline by its name."""
+        """Draw the picture. `notes` add to the legend, for "validation", "training" or a baseline."""
         figure = plot_curve(self.title, self.points, baselines, notes)
         with self._writing(PLOT), atomic(self.folder / PLOT) as partial:
             figure.savefig(partial, dpi=110)

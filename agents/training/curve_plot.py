@@ -31,7 +31,8 @@ def plot_curve(
     dots = {"marker": "o", "markersize": 4}
 
     axes = panels["mean"]
-    draw_curve(axes, points, "mean", label="the policy, on the validation seeds", **dots)
+    label = f"the policy, {notes.get('validation', 'on the validation seeds')}"
+    draw_curve(axes, points, "mean", label=label, **dots)
     draw_baselines(axes, baselines, notes)
     axes.set_title("Validation", fontsize="medium")
     if scale := Scale.of(baselines):

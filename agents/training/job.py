@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pargym.agents.storage import runs
 from pargym.agents.storage.runs import Run
-from pargym.agents.training.learners import Setup, algorithm
+from pargym.agents.training.learners import BaseSetup
 from pargym.agents.training.points import Point
 from pargym.errors import UsageError
 
@@ -20,7 +20,7 @@ class Job:
     """What to train, where, and for how long."""
 
     folder: Path
-    setup: Setup
+    setup: BaseSetup
     steps: int | None
     minutes: float | None
     resume: bool
@@ -39,19 +39,24 @@ class Job:
 
     def check(self) -> None:
         """Refuse whatever can be known to fail, before any job of the call starts."""
-        algorithm(self.setup.algo).check(self.setup)
-        self.setup.game_for("validation")
+        self.setup.check()
         self.open_run()
 
     def open_run(self) -> Run:
         """The folder's run, or a new one. Refuses what would spoil the folder, and changes nothing."""
         new = self._new_run()
         if not runs.is_run(self.folder):
-            runs.check_vacant(self.folder)
+            runs.check_vacant(self.folder, new)
             return new
         if not self.resume:
             raise UsageError(f"{self.folder} already holds a run; go on with --resume, or use another --out")
         run = Run.read(self.folder)
+        if run.table != new.table and run.env == new.env:
+            raise UsageError(
+                f"{self.folder} was trained in another table of {run.env}, so the env or its options have "
+                f"changed; to go on in that one, give {self.folder / runs.TABLE} as the env, or else use "
+                "another --out"
+            )
         had, asked = _identity(run), _identity(new)
         for name, value in asked.items():
             if had.get(name, value) != value:
@@ -64,15 +69,20 @@ class Job:
         return run
 
     def _new_run(self) -> Run:
-        setup, game = self.setup, self.setup.game
-        uses = algorithm(setup.algo).uses(setup)
+        setup = self.setup
         return Run(
-            game.id, game.options(), setup.algo, dict(setup.hyperparams), setup.seed, uses, _versions()
+            **setup.identity(),
+            algo=setup.algo,
+            hyperparams=dict(setup.hyperparams),
+            seed=setup.seed,
+            uses=setup.uses(),
+            versions=_versions(),
         )
 
 
 def _identity(run: Run) -> dict[str, object]:
-    return {"env": run.env, "algo": run.algo, "seed": run.seed, **run.env_kwargs, **run.hyperparams}
+    options = {} if run.table else run.env_kwargs  # A table's digest stands for them.
+    return {"env": run.env, "algo": run.algo, "seed": run.seed, **options, **run.hyperparams}
 
 
 def _versions() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What a job needs from an algorithm, and the algorithms by name."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -26,9 +27,43 @@ ALGORITHMS = {
 }
 
 
-@dataclass(frozen=True)
-class Setup:
+class BaseSetup(ABC):
     """All that decides what a learner does."""
+
+    algo: str
+    hyperparams: Mapping[str, Any]
+    seed: int
+    device: str | None
+    threads: int | None
+
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """The fields of `Run` that say where it trains."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse what `start` could not run, before any folder is touched."""
+
+    @abstractmethod
+    def uses(self) -> list[str]:
+        """What the method relies on beyond the observation and the reward, for `run.json`."""
+
+    @abstractmethod
+    def start(self, steps: int, checkpoint: Path | None) -> AbstractContextManager["Learner"]:
+        """A learner, new or from the checkpoint made after `steps`, with its compiling done."""
+
+    @abstractmethod
+    def training_changes(self) -> str:
+        """How the training envs differ from the run's env, in words. Empty if they do not."""
+
+    def env_seeds(self, count: int, steps: int) -> Array:
+        """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""
+        return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(TRAINING_SEED)
+
+
+@dataclass(frozen=True)
+class Setup(BaseSetup):
+    """Training in a game, by one of `ALGORITHMS`."""
 
     game: Game
     algo: str
@@ -36,6 +71,19 @@ class Setup:
     seed: int
     device: str | None
     threads: int | None
+
+    def identity(self) -> dict[str, Any]:
+        return {"env": self.game.id, "env_kwargs": self.game.options()}
+
+    def check(self) -> None:
+        algorithm(self.algo).check(self)
+        self.game_for("validation")
+
+    def uses(self) -> list[str]:
+        return algorithm(self.algo).uses(self)
+
+    def start(self, steps: int, checkpoint: Path | None) -> AbstractContextManager["Learner"]:
+        return algorithm(self.algo).start(self, steps, checkpoint)
 
     def game_for(self, purpose: str) -> Game:
         """The run's game, with the options that a hyperparameter changes for that purpose."""
@@ -45,15 +93,10 @@ class Setup:
         return game
 
     def training_changes(self) -> str:
-        """How the training envs differ from the run's game, in words. Empty if they do not."""
         options = self.hyperparams.get("training_options", {})
         share = self.hyperparams.get("training_options_share", 0)
         changes = ", ".join(f"{name}={value}" for name, value in options.items())
         return f"with {changes} in {share:.0%} of the envs" if changes and share else ""
-
-    def env_seeds(self, count: int, steps: int) -> Array:
-        """A seed from 2^63 up for each slot. `steps` done so far gives a resumed run fresh episodes."""
-        return hashed(hashed(self.seed, steps), np.arange(count)) | np.uint64(TRAINING_SEED)
 
 
 @dataclass(frozen=True)
@@ -89,18 +132,15 @@ class Learner(Protocol):
 
 
 class Algorithm(Protocol):
-    """A module in `ALGORITHMS`."""
+    """A module in `ALGORITHMS`. Its functions do for a game what the methods of `BaseSetup` say."""
 
     CHECKS: Mapping[str, Check]  # of the hyperparameters that only it has
 
-    def check(self, setup: Setup) -> None:
-        """Refuse what `start` could not run, before any folder is touched."""
+    def check(self, setup: Setup) -> None: ...
 
-    def uses(self, setup: Setup) -> list[str]:
-        """What the method relies on beyond the observation and the reward, for `run.json`."""
+    def uses(self, setup: Setup) -> list[str]: ...
 
-    def start(self, setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
-        """A learner, new or from the checkpoint made after `steps`, with its compiling done."""
+    def start(self, setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]: ...
 
 
 def algorithm(name: str) -> Algorithm:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pargym.agents.presets.base import make_encoder
 from pargym.agents.training.hyperparams import Check
-from pargym.agents.training.learners import Learner, Setup
+from pargym.agents.training.learners import BaseSetup, Learner, Setup
 from pargym.errors import UsageError, require
 
 CHECKS: dict[str, Check] = {}
@@ -15,29 +15,33 @@ SLOW_STEP = 100_000  # cells of work in one step, from which the game, not the n
 
 
 def check(setup: Setup) -> None:
-    require("train", "sb3_contrib")
-    make_encoder(setup.hyperparams["encoder"], setup.game)
+    check_torch(setup)
+    encoder = make_encoder(setup.hyperparams["encoder"], setup.game)
     setup.game_for("training")
-    _check_memory(setup)
+    if setup.algo == "dqn":
+        check_memory(setup, "buffer_size", 2 * setup.game.observation_space().sample().nbytes)
+    else:  # it keeps the encoder's features, as float32
+        check_memory(setup, "n_steps", 4 * encoder.size)
     _warn_if_slow(setup)
+
+
+def check_torch(setup: BaseSetup) -> None:
+    require("train", "sb3_contrib")
     if setup.device not in (None, "cpu", "auto"):
         from pargym.agents.training.sb3 import check_device
 
         check_device(setup.device)
 
 
-def _check_memory(setup: Setup) -> None:
-    params, space = setup.hyperparams, setup.game.observation_space()
-    if setup.algo == "dqn":
-        name, remedy = "buffer_size", "lower it, or use observation=compact"
-        needed = 2 * params[name] * space.sample().nbytes
-    else:  # it keeps the encoder's features, as float32
-        name, remedy = "n_steps", "lower it, or n_envs"
-        needed = params[name] * params["n_envs"] * 4 * make_encoder(params["encoder"], setup.game).size
+def check_memory(setup: BaseSetup, name: str, bytes_a_step: int) -> None:
+    """`name` is the hyperparameter that sets the buffer's size."""
+    params, is_rollout = setup.hyperparams, name == "n_steps"
+    needed = params[name] * bytes_a_step * (params["n_envs"] if is_rollout else 1)
     if needed > MAX_BUFFER_BYTES:
+        remedy = "n_envs" if is_rollout else "use observation=compact"
         raise UsageError(
             f"{name}={params[name]} needs {needed / 2**30:,.0f} GB of memory for observations, and the limit "
-            f"is {MAX_BUFFER_BYTES // 2**30}; {remedy}"
+            f"is {MAX_BUFFER_BYTES // 2**30}; lower it, or {remedy}"
         )
 
 
@@ -56,19 +60,23 @@ def _warn_if_slow(setup: Setup) -> None:
 
 
 def uses(setup: Setup) -> list[str]:
+    return [*make_encoder(setup.hyperparams["encoder"], setup.game).uses, *aids(setup)]
+
+
+def aids(setup: BaseSetup) -> list[str]:
     params = setup.hyperparams
     changes = setup.training_changes()
-    aids = {
+    used = {
         f"training {changes}": bool(changes),
         "starts from the middle of its own episodes": params.get("late_starts"),
         "action masks": setup.algo != "ppo",
         "rewards divided by a running deviation of returns": params["normalize_reward"],
         "schedules that fall linearly to 0 over the budget": params["anneal"],
     }
-    return [*make_encoder(params["encoder"], setup.game).uses, *(aid for aid, used in aids.items() if used)]
+    return [aid for aid, is_used in used.items() if is_used]
 
 
 def start(setup: Setup, steps: int, checkpoint: Path | None) -> AbstractContextManager[Learner]:
-    from pargym.agents.training.sb3 import learning
+    from pargym.agents.training.sb3 import DQNLearner, PPOLearner, learning
 
-    return learning(setup, steps, checkpoint)
+    return learning(DQNLearner if setup.algo == "dqn" else PPOLearner, setup, steps, checkpoint)

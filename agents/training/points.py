@@ -2,11 +2,12 @@
 
 import csv
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pargym.agents.storage.runs import CURVE, Run
+from pargym.rollouts.scale import Scale
 
 UNREAD_CURVE = "curve-unread.csv"
 
@@ -42,6 +43,12 @@ class Point(NamedTuple):
     regret: float | None = None
     seconds: float = 0.0
     training_return: float | None = None
+
+
+def with_score(point: Point, baselines: Mapping[str, float]) -> Point:
+    """The point, with the score that the means of `random` and par give it."""
+    scale = Scale.of(baselines)
+    return point._replace(score=scale.score(point.mean) if scale and point.mean is not None else None)
 
 
 def write_points(path: Path, points: Sequence[Point]) -> None:

@@ -51,7 +51,7 @@ def _bring_home(job: Job, files: Files) -> None:
 def _read(folder: Path) -> Files:
     """The run's own files. The record comes last, since it is what makes the others count."""
     paths = [*folder.glob(f"{runs.CHECKPOINTS}/*/*"), *folder.glob(f"{runs.EVENTS}/**/*")]
-    paths += [folder / name for name in (runs.CURVE, runs.PLOT, runs.RECORD)]
+    paths += [folder / name for name in (runs.TABLE, runs.CURVE, runs.PLOT, runs.RECORD)]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 

@@ -14,6 +14,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import ConstantSchedule, get_device
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
@@ -25,9 +26,11 @@ from pargym.agents.storage.checkpoints import MODEL, WEIGHTS
 from pargym.agents.storage.runs import reading
 from pargym.agents.training.collecting import Collector
 from pargym.agents.training.concat_vec_env import ConcatVecEnv
-from pargym.agents.training.learners import DivergedError, Learner, LearnResult, Setup
+from pargym.agents.training.learners import BaseSetup, DivergedError, Learner, LearnResult, Setup
 from pargym.agents.training.torch_state import Isolated, TorchState
 from pargym.agents.vec_env import make_vec_env
+from pargym.envs.base_batch import BaseBatch
+from pargym.envs.batch import Batch
 from pargym.envs.game import Game
 from pargym.errors import invalid
 from pargym.randomness.streams import hashed
@@ -46,15 +49,17 @@ def check_device(device: str) -> None:
 
 
 @contextmanager
-def learning(setup: Setup, steps: int, checkpoint: Path | None) -> Iterator[Learner]:
+def learning(
+    kind: type["_SB3Learner"], setup: BaseSetup, steps: int, checkpoint: Path | None
+) -> Iterator[Learner]:
     # Not through the model's own seed, which would give the envs seed + i.
     state = TorchState(_seed(setup, steps), setup.threads or 1, get_device(setup.device or "cpu"))
     with state.in_use():
-        learner = (_DQNLearner if setup.algo == "dqn" else _PPOLearner)(setup, steps, checkpoint)
+        learner = kind(setup, steps, checkpoint)
     yield Isolated(learner, state)
 
 
-def _seed(setup: Setup, steps: int) -> int:
+def _seed(setup: BaseSetup, steps: int) -> int:
     return int(hashed(setup.seed, steps)[0]) % 2**32
 
 
@@ -67,16 +72,13 @@ def _games(setup: Setup) -> list[tuple[Game, int]]:
 
 
 class _SB3Learner(ABC):
+    """It learns in a game. `TableLearner` replaces the methods that know of that."""
+
     kind: Kind
 
-    def __init__(self, setup: Setup, steps: int, checkpoint: Path | None) -> None:
-        self.game = setup.game
-        self.params = params = setup.hyperparams
-        batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in _games(setup)]
-        envs: VecEnv = ConcatVecEnv(*batches) if len(batches) > 1 else batches[0]
-        self.envs = VecNormalize(
-            envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
-        )
+    def __init__(self, setup: Any, steps: int, checkpoint: Path | None) -> None:
+        self.setup, self.params = setup, setup.hyperparams
+        self.envs = self._scaled_envs()
         self.model = self._build(setup)
         self.model.action_space.seed(_seed(setup, steps))
         self.model.set_logger(Logger(folder=None, output_formats=[]))
@@ -87,28 +89,42 @@ class _SB3Learner(ABC):
             statistics = json.loads((checkpoint / NORMALIZATION).read_text())
             for name in _STATISTICS:
                 setattr(self.envs.ret_rms, name, float(statistics[name]))
-        self._begin(setup, setup.env_seeds(envs.num_envs, steps))
-        self.agent().predict(self._observations(), deterministic=True)  # compiles
+        self._begin(setup.env_seeds(self.envs.num_envs, steps))
+        self._compile()
 
-    def _build(self, setup: Setup) -> Any:
+    def _scaled_envs(self) -> VecNormalize:
+        batches = [make_vec_env(game, n_envs=n_envs) for game, n_envs in _games(self.setup)]
+        return self._scaled(ConcatVecEnv(*batches) if len(batches) > 1 else batches[0])
+
+    def _scaled(self, envs: VecEnv) -> VecNormalize:
+        params = self.params
+        return VecNormalize(
+            envs, norm_obs=False, norm_reward=params["normalize_reward"], gamma=params["gamma"]
+        )
+
+    def _network_settings(self) -> tuple[type, dict[str, Any]]:
+        """The network's class, and its arguments beside `net_arch`."""
+        game = self.setup.game
+        return Network, {"env": game.id, "env_kwargs": game.options(), "encoder": self.params["encoder"]}
+
+    def _compile(self) -> None:
+        self.agent().predict(self._observations(), deterministic=True)
+
+    def _build(self, setup: BaseSetup) -> Any:
         algorithm, policy = {
             "maskable-ppo": (MaskablePPO, MaskablePPOPolicy),
             "ppo": (PPO, PPOPolicy),
             "dqn": (DQN, MaskedDQNPolicy),
         }[setup.algo]
         arguments = inspect.signature(algorithm).parameters
-        network = {name: self.params[name] for name in ("encoder", "net_arch")}
+        network, settings = self._network_settings()
         return algorithm(
             policy,
             self.envs,
             policy_kwargs={
                 "net_arch": [],
-                "features_extractor_class": Network,
-                "features_extractor_kwargs": {
-                    "env": self.game.id,
-                    "env_kwargs": self.game.options(),
-                    **network,
-                },
+                "features_extractor_class": network,
+                "features_extractor_kwargs": settings | {"net_arch": self.params["net_arch"]},
                 "optimizer_class": Muon if self.params["optimizer"] == "muon" else torch.optim.AdamW,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True, "weight_decay": self.params["weight_decay"]},
             },
@@ -117,12 +133,12 @@ class _SB3Learner(ABC):
         )
 
     @abstractmethod
-    def _begin(self, setup: Setup, seeds: Array) -> None:
+    def _begin(self, seeds: Array) -> None:
         """Begin the first episodes."""
 
     @abstractmethod
     def _observations(self) -> Array:
-        """Where the envs stand now."""
+        """Where the envs stand now, in the compact form."""
 
     @abstractmethod
     def _learn(self, limit: int, progress: float) -> list[float]:
@@ -146,19 +162,22 @@ class _SB3Learner(ABC):
     def _check_finite(self) -> None:
         network = self._network()
         with torch.no_grad():
-            outputs = network(network.inputs(self.game.compact(self._observations()[:_CHECKED_ENVS])))
+            outputs = network(network.inputs(self._observations()[:_CHECKED_ENVS]))
         if not outputs.isfinite().all():
             raise DivergedError
 
-    def _network(self) -> Network:
+    def _network(self) -> Any:
         # DQN has two networks, and the one that plays comes first.
-        return next(module for module in self.model.policy.modules() if isinstance(module, Network))
+        return next(each for each in self.model.policy.modules() if isinstance(each, BaseFeaturesExtractor))
 
-    def agent(self) -> NetworkAgent:
-        return NetworkAgent(self.game, self.kind, self.params["encoder"], self._network().arrays())
+    def agent(self) -> Any:
+        return NetworkAgent(self.setup.game, self.kind, self.params["encoder"], self._network().arrays())
+
+    def _save_agent(self, checkpoint: Path) -> None:
+        self.agent().save(checkpoint / WEIGHTS)
 
     def save(self, checkpoint: Path) -> None:
-        self.agent().save(checkpoint / WEIGHTS)
+        self._save_agent(checkpoint)
         archive = io.BytesIO()  # torch would report a full disk as an error of its own
         self.model.save(archive, exclude=["_last_obs", "_last_original_obs", "ep_info_buffer"])
         (checkpoint / MODEL).write_bytes(archive.getvalue())
@@ -166,12 +185,15 @@ class _SB3Learner(ABC):
         (checkpoint / NORMALIZATION).write_text(json.dumps(statistics))
 
 
-class _PPOLearner(_SB3Learner):
+class PPOLearner(_SB3Learner):
     kind = "probabilities"
 
-    def _begin(self, setup: Setup, seeds: Array) -> None:
-        own = {name: self.params[name] for name in ("late_starts", "bfloat16")}
-        self._collector = Collector(self.model, self.envs, _games(setup), seeds, **own)
+    def _begin(self, seeds: Array) -> None:
+        own = {name: value for name, value in self.params.items() if name in ("late_starts", "bfloat16")}
+        self._collector = Collector(self.model, self.envs, self._batches(), seeds, **own)
+
+    def _batches(self) -> list[BaseBatch]:
+        return [Batch(game.replace(observation="compact"), count) for game, count in _games(self.setup)]
 
     def _observations(self) -> Array:
         return self._collector.compact
@@ -187,11 +209,11 @@ class _PPOLearner(_SB3Learner):
         return returns
 
 
-class _DQNLearner(_SB3Learner):
+class DQNLearner(_SB3Learner):
     kind = "values"
     STRETCH = 16  # steps of each env
 
-    def _begin(self, setup: Setup, seeds: Array) -> None:
+    def _begin(self, seeds: Array) -> None:
         model = self.model
         self.envs.seed(seeds.tolist())
         model.learn(0, reset_num_timesteps=False)  # resets the envs
@@ -200,7 +222,7 @@ class _DQNLearner(_SB3Learner):
         self._exploration = model.exploration_schedule
 
     def _observations(self) -> Array:
-        return self.model._last_obs
+        return self.setup.game.compact(self.model._last_obs)
 
     def _learn(self, limit: int, progress: float) -> list[float]:
         model = self.model

@@ -12,13 +12,15 @@ from statistics import fmean
 from pargym.agents.storage import runs
 from pargym.agents.storage.runs import Checkpoint, Run
 from pargym.agents.training.curve import Curve
+from pargym.agents.training.exact_validation import ExactValidator
 from pargym.agents.training.job import Job
-from pargym.agents.training.learners import Learner, algorithm
+from pargym.agents.training.learners import Learner, Setup
 from pargym.agents.training.points import Point, read_curve, write_points
+from pargym.agents.training.table_setup import TableSetup
 from pargym.agents.training.validation import Validator
 from pargym.files import locked
-from pargym.policies.model import ModelPlayer
 from pargym.progress import Bar, progress
+from pargym.tabular.storage import save_model
 
 POINTS = 200  # on the curve, over the budget
 RECENT = 100  # episodes, at least, behind a point
@@ -37,8 +39,16 @@ def run_job(job: Job) -> None:
         last = job.folder / run.last.path if run.last else None
         with progress(f"{run.env}, seed {run.seed}", 1, shown=not job.quiet) as bar:
             bar.update(note="starting")
-            with algorithm(run.algo).start(job.setup, run.steps, last) as learner:
+            with job.setup.start(run.steps, last) as learner:
                 _Session(job, run, learner, bar).train()
+
+
+def _validator(job: Job, run: Run) -> Validator | ExactValidator:
+    if isinstance(job.setup, TableSetup):
+        return ExactValidator(job.setup)
+    assert isinstance(job.setup, Setup)
+    game, episodes = job.setup.game_for("validation"), run.hyperparams["validation_episodes"]
+    return Validator(game, episodes, known=run.baselines, estimated=run.estimated)
 
 
 class _Session:
@@ -51,8 +61,7 @@ class _Session:
     def __init__(self, job: Job, run: Run, learner: Learner, bar: Bar) -> None:
         self.job, self.run, self.learner, self.bar = job, run, learner, bar
         self.folder = job.folder
-        self.game, episodes = job.setup.game_for("validation"), run.hyperparams["validation_episodes"]
-        self.validator = Validator(self.game, episodes, known=run.baselines, estimated=run.estimated)
+        self.validator = _validator(job, run)
         self.returns: list[float] = []  # since the last point
         self.recent: deque[float] = deque(maxlen=RECENT)
         self.began, self.cpu_began = time.monotonic(), time.process_time()
@@ -66,6 +75,8 @@ class _Session:
         with self.writing():
             points = read_curve(self.folder, run)
             run.write(self.folder, patience=LAST_PATIENCE)
+            if isinstance(job.setup, TableSetup):
+                save_model(job.setup.table, self.folder / runs.TABLE)
             runs.sweep(self.folder)
         title = f"{run.env}, {run.algo}, seed {run.seed}"
         self.curve = Curve(self.folder, title, points=points, step=run.steps)
@@ -126,8 +137,7 @@ class _Session:
         point = Point(self.run.steps)
         if validating:
             self.bar.update(note="validating")
-            agent = self.learner.agent().for_game(self.game)
-            point = self.validator.measure(ModelPlayer("the agent", agent), self.run.steps)
+            point = self.validator.grade(self.learner.agent(), self.run.steps)
         point = point._replace(seconds=self.seconds(), training_return=fmean(returns) if returns else None)
         self.curve.add(point, metrics)
         return point
@@ -190,6 +200,8 @@ class _Session:
         notes = {name: f"estimated from {count} episodes" for name, count in self.run.estimated.items()}
         if changes := self.job.setup.training_changes():
             notes["training"] = changes
+        if self.run.table:
+            notes["validation"] = exactness(self.run)
         self.curve.plot(self.run.baselines, notes)
         self.next_plot = start + (self.elapsed() - start) / SAVING_SHARE
 
@@ -200,6 +212,11 @@ class _Session:
         self.bar.update(max(self.progress(), self.time_spent()), note or f"{self.run.steps:,} steps")
 
 
+def exactness(run: Run) -> str:
+    """What the validation returns of a run in a table are."""
+    return "exact" if run.curve_gamma == 1 else f"exact, discounted by {run.curve_gamma:g}"
+
+
 def brief(mean: float) -> str:
-    """A mean return, with a decimal only where it is small."""
-    return f"{mean:,.{0 if abs(mean) >= 1000 else 1}f}"
+    """A mean return, with more decimals the smaller it is."""
+    return f"{mean:,.{0 if abs(mean) >= 1000 else 1 if abs(mean) >= 10 else 3}f}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypedDict, Unpack, overload
@@ -12,6 +13,7 @@ import numpy as np
 from pargym.agents.agent import Agent
 from pargym.agents.presets.base import ALGORITHM_DEFAULTS, preset_entries, preset_for
 from pargym.agents.presets.fitting import fitted, shortfall
+from pargym.agents.presets.table import TABLE_ALGO, table_entries
 from pargym.agents.storage.loading import load_agent
 from pargym.agents.storage.runs import Run, find_runs, is_run
 from pargym.agents.training.hyperparams import checked, positive
@@ -19,6 +21,7 @@ from pargym.agents.training.job import Job
 from pargym.agents.training.learners import ALGORITHMS, Setup, algorithm
 from pargym.agents.training.points import Point
 from pargym.agents.training.running import run_all
+from pargym.agents.training.table_setup import TableSetup, source_to_train
 from pargym.envs.encoding import PICTURES
 from pargym.envs.game import Game
 from pargym.envs.lookup import make_game
@@ -68,17 +71,19 @@ def train(
     """Train an agent, and return the checkpoint that did best on the validation seeds.
 
     What is left out comes from the game's preset, fitted to the budget, or with `resume` from the run.
+    Any other env is learnt in its table's compiled batch, with one general preset, and validated exactly.
     The caller's random generators and torch settings stay as they were.
 
     Args:
-        env: A game's id, or an env whose options are used.
-        algo: `"maskable-ppo"`, `"ppo"`, `"dqn"`, or for 2048 `"ntuple"`.
+        env: A game's id, or an env whose options are used. Or any other env that `tabulate` can list: its
+            id, the env, or a function that makes it. Or a table, or the path of a saved one.
+        algo: `"maskable-ppo"`, `"ppo"`, `"dqn"`, or for 2048 `"ntuple"`. A table takes the first two.
         steps: The run's total of env steps, over all calls.
         minutes: This call's time spent learning. With `steps` too, the first that is reached ends it.
         seed: An integer, 0 by default, or a list of them, which makes `out` a folder of runs.
         out: The run folder. Without one, nothing stays on disk.
         resume: Go on from the last checkpoint in `out`, or start if there is none.
-        env_kwargs: The game's options.
+        env_kwargs: The env's options.
         hyperparams: Entries of the preset to change, by name.
         device: Where torch works. The default is the CPU.
         threads: How many threads each run uses. The default is one.
@@ -91,11 +96,10 @@ def train(
         The agent, or for several seeds a list of agents.
 
     Raises:
-        UsageError: An argument is wrong, `out` holds another run or is in use, or training diverged.
+        UsageError: An argument is wrong, the env has no table, `out` holds another run or is in use, or
+            training diverged.
         OSError: A checkpoint could not be written, or a worker process was killed.
     """
-    if not isinstance(env, str):
-        plain_game(env, env_kwargs, "give its id and options, such as max_steps, or train in your own loop")
     if resume and out is None:
         raise UsageError("resume needs the run's folder as out")
     if out is not None and not isinstance(out, str | os.PathLike):
@@ -109,26 +113,34 @@ def train(
     minutes = None if minutes is None else positive("minutes", minutes)
     threads = None if threads is None else integer("threads", threads, 1, 1024)
 
+    source = source_to_train(env, env_kwargs)
+    if source and (source.game or source.listed_game):
+        env, env_kwargs, source = source.sample, None, None
+    if not source and not isinstance(env, str):
+        plain_game(env, env_kwargs, "give its id and options, such as max_steps, or train in your own loop")
+
     def plan(folder: Path, seed: int) -> Job:
         earlier = Run.read(folder) if resume and is_run(folder) else None
-        game = _game(env, env_kwargs, earlier)
-        if game.observation in PICTURES:
-            raise UsageError(
-                f"train's networks take the flat observations, not {game.observation}; "
-                "to learn from that, give pargym.make_vec_env to a model of your own, such as a CnnPolicy"
-            )
-        name = algo if algo is not None else earlier.algo if earlier else preset_for(game.id).algo
-        entries = preset_entries(game, one_of("algo", name, ALGORITHMS))
+        name = algo if algo is not None else earlier.algo if earlier else None
+        if source and source.table:
+            env_id, name = source.id, TABLE_ALGO if name is None else name
+            entries = table_entries(source.table, name)
+            setup: Any = partial(TableSetup, source.table, source.env_kwargs)
+        else:
+            game = _game(env, env_kwargs, earlier)
+            env_id, name = game.id, preset_for(game.id).algo if name is None else name
+            entries = preset_entries(game, one_of("algo", name, ALGORITHMS))
+            setup = partial(Setup, game)
         budget = entries.pop("steps")
         total = (unfinished or budget) if steps is None and minutes is None else steps
         shorter = shortfall(name, budget, total, minutes)
         kept = set(hyperparams or {})
-        if earlier and (earlier.env, earlier.algo) == (game.id, name):
+        if earlier and (earlier.env, earlier.algo) == (env_id, name):
             had = ALGORITHM_DEFAULTS[name] | earlier.hyperparams  # an entry newer than the run stays neutral
             entries = {key: had.get(key, value) for key, value in entries.items()}
             kept = set(entries)
         params = fitted(checked(name, algorithm(name).CHECKS, entries, hyperparams or {}), shorter, kept)
-        job = Job(folder, Setup(game, name, params, seed, device, threads), total, minutes, resume, shorter)
+        job = Job(folder, setup(name, params, seed, device, threads), total, minutes, resume, shorter)
         job.check()
         return replace(job, folder=folder.absolute(), on_validation=on_validation)
 
@@ -180,5 +192,10 @@ def _game(env: Any, env_kwargs: Mapping[str, Any] | None, earlier: Run | None) -
         raise UsageError(
             "train's agents have no memory, which glimpse needs; train one in your own loop, "
             "such as MaskablePPO in VecFrameStack(pargym.make_vec_env(...))"
+        )
+    if game.observation in PICTURES:
+        raise UsageError(
+            f"train's networks take the flat observations, not {game.observation}; "
+            "to learn from that, give pargym.make_vec_env to a model of your own, such as a CnnPolicy"
         )
     return game

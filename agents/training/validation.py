@@ -10,9 +10,11 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
-from pargym.agents.training.points import Point
+from pargym.agents.agent import Agent
+from pargym.agents.training.points import Point, with_score
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
+from pargym.policies.model import ModelPlayer
 from pargym.policies.player import Player
 from pargym.policies.solver import SolverPlayer
 from pargym.progress import progress
@@ -63,10 +65,14 @@ class Validator:
         point = Point(step, mean, success=success, regret=regret)
         return point if unscored else self.scored(point)
 
+    def grade(self, agent: Agent, step: int) -> Point:
+        """`measure`, for an agent that is training in the source's game."""
+        assert self.source.game is not None
+        return self.measure(ModelPlayer("the agent", agent.for_game(self.source.game)), step)
+
     def scored(self, point: Point) -> Point:
         """The point, with the score that the baselines give it now."""
-        scale = Scale.of(self.baselines)
-        return point._replace(score=scale.score(point.mean) if scale and point.mean is not None else None)
+        return with_score(point, self.baselines)
 
     def play_baselines(self) -> None:
         """Play `random` and par on all their seeds, unless that is done, or would take minutes."""

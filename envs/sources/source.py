@@ -229,11 +229,16 @@ def make_source(env: Any, env_kwargs: Mapping[str, Any] | None = None, wrappers:
 
 def game_or_source(env: Any, env_kwargs: Mapping[str, Any] | None = None) -> Game | EnvSource:
     """For a call that needs only the options of one of our games, whatever is around it."""
-    is_other = is_single_env(env) and not isinstance(getattr(env, "unwrapped", env), GameEnv)
-    is_table = table_played(env) or "_source" in getattr(env, "__dict__", {})
-    if not (is_other or is_table or is_foreign(env) or callable(env)):
+    if is_game(env):
         return make_game(env, env_kwargs)
     return (source := make_source(env, env_kwargs)).game or source
+
+
+def is_game(env: Any) -> bool:
+    """Whether it can only be the id, the env or a batch of one of our games, with or without wrappers."""
+    is_other = is_single_env(env) and not isinstance(getattr(env, "unwrapped", env), GameEnv)
+    is_source = isinstance(env, EnvSource) or "_source" in getattr(env, "__dict__", {})
+    return not (is_other or is_source or table_played(env) or is_foreign(env) or callable(env))
 
 
 def table_played(env: Any) -> Model | None:

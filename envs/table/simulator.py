@@ -27,7 +27,7 @@ class Simulator:
     def __init__(self, model: Model) -> None:
         assert model.outcomes is not None
         self.dynamics = Dynamics.of(model)
-        self.has_unknown_noise = bool(np.isnan(self.dynamics.noise).any())
+        self.has_unknown_noise = bool(np.isnan(self.dynamics.rewards).any())
         unlisted = np.isnan(model.states.rewards).ravel()
         self.unlisted = unlisted if unlisted.any() else None
         self._name, self._space = model.name, model.observation_space

@@ -255,7 +255,7 @@ def test_the_vec_env_is_a_dummy_vec_env_of_single_envs(name):
 def test_maskable_ppo_learns_in_it(name):
     policy = "MultiInputPolicy" if name == "grid" else "MlpPolicy"
     model = MaskablePPO(policy, table_of(name).make_vec_env(4), n_steps=16, n_epochs=1).learn(64)
-    assert len(model.ep_info_buffer) >= 12
+    assert len(model.ep_info_buffer) >= 8  # No episode is longer than 6 steps.
 
 
 def test_compound_actions_and_a_move_that_was_not_listed():

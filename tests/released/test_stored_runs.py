@@ -11,9 +11,9 @@ from pargym import compare, load_agent, train
 TWO_DISKS = {"disks": 2}
 
 
-@pytest.fixture
-def stored(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("runs_format_1.zip"), tmp_path)
+@pytest.fixture(params=[1, 2])
+def stored(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"runs_format_{request.param}.zip"), tmp_path)
     return tmp_path
 
 
@@ -37,4 +37,4 @@ def test_a_run_resumes_and_keeps_its_curve(stored, name):
     train(before["env"], out=folder, resume=True, steps=before["steps"] + 100)
     assert json.loads((folder / "run.json").read_bytes())["steps"] >= before["steps"] + 100
     for old, new in zip(curve.splitlines(), (folder / "curve.csv").read_text().splitlines(), strict=False):
-        assert new.startswith(f"{old},")  # with more columns
+        assert f"{new},".startswith(f"{old},")  # Format 1 had fewer columns.

@@ -13,6 +13,7 @@ import pargym
 from pargym.agents.networks.policies import MaskablePPOPolicy, Network, PPOPolicy
 from pargym.agents.presets.base import preset_for
 from pargym.agents.training.collecting import Collector
+from pargym.envs.batch import Batch
 from pargym.envs.lookup import make_game
 
 
@@ -44,7 +45,12 @@ def test_the_model_learns_the_same_weights(env_id, options, algorithm, policy, s
     plain = type("Plain", (policy,), {"forward": stock.forward, "evaluate_actions": stock.evaluate_actions})
     theirs = make(plain).learn(3 * 128)
     ours, returns = make(policy).learn(0), []
-    collector = Collector(ours, ours.env, [(make_game(env_id, options), 8)], np.arange(5, 13))
+    collector = Collector(
+        ours,
+        ours.env,
+        [Batch(make_game(env_id, options).replace(observation="compact"), 8)],
+        np.arange(5, 13),
+    )
     for _ in range(3):
         returns += collector.collect(16)
         ours.train()

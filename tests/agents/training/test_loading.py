@@ -93,7 +93,7 @@ def spoil(run, name, change):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda run: edit_record(run, format=3), "format 3.*upgrade"),
+        (lambda run: edit_record(run, format=4), "format 4.*upgrade"),
         (lambda run: edit_record(run, steps="many"), "run.json is damaged"),
         (lambda run: edit_record(run, env_kwargs={"disks": 0}), "run.json is damaged"),
         (lambda run: edit_record(run, best={"path": 3}), "run.json is damaged"),

@@ -36,7 +36,7 @@ def test_the_hanoi_preset_finds_the_fifteen_moves(tmp_path):
     ]
 
     run = record(tmp_path)
-    assert (run["format"], run["env"], run["algo"], run["seed"]) == (2, "Hanoi-v0", "maskable-ppo", 0)
+    assert (run["format"], run["env"], run["algo"], run["seed"]) == (3, "Hanoi-v0", "maskable-ppo", 0)
     assert run["env_kwargs"]["max_steps"] == 128
     assert run["versions"]["torch"] == version("torch")
     assert any("start=random" in aid for aid in run["uses"])
