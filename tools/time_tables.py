@@ -1,15 +1,19 @@
 """Time `tabulate` on plain envs and on default BricRobo, and measure its memory. It needs Linux or macOS."""
 
 import resource
+import runpy
+import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.toy_text import blackjack
 
 import pargym
+
+SIDE, LIMIT = 60, 200
 
 
 class Field(gym.Env[Any, Any]):
@@ -31,25 +35,78 @@ class Field(gym.Env[Any, Any]):
         return (self.x, self.y), -1, self.x == self.y == self.last, False, {}
 
 
-def hands(env: Any) -> tuple[int, ...]:
-    hand = env.player
-    return blackjack.sum_hand(hand), blackjack.usable_ace(hand), blackjack.is_natural(hand), *env.dealer
+class CountingField(Field):
+    """The same, with a step limit of its own."""
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        self.steps = 0
+        return super().reset(seed=seed)
+
+    def step(self, action: int) -> Any:
+        observation, reward, terminated, _, info = super().step(action)
+        self.steps += 1
+        return observation, reward, terminated, self.steps >= LIMIT, info
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def time_ratios() -> None:
+    """Each ratio is of two times that were taken one after the other, and the median of several."""
+    replays = (SIDE**2 - 1) * 4 * 2  # Each state in play has four actions with two outcomes.
+
+    def bare_steps() -> None:
+        env = Field(SIDE)
+        env.reset(seed=0)
+        for step in range(replays):
+            env.step(step % 4)
+
+    def limited() -> Any:
+        return gym.wrappers.TimeLimit(Field(SIDE), LIMIT)
+
+    pairs: dict[str, tuple[Callable[[], Any], Callable[[], Any]]] = {
+        "a replay, in bare steps": (lambda: pargym.tabulate(lambda: Field(SIDE)), bare_steps),
+        "its own count, to TimeLimit": (
+            lambda: pargym.tabulate(lambda: CountingField(SIDE)),
+            lambda: pargym.tabulate(limited),
+        ),
+    }
+    for label, (first, second) in pairs.items():
+        print(
+            f"{label:28}{statistics.median(seconds(first) / seconds(second) for _ in range(7)):6.1f}",
+            flush=True,
+        )
 
 
 def timed(label: str, work: Callable[[], Any]) -> Any:
     started = time.process_time()
     result = work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    print(f"{label:24}{time.process_time() - started:6.1f} s, with at most {peak:.2f} GB so far", flush=True)
+    print(f"{label:28}{time.process_time() - started:6.1f} s, with at most {peak:.2f} GB so far", flush=True)
     return result
 
 
 def time_plain_envs() -> None:
     timed("compiling", lambda: pargym.tabulate(Field, env_kwargs={"side": 3}))
-    timed("Taxi, by stepping", lambda: pargym.tabulate("Taxi-v4", state=lambda env: env.s))
+    time_ratios()
+    timed("Taxi", lambda: pargym.tabulate("Taxi-v4"))
     timed("10,000 states", lambda: pargym.tabulate(Field, env_kwargs={"side": 100}))
     timed("99,856 states", lambda: pargym.tabulate(Field, env_kwargs={"side": 316}))
-    timed("Blackjack", lambda: pargym.tabulate("Blackjack-v1", state=hands))
+    timed("Blackjack", lambda: pargym.tabulate("Blackjack-v1"))
+
+
+def time_car_rental() -> None:
+    transitions, rewards, legal = runpy.run_path(str(Path(__file__).parents[1] / "examples/textbook.py"))[
+        "car_rental"
+    ]()
+    pargym.tabulate("FrozenLake-v1").optimal_q(0.9)  # compiles
+    timed(
+        "the car rental, solved",
+        lambda: pargym.Table.from_arrays(transitions, rewards, legal=legal).optimal_q(0.9),
+    )
 
 
 def time_bricrobo() -> None:
@@ -63,4 +120,5 @@ def time_bricrobo() -> None:
 
 if __name__ == "__main__":
     time_plain_envs()
+    time_car_rental()
     time_bricrobo()

@@ -88,7 +88,7 @@ def _title(references: References, policy: TablePolicy, found: Evaluation) -> st
     if found.gap and policy.name != references.par.name:
         title += f", and par {references.par.mean:.4g}"
     if references.objective.gamma < 1 or references.model.origin.seeds:
-        title += f", {references.conditions}"
+        title += f", {references.conditions}".replace(", with no step limit", "")
     return title
 
 

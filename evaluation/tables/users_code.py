@@ -26,7 +26,7 @@ from pargym.rollouts.queries import Positions
 from pargym.types import Array
 
 _REMEMBERS = "its answer depends on what it saw before"
-_MOST_REPLAYS = 20_000  # for one position
+_MOST_REPLAYS = 50_000  # for one position
 _WALKED_STEPS, _LONGEST_WALK, _MOST_PAIRS = 3000, 1000, 3000
 
 

@@ -300,29 +300,31 @@ class Stepper:
 
     def _limits_of(self, leaves: Leaves, snapshot: Snapshot, column: int) -> Limits | None:
         """List the move again at each step at which a counter's comparison turns. Only its end may differ."""
-        due, limits = {step for ends in self._ends for step in ends if step}, dict[bool, int]()
-        done = 0
-        while True:
-            due |= {step for each in questions.compared if (step := _first_change(each))}
-            if not (later_steps := [step for step in due if step > done]):
-                break
-            done = min(later_steps)
-            later = self._listed(partial(self._step, snapshot, column, lambda *_: None, done - 1))
-            due |= {step for ends in self._ends for step in ends if step}
-            has_ended = all(label.final for (_, _, label), _ in later)
-            if not (has_ended or limits) or _shares(later) != _shares(leaves):
-                self._blame_counters()
-            if _shares(later, by_ending=True) != _shares(leaves, by_ending=True):
-                if not has_ended or any(label.truncated for (_, _, label), _ in later):
+        last_step = final_step = None
+        step = 0
+        while final_step is None and (step := self._next_turn(step)):
+            try:
+                later = self._listed(partial(self._step, snapshot, column, lambda *_: None, step - 1))
+            except Exception:
+                later = []
+            endings = {label.truncated if label.final else None for (_, _, label), _ in later}
+            if _shares(later) != _shares(leaves) or (last_step is None and None in endings):
+                if last_step is None:
                     self._blame_counters()
-                limits[True] = done
-                break
-            limits.setdefault(False, done)
-        if all(label.final and not label.truncated for (_, _, label), _ in leaves):
-            return None
-        if all(label.final for (_, _, label), _ in leaves) and True not in limits:
-            return None
-        return limits.get(False), limits.get(True)
+                break  # No episode comes this far, so the env may do anything.
+            if _shares(later, by_ending=True) == _shares(leaves, by_ending=True):
+                last_step = last_step or step
+            elif endings == {False}:
+                final_step = step
+            else:
+                self._blame_counters()
+        ends_anyway = all(label.final for (_, _, label), _ in leaves)
+        return None if ends_anyway and final_step is None else (last_step, final_step)
+
+    def _next_turn(self, after: int) -> int:
+        """The next step at which one of the comparisons so far turns, or 0."""
+        steps = [*(step for ends in self._ends for step in ends), *map(_first_change, questions.compared)]
+        return min((step for step in steps if step and step > after), default=0)
 
     def _agree_on_limits(self, limits: Limits | None) -> None:
         """`limits` are None for a move that ends the episode at any step."""

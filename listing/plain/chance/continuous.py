@@ -267,7 +267,7 @@ class ContinuousDraw:
                 if inputs[0] is self
                 else self._compare(_MIRRORED[relation], inputs[0])
             )
-        return getattr(ufunc, method)(*(np.array(each, object) for each in inputs), **options)
+        return getattr(ufunc, method)(*(np.asarray(each).astype(object) for each in inputs), **options)
 
     def rint(self) -> float:
         """What `np.round` calls on an object."""

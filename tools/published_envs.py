@@ -1,0 +1,119 @@
+"""Tabulate envs that other people have published, unchanged, and check each par by playing it.
+
+`make test-published` installs them. Give parts of names to try only some.
+"""
+
+import importlib
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+import pargym
+
+EPISODES, MOST_STEPS = 300, 60_000
+PROMPT = 30  # seconds of processor time, within which a refusal must come
+
+
+class Published(NamedTuple):
+    """`par` is a known answer. `cause` is a part of the refusal, where the env has no table."""
+
+    make: Callable[[], Any]
+    par: float | None = None
+    cause: str | None = None
+
+
+def registered(module: str, name: str, **options: Any) -> Any:
+    importlib.import_module(module)
+    return gym.make(name, disable_env_checker=True, **options)
+
+
+def built(module: str, name: str, **options: Any) -> Any:
+    return getattr(importlib.import_module(module), name)(**options)
+
+
+def catch() -> Any:
+    return built("shimmy", "BSuiteCompatibilityV0", env=built("bsuite.environments.catch", "Catch"))
+
+
+def weighted(name: str) -> Any:
+    """Its reward has several parts, which its package's own wrapper adds up."""
+    env = registered("mo_gymnasium", name)
+    return built("mo_gymnasium.wrappers", "LinearReward", env=env, weight=np.ones(env.unwrapped.reward_dim))
+
+
+def classic(name: str) -> Any:
+    if name not in gym.registry:
+        built("gym_classics", "register", backend="gymnasium")
+    return registered("gym_classics", name)
+
+
+CHOSEN = {
+    "kraken-crossing": Published(partial(registered, "kraken_crossing", "KrakenCrossing-v0"), 9.583309),
+    "stokasta": Published(partial(registered, "stokasta", "stokasta/DynamicInventory-v0"), -8034.5006),
+    "bsuite's Catch": Published(catch, 1),
+    "mazegym": Published(partial(built, "mazegym", "MazeEnvironment", size=(11, 11))),
+    "minigrid, Empty-5x5": Published(partial(registered, "minigrid", "MiniGrid-Empty-5x5-v0")),
+    "mo-gymnasium, deep-sea-treasure": Published(partial(weighted, "deep-sea-treasure-v0")),
+    "mo-gymnasium, resource-gathering": Published(partial(weighted, "resource-gathering-v0")),
+    "buffalo-gym": Published(partial(registered, "buffalo_gym", "Buffalo-v0"), cause="continuous draw"),
+    "popgym, RepeatFirstEasy": Published(partial(built, "popgym.envs", "RepeatFirstEasy"), cause="outcomes"),
+    "gym-classics, car rental": Published(partial(classic, "JacksCarRental-v0"), cause="replays"),
+}
+# Of the packages on PyPI whose summaries speak of a Gymnasium env, in a shuffled order, these were the first
+# ten that ran without further packages, and whose first env had finitely many actions.
+DRAWN = {
+    module: Published(partial(registered, module, name), cause=cause)
+    for module, name, cause in [
+        ("random_walk_env", "random_walk_env/RandomWalk-v0", None),
+        ("numberlink", "NumberLinkRGB-v0", None),
+        ("ophthasim", "ophthasim/GlaucomaIOP-v0", None),
+        ("crosswalk_env", "crosswalk-v1", None),
+        ("multi_level_maze", "MultiLevelMaze-v0", None),
+        ("envpack", "envpack/2048-v0", None),
+        ("rlnav", "GridWorld-v0", None),
+        ("boing_gym", "Boing-v0", None),
+        ("flappy_bird_gymnasium", "FlappyBird-v0", None),
+        ("kaist_or_gym", "kaist-or/TrafficControlEnv-v0", None),
+    ]
+}
+
+
+def verdict(env: Published) -> tuple[bool, str]:
+    """Whether it went as it should, and how."""
+    started = time.process_time()
+    try:
+        table = pargym.tabulate(env.make)
+        found = table.evaluate("optimal")
+    except pargym.UsageError as error:
+        seconds = time.process_time() - started
+        is_expected = env.cause is not None and env.cause in str(error)
+        return is_expected and seconds < PROMPT, f"refused in {seconds:.0f} s: {error}"
+    seconds, episodes = time.process_time() - started, min(EPISODES, int(MOST_STEPS / found.length))
+    returns = pargym.compare(table, ["optimal"], episodes=episodes)["optimal"].returns
+    error = returns.std() / np.sqrt(episodes)
+    is_right = abs(returns.mean() - found.mean) <= 4 * error + 1e-5 * max(1, abs(found.mean))
+    if env.par is not None:
+        is_right &= abs(found.mean - env.par) <= 1e-6 * max(1, abs(env.par) / 10)
+    played = f"played {returns.mean():.4f} +- {error:.4f}"
+    return is_right, f"{len(table):,} rows in {seconds:.0f} s: par {found.mean:.6f}, {played}"
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    failures = 0
+    for name, env in (CHOSEN | DRAWN).items():
+        if any(part in name for part in sys.argv[1:] or [""]):
+            is_right, how = verdict(env)
+            failures += not is_right
+            print(f"{'ok' if is_right else 'FAILED':7}{name}: {how}", flush=True)
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main()
