@@ -11,8 +11,11 @@ def minimized(graph: Graph) -> Graph:
     return graph.quotient(bisimilar_groups(graph))
 
 
-def bisimilar_groups(graph: Graph) -> list[int]:
-    """Each node's group. Nodes that look alike begin as one group, which is split until its members agree."""
+def bisimilar_groups(graph: Graph, steps: float = math.inf) -> list[int]:
+    """Each node's group. Nodes that look alike begin as one group, which is split until its members agree.
+
+    Each round of splitting looks one step further, so they need agree only for `steps` steps.
+    """
     numbers: dict[Label, int] = {}
     groups = [numbers.setdefault(label, len(numbers)) for label in graph.labels]
     sizes = [0] * len(numbers)
@@ -26,7 +29,7 @@ def bisimilar_groups(graph: Graph) -> list[int]:
     paid = (abs(reward) for own in graph.transitions for move in own for _, _, reward in move or ())
     unit = min(1, max(paid, default=1) or 1)
 
-    while unsettled:
+    while unsettled and (steps := steps - 1) >= 0:
         parts: dict[int, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
         for node in unsettled:
             signatures = tuple([signature(move, groups, unit) for move in graph.transitions[node]])

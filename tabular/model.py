@@ -1,5 +1,7 @@
 """The one model of an env. Every lister returns it, and it is what is solved, saved and simulated."""
 
+import reprlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -32,6 +34,7 @@ class Origin:
     Attributes:
         name: The env's id, or its class's name.
         wrappers: The names of those that change its episodes.
+        options: Those that it was made with, as text.
         seeds: Those that the starts were taken from, if any.
         ignored: The attributes that were found not to matter.
         changing: All the attributes that play changes. By the others, the same env can be recognised.
@@ -47,6 +50,12 @@ class Origin:
     has_masks: bool = True
     starts_anywhere: bool = False
     board: Board | None = None
+    options: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, name: str, options: Mapping[str, Any], wrappers: list[str]) -> "Origin":
+        shown = [f"{key}={reprlib.repr(value)}" for key, value in options.items() if key != "render_mode"]
+        return cls(name, wrappers, options=shown)
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,11 +96,11 @@ def verdict(env: Published) -> tuple[bool, str]:
         return is_expected and seconds < PROMPT, f"refused in {seconds:.0f} s: {error}"
     seconds, episodes = time.process_time() - started, min(EPISODES, int(MOST_STEPS / found.length))
     returns = pargym.compare(table, ["optimal"], episodes=episodes)["optimal"].returns
-    error = returns.std() / np.sqrt(episodes)
-    is_right = abs(returns.mean() - found.mean) <= 4 * error + 1e-5 * max(1, abs(found.mean))
+    spread = returns.std() / np.sqrt(episodes)
+    is_right = abs(returns.mean() - found.mean) <= 4 * spread + 1e-5 * max(1, abs(found.mean))
     if env.par is not None:
         is_right &= abs(found.mean - env.par) <= 1e-6 * max(1, abs(env.par) / 10)
-    played = f"played {returns.mean():.4f} +- {error:.4f}"
+    played = f"played {returns.mean():.4f} +- {spread:.4f}"
     return is_right, f"{len(table):,} rows in {seconds:.0f} s: par {found.mean:.6f}, {played}"
 
 

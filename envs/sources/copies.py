@@ -1,11 +1,14 @@
 """Copying an env that a user gave, so that nothing done to the copy reaches what the user holds."""
 
 import copy
+import dis
 import inspect
+import operator
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from types import CellType, FunctionType
 from typing import Any
 
 import gymnasium as gym
@@ -22,7 +25,7 @@ class Copier:
     """
 
     def __init__(self, env: Env) -> None:
-        _refuse_closures(env)
+        _refuse_globals(env)
         self._template = _deep_copy(env)
         base = env.unwrapped
         self._settings = _set_since_making(base) if isinstance(base, gym.utils.EzPickle) else {}
@@ -61,6 +64,7 @@ def _deep_copy(env: Env) -> Env:
                 copies[id(layer)] = twin  # the layer around it gets the one inside it
             else:
                 twin = copy.deepcopy(layer, copies)
+        _rebind_closures(copies)
     except Exception as error:
         raise _cannot_copy(f"{type(error).__name__}: {error}") from error
     finally:
@@ -107,14 +111,47 @@ def _set_since_making(base: Env) -> dict[str, Any]:
     return {name: value for name, value in plain.items() if repr(one.get(name)) == repr(other.get(name))}
 
 
-def _refuse_closures(env: Env) -> None:
-    """A function is shared and not copied, so it would go on reading the user's env."""
+def _refuse_globals(env: Env) -> None:
+    """A function that names the env as a global would go on reading the user's own."""
     chain = list(layers(env))
-    for layer in (each for each in chain[:-1] if not is_watcher(each)):
+    for layer in (each for each in chain if not is_watcher(each)):
         for function in filter(inspect.isfunction, vars(layer).values()):
-            named = inspect.getclosurevars(function)
-            if {*map(id, chain)} & {*map(id, [*named.nonlocals.values(), *named.globals.values()])}:
+            loaded = (each.argval for each in dis.get_instructions(function) if each.opname == "LOAD_GLOBAL")
+            if {*map(id, chain)} & {id(function.__globals__.get(name)) for name in loaded}:
                 raise _cannot_copy(f"a function in its {type(layer).__name__} refers to the env itself")
+
+
+def _rebind_closures(copies: dict[int, Any]) -> None:
+    """`deepcopy` shares functions, so a lambda over `self` would go on acting on the original."""
+    rebound: dict[int, Any] = {}
+
+    def rebind(value: Any) -> Any:
+        if type(value) is tuple:
+            if FunctionType not in map(type, value):
+                return value
+            parts = tuple(map(rebind, value))
+            return value if all(map(operator.is_, parts, value)) else parts
+        if not inspect.isfunction(value):
+            return value
+        if id(value) not in rebound:
+            rebound[id(value)] = value
+            held = [cell.cell_contents for cell in value.__closure__ or ()]
+            before = (*held, *(value.__defaults__ or ()))
+            after = [rebind(copies.get(id(each), each)) for each in before]
+            if not all(map(operator.is_, after, before)):
+                cells, defaults = tuple(map(CellType, after[: len(held)])), tuple(after[len(held) :])
+                rebound[id(value)] = twin = FunctionType(
+                    value.__code__, value.__globals__, None, defaults, cells
+                )
+                twin.__kwdefaults__ = value.__kwdefaults__
+        return rebound[id(value)]
+
+    for original, part in copies.items():
+        holder = getattr(part, "__dict__", part) if not isinstance(part, dict | list) else part
+        if original != id(copies) and id(part) != original and isinstance(holder, dict | list):
+            for place, value in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
+                if (twin := rebind(value)) is not value:
+                    holder[place] = twin
 
 
 def _cannot_copy(cause: str) -> UsageError:

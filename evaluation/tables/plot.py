@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 
 from pargym.errors import invalid
 from pargym.evaluation.reports.documents import printable
+from pargym.evaluation.reports.notes import overruled_note
 from pargym.evaluation.reports.plot_style import PAPER_STYLE
 from pargym.evaluation.tables.asking import TablePolicy
 from pargym.evaluation.tables.evaluation import Evaluation
 from pargym.evaluation.tables.plot_drawing import PolicyMap, draw
-from pargym.evaluation.tables.plot_layouts import Layout, default_layout, given_layout
+from pargym.evaluation.tables.plot_layouts import Layout, default_layout, given_layout, grid_layout
 from pargym.evaluation.tables.references import References
 from pargym.files import PLOT_SUFFIXES, PathLike, atomic, target
 from pargym.tabular.mdp import from_rows
@@ -54,6 +55,8 @@ def plot_policy(
     )
     losses, best = np.zeros(len(rows)), np.zeros(len(rows), np.int64)
     notes = [*policy.notes, *references.notes]
+    if found.overruled:
+        notes.append(overruled_note(policy.name, found.overruled))
     for mistake in reversed(found.mistakes or ()):  # so the costliest names the best action
         if mistake.row is None:
             notes.append("The rest of the gap is lost by never finishing.")
@@ -114,6 +117,14 @@ def _layout_of(references: References, observations: list[Any]) -> Layout:
     )
     if game:
         return default_layout(game, np.array(observations, float), names)
+    if board is None and (cells := references.model.numbers) is not None:
+        rows = references.model.rows
+        moves = rows.mdp.chain(rows.mdp.legal).tocoo()
+        ends = cells[rows.shown[moves.row]], cells[rows.shown[moves.col]]
+        if grid := grid_layout(
+            np.array(observations) - references.model.observation_space.start, *ends, moves.data
+        ):
+            return grid
     numbers = [[number for _, number in _numbers(observation)] for observation in observations]
     return default_layout(
         board, np.array(numbers if len(set(map(len, numbers))) == 1 else [[]], float), names

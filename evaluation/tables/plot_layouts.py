@@ -58,6 +58,23 @@ def default_layout(env: Any, numbers: Array, names: Sequence[str]) -> Layout:
     return Layout(points, panels, titles, is_map=None, axes=axes)
 
 
+def grid_layout(cells: Array, origins: Array, ends: Array, chances: Array) -> Layout | None:
+    """For a maze that numbers its cells row by row: most moves add 1 or its width, and none wraps round."""
+    moved = origins != ends
+    origins, ends, chances = origins[moved], ends[moved], chances[moved]
+    lengths, kinds = np.unique(abs(ends - origins), return_inverse=True)
+    shares = np.bincount(kinds, chances) / max(chances.sum(), 1)
+    if len(lengths) < 2 or lengths[0] != 1 or (cells < 0).any():
+        return None
+    width, vertical = lengths[1 + shares[1:].argmax()], shares[1:].max()
+    sideways = kinds == 0
+    if min(shares[0], vertical) < 0.15 or shares[0] + vertical < 0.75:
+        return None
+    if (origins[sideways] // width != ends[sideways] // width).any():
+        return None
+    return Layout(np.c_[cells % width, cells // width], is_map=True)
+
+
 def given_layout(layout: Callable[[Any], Any], observations: Sequence[Any]) -> Layout:
     points = np.full((len(observations), 2), np.nan)
     for k, observation in enumerate(observations):

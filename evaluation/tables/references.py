@@ -65,9 +65,12 @@ class References:
 
     @property
     def title(self) -> str:
-        """The env, with all that sets this table of it apart."""
+        """The env, with its options and wrappers. `conditions` has its step limit."""
         origin = self.model.origin
-        return f"{origin.name} with {', '.join(origin.wrappers)}" if origin.wrappers else origin.name
+        changes = [
+            each for each in (*origin.options, *origin.wrappers) if not each.startswith("max_episode_steps=")
+        ]
+        return f"{origin.name} with {', '.join(changes)}" if changes else origin.name
 
     @property
     def conditions(self) -> str:
@@ -75,7 +78,7 @@ class References:
         (gamma, horizon), seeds = self.objective, self.model.origin.seeds
         parts = [f"discounted by {gamma:g}"] if gamma < 1 else []
         if horizon:
-            parts.append(f"within {horizon:,} steps")
+            parts.append("within 1 step" if horizon == 1 else f"within {horizon:,} steps")
         elif self.model.max_steps:
             parts.append(f"without the step limit of {self.model.max_steps:,}")
         else:

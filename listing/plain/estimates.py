@@ -1,10 +1,10 @@
 """Watching a listing's size, so that an env which is plainly too large is refused early, with the cause."""
 
 import itertools
+import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import psutil
 
@@ -12,38 +12,49 @@ from pargym.listing.plain.chance.core import TooManyReplays
 from pargym.listing.plain.chance.generators import Random
 from pargym.listing.plain.search import StateSearch
 from pargym.listing.plain.signals import refuse
+from pargym.listing.plain.state.memory import Snapshot
 from pargym.listing.plain.stepper import Stepper
 from pargym.progress import Bar
 from pargym.tabular import graph as graphs
 from pargym.tabular.graph import Label
 
 _MAX_BYTES = 3 * 2**30
-_FIRST_ESTIMATE, _SAMPLING = 2.0, 6.0  # seconds of processor time
+_FIRST_ESTIMATE, _SAMPLING = 2.0, 15.0  # seconds of processor time
 _PROBED_MOVES, _LONGEST_PROBE = 5, 30_000
-_SAMPLED_STATES, _SAMPLED_STEPS = 4000, 12
+_SAMPLED_STATES, _SAMPLED_STEPS = 4000, 20
 
 
-def random_play(stepper: Stepper, rng: Any, steps: int) -> Iterator[tuple[Label, Any]]:
-    """The label and key of each state in one episode, with each move replayed just once."""
-    latest: list[Any] = []
+class Position(NamedTuple):
+    label: Label
+    key: Any
+    snapshot: Snapshot
+
+
+def random_play(stepper: Stepper, rng: Any, steps: int, start: Position | None = None) -> Position:
+    """The last position in play of an episode, or of some steps from `start`. Each move is replayed once."""
+    reached: list[Position | None] = [start]
 
     def arrive(label: Label, key: Any) -> None:
-        latest[:] = label, key, None if label.final else stepper.save()
+        reached.append(None if label.final else Position(label, key, stepper.save()))
 
-    stepper.sample(rng)
-    seeds = stepper.settings.seeds
-    stepper.starts(stepper.memory.first_episode, arrive, seeds and [rng.choice(seeds)])
-    for step in itertools.count():
-        label, key, snapshot = latest
-        if label.final:
-            return
-        yield label, key
-        if step == steps:
-            return
+    if start is None:
+        seeds = stepper.settings.seeds
+        stepper.sample(rng)
+        stepper.starts(stepper.memory.first_episode, arrive, seeds and [rng.choice(seeds)])
+    latest = reached[-1]
+    for _ in range(steps):
+        assert latest is not None
         stepper.sample(rng)
         stepper.outcomes(
-            snapshot, rng.choice(list(filter(label.allows, range(stepper.actions.count)))), arrive
+            latest.snapshot,
+            rng.choice(list(filter(latest.label.allows, range(stepper.actions.count)))),
+            arrive,
         )
+        if reached[-1] is None:
+            break
+        latest = reached[-1]
+    assert latest is not None
+    return latest
 
 
 class SizeWatch:
@@ -52,6 +63,7 @@ class SizeWatch:
     def __init__(self, stepper: Stepper, search: StateSearch, bar: Bar) -> None:
         self._stepper, self._search, self._bar, self._rng = stepper, search, bar, Random(0)
         self._began, self._estimate_due, self._note_due = time.thread_time(), _FIRST_ESTIMATE, 0.0
+        self._first_replay = stepper.chance.replays - 1
         self._memory, self._has_sampled = psutil.Process().memory_info().rss, False
 
     def tick(self) -> None:
@@ -68,16 +80,17 @@ class SizeWatch:
             self.refuse_states(f"{len(search.nodes):,} states so far, which pass {_MAX_BYTES // 2**30} GB")
         if spent >= self._estimate_due:
             self._estimate_due *= 2
+            chance.require_few_left()
             with self._stepper.aside():
                 self._estimate_replays()
                 if spent >= 2 * _FIRST_ESTIMATE and not self._has_sampled:
                     self._has_sampled = True
-                    self._estimate_states()
+                    self._estimate_states(spent / (chance.replays - self._first_replay))
 
-    def refuse_states(self, size: str, keys: list[Any] | None = None) -> NoReturn:
+    def refuse_states(self, size: str) -> NoReturn:
         refuse(
             f"it has {size}, and a table holds {graphs.MAX_STATES:,}; the most values are taken by "
-            f"{self._what_grows(keys)}. Choose a smaller size or a shorter max_steps=, or if that does not "
+            f"{self._what_grows()}. Choose a smaller size or a shorter max_steps=, or if that does not "
             "all matter to play, give state=lambda env: (...) with only what does"
         )
 
@@ -106,37 +119,44 @@ class SizeWatch:
         detail += f", through the draws {chance.line}"
         self._refuse_replays(f"at least {len(waiting) * width * min(counts):.2g}", detail)
 
-    def _estimate_states(self) -> None:
-        """Where two episodes seldom meet in the same state, there are many. It is the birthday problem."""
-        steps = (
-            min(_SAMPLED_STEPS, self._search.max_steps or _SAMPLED_STEPS) if self._search.graph.starts else 0
-        )
-        met: Counter[Any] = Counter()
+    def _estimate_states(self, seconds_a_replay: float) -> None:
+        """Where two random walks seldom meet in the same state, there are many: the birthday problem."""
+        search, met, meetings = self._search, Counter[Any](), 0
+        frontier: list[Any] = search.queue.get(search.steps - 1) or [None]
+        affordable = _SAMPLING / (_SAMPLED_STATES * seconds_a_replay)
+        steps = min(int(affordable), _SAMPLED_STEPS, (search.max_steps or sys.maxsize) - search.steps)
         has_state, deadline = self._stepper.settings.state is not None, time.thread_time() + _SAMPLING
-        meetings = 0
         for count in range(1, _SAMPLED_STATES):
-            *_, (label, key) = random_play(self._stepper, self._rng, steps)
+            if (chosen := self._rng.choice(frontier)) is None:  # It is still listing the starts.
+                label, key, _ = random_play(self._stepper, self._rng, 0)
+            else:
+                start = Position(search.graph.labels[chosen[0]], (chosen[0],), chosen[1])
+                label, key, _ = random_play(self._stepper, self._rng, max(steps, 1), start)
             state = label, key[0] if has_state else key
             meetings += met[state]
             met[state] += 1
             if meetings > _SAMPLED_STATES**2 / (4 * graphs.MAX_STATES) or time.thread_time() > deadline:
                 return
             # Some meetings are added, so that a lucky lack of them refuses no env that would fit.
-            if (estimate := count * (count - 1) / 2 / (meetings + 5)) > 2 * graphs.MAX_STATES:
-                self.refuse_states(f"at least {estimate:.1g} states, by an estimate", [key for _, key in met])
+            if (estimate := count * (count - 1) / 2 / (meetings + 4)) > 1.5 * graphs.MAX_STATES:
+                self.refuse_states(f"at least {estimate:.1g} states, by an estimate")
 
     def _refuse_replays(self, count: str, detail: str) -> NoReturn:
         refuse(
             f"listing it takes {count} replays, and max_replays is "
             f"{self._stepper.chance.max_replays:,}{detail}; the most values are taken by "
-            f"{self._what_grows(None)}. Choose a smaller size, raise max_replays, or give its transitions "
+            f"{self._what_grows()}. Choose a smaller size, raise max_replays, or give its transitions "
             "to Table.from_arrays"
         )
 
-    def _what_grows(self, keys: list[Any] | None) -> str:
+    def _what_grows(self) -> str:
         if self._stepper.settings.state is not None:
             return "what state= returns"
-        keys = keys or [key for _, key in itertools.islice(self._search.nodes, 0, None, 7) if key]
+        keys: list[Any] = [
+            key
+            for _, key in itertools.islice(self._search.nodes, 0, None, len(self._search.nodes) // 20_000 + 1)
+            if key
+        ]
         labels = [place.slot.label for place in self._stepper.memory.state_places]
         counts = Counter({label: len({key[k] for key in keys}) for k, label in enumerate(labels)})
         for slot, count in Counter(slot for slot, _ in {part for key in keys for part in key[-1]}).items():

@@ -21,13 +21,12 @@ from pargym.listing.plain.checks.given_seeds import HIDES, require_shown_starts
 from pargym.listing.plain.checks.given_state import StateCheck
 from pargym.listing.plain.checks.play import Disagreement, PlayCheck
 from pargym.listing.plain.estimates import SizeWatch, random_play
-from pargym.listing.plain.markers import shims
-from pargym.listing.plain.markers.marker import questions, through_builtin
+from pargym.listing.plain.markers.marker import questions
 from pargym.listing.plain.markers.slots import Role, Slot
 from pargym.listing.plain.recognising import differences, prefixed
 from pargym.listing.plain.search import StateSearch, TooManyStates
 from pargym.listing.plain.settings import Settings
-from pargym.listing.plain.signals import Refusal, Restart, raised
+from pargym.listing.plain.signals import Refusal, Restart
 from pargym.listing.plain.stand_ins import StandIns, sparing_generators, standing_in
 from pargym.listing.plain.state.memory import Memory
 from pargym.listing.plain.state.reach import Reach
@@ -44,69 +43,69 @@ _COMPARED_MAKINGS = 20
 
 def list_env(source: EnvSource, settings: Settings) -> EnvSource:
     """The source with its table. A refusal's message calls the env "it"."""
-    if (
-        source.table is not None
-        and settings.state is None
-        and settings.seeds is None
-        and settings.max_steps is None
-    ):
+    if source.table is not None and settings == Settings(max_replays=settings.max_replays):
         return source
     if source.table is not None and source.is_only_a_table:
         return EnvSource.of(_with_step_limit(source.table, settings))
-    assert source.maker is not None
-    with sparing_generators(source.maker):
-        maker = (
-            source.maker
-            if settings.max_steps is None
-            else partial(_limited, source.maker, settings.max_steps)
-        )
-        source = replace(source, maker=_making_one_env(maker, settings), table=None)
+    make = source.maker
+    assert make is not None
+    with sparing_generators(make):
+        if settings.max_steps is not None:
+            make = partial(_limited, make, settings.max_steps)
+        # An env may draw in `__init__`, and two may then be equal by luck. So copies of one are best.
+        copier = make if isinstance(make, Copier) else _faithful_copier(make()) if settings.may_copy else None
+        source = replace(source, maker=copier or make, table=None)
         env, other, wrappers = source.make(), source.make(), source.wrapper_names()
+        varied = set() if copier else _varied_attributes(make, env, settings)
     if isinstance(env.unwrapped, TableEnv):
         raise UsageError("its chance is in compiled code; wrap the env that it was listed from")
     with discarding(env), discarding(other), standing_in() as stand_ins:
-        model = _Lister(env, settings, stand_ins).run(other, Origin(source.id, wrappers))
+        model = _Lister(env, settings, stand_ins).run(
+            other, Origin.of(source.id, source.env_kwargs, wrappers), varied
+        )
     return replace(source, table=model)
 
 
 class _Lister:
     def __init__(self, env: Env, settings: Settings, stand_ins: StandIns) -> None:
-        self._whole, self._stand_ins, self._desk = env, stand_ins, stand_ins.desk
+        self._whole, self._desk = env, stand_ins.desk
         actions = describing.actions_of(env)
         chain, self._time_limit = describing.without_time_limits(describing.without_watchers(env))
         is_blackjack = describing.is_plain_blackjack(chain)
         if is_blackjack:
             settings = replace(settings, state=describing.blackjack_state)
-        self._settings, self._shims = settings, shims.BuiltinShims(through_builtin)
+        self._settings, self._shims = settings, stand_ins.shims
 
         vars(chain[-1])["_np_random"] = stand_ins.unseeded
         reach = Reach(prefixed(chain))
-        stand_ins.take_over_constructors()
-        stand_ins.take_over(reach)
-        self._shims.may_shim_classes, self._needs_real_booleans = (
-            not reach.calls_type,
-            reach.compares_to_booleans,
-        )
+        stand_ins.take_over_all(reach)
         self._memory = Memory(reach, chain[-1])
         self._stepper = Stepper(chain[0], actions, settings, self._memory, self._desk)
         self._stepper.trusts_state = is_blackjack
 
-    def run(self, other: Env, origin: Origin) -> Model:
-        """`other` is a second env, for ordinary play."""
-        outer = shims.in_use.shims, dict(vars(questions))
-        shims.in_use.shims, questions.needs_real_booleans = self._shims, self._needs_real_booleans
+    def run(self, other: Env, origin: Origin, varied: set[str]) -> Model:
+        """`other` is a second env, for ordinary play. `varied` has the attributes in which it may differ."""
         try:
             with progress("Listing states", None, logged=True) as bar:
                 search = self._search(bar)
             self._leave_as_made()
+            self._require_set_by_reset(varied)
             PlayCheck(self._stepper, search).run(describing.without_watchers(other)[0])
         except (Exception, Refusal) as error:
             self._refuse(error)
         finally:
             self._leave_as_made()
-            shims.in_use.shims, raised.signal = outer[0], None
-            vars(questions).update(outer[1])
         return self._model(search, origin)
+
+    def _require_set_by_reset(self, names: set[str]) -> None:
+        """An env that cannot be copied must be the same each time that it is made, once it is reset."""
+        anew = tuple(place.slot.label for place in self._memory.places if not place.slot.is_carried)
+        inside = tuple(f"{label}." for label in anew)
+        if varied := sorted(name for name in names if name not in anew and not name.startswith(inside)):
+            remedy = "let it draw in reset, or give it a seed"
+            if not self._settings.may_copy:
+                remedy = "give pargym.tabulate(env) in its place"
+            raise UsageError(f"it has another {', '.join(varied[:3])} each time that it is made; {remedy}")
 
     def _leave_as_made(self) -> None:
         self._desk.chance = None
@@ -135,7 +134,7 @@ class _Lister:
             require_shown_starts(stepper, briefly=True)
         # A little play teaches most of what there is to learn, while beginning again is still cheap.
         for _ in range(_TRIAL_EPISODES):
-            list(random_play(stepper, rng, min(_TRIAL_STEPS, self._time_limit or _TRIAL_STEPS)))
+            random_play(stepper, rng, min(_TRIAL_STEPS, self._time_limit or _TRIAL_STEPS))
         if stepper.missed.find_suspects():
             raise Restart
         stepper.begin()
@@ -168,7 +167,11 @@ class _Lister:
         origin = replace(
             origin,
             seeds=self._settings.seeds,
-            ignored=[slot.label for slot in slots if slot.role is not Role.STATE and slot.was_ignored],
+            ignored=[
+                slot.label
+                for slot in slots
+                if slot.role is not Role.STATE and slot.was_ignored and not slot.was_compared
+            ],
             changing=[slot.label for slot in slots],
             has_masks=stepper.has_masks,
             starts_anywhere=describing.is_toy_text(env) and len(set(graph.labels)) == len(graph.labels),
@@ -249,27 +252,17 @@ def _with_step_limit(model: Model, settings: Settings) -> Model:
     return replace(model, max_steps=min(settings.max_steps, model.final_step or settings.max_steps))
 
 
-def _making_one_env(make: Callable[[], Env], settings: Settings) -> Callable[[], Env]:
-    """An env may draw in `__init__`, and two may then be equal by luck. So copies of one are best."""
-    if isinstance(make, Copier):
-        return make
-    first = make()
-    if settings.may_copy and (copier := _faithful_copier(first)):
-        return copier
+def _varied_attributes(make: Callable[[], Env], env: Env, settings: Settings) -> set[str]:
+    """Those that are not the same each time that the env is made."""
+    varied: set[str] = set()
     for _ in range(_COMPARED_MAKINGS if settings.may_copy else 2):
         with discarding(make()) as another:
-            if names := differences(another, first):
-                remedy = (
-                    "let it draw in reset, or give it a seed"
-                    if settings.may_copy
-                    else "give pargym.tabulate(env) in its place"
-                )
-                raise UsageError(f"it has another {', '.join(names[:3])} each time that it is made; {remedy}")
-    return make
+            varied.update(differences(another, env))
+    return varied
 
 
 def _faithful_copier(env: Env) -> Copier | None:
-    """None if a copy would differ, or would still act on the original, as through a closure."""
+    """None if a copy would differ, or would still act on the original."""
     try:
         twin = (copier := Copier(env))()
     except UsageError:

@@ -134,9 +134,25 @@ class StateSearch:
 
     def _require_alike(self, others: list[Transition]) -> None:
         self._explore(within_limit=True, masked=False)
-        groups = bisimilar_groups(self.graph)
+        while self._bring_forward(others):
+            self._explore(within_limit=True, masked=False)
+        groups = bisimilar_groups(self.graph, self.max_steps or math.inf)
         if any(signature(each, groups) != signature(self.graph.starts, groups) for each in others):
             self._refuse_leftovers("makes a later episode differ from the first")
+
+    def _bring_forward(self, others: list[Transition]) -> bool:
+        """Whether these starts lead within the step limit to a state that had seemed to lie at it."""
+        steps = {node: 0 for starts in (self.graph.starts, *others) for node, _, _ in starts}
+        for node in (order := list(steps)):
+            for after in self.graph.following(node):
+                if after not in steps:
+                    steps[after] = steps[node] + 1
+                    order.append(after)
+        before, self.queue = self.queue, defaultdict(list)
+        for depth, layer in before.items():
+            for node, snapshot in layer:
+                self.queue[min(depth, steps.get(node, depth))].append((node, snapshot))
+        return min(self.queue, default=math.inf) < (self.max_steps or math.inf)
 
     def _refuse_leftovers(self, how: str) -> None:
         places = self._stepper.memory.places

@@ -19,11 +19,13 @@ from gymnasium.utils import seeding
 
 from pargym.listing.plain.chance import generators
 from pargym.listing.plain.chance.generators import GENERATORS, Desk, StandIn, stand_in
-from pargym.listing.plain.markers.marker import Marker, Unlisted
-from pargym.listing.plain.markers.shims import DECLINED, shim
-from pargym.listing.plain.signals import users_line
+from pargym.listing.plain.chance.numpy_draws import sample_box
+from pargym.listing.plain.markers.counters import through_builtin
+from pargym.listing.plain.markers.marker import Marker, Unlisted, questions
+from pargym.listing.plain.markers.shims import DECLINED, BuiltinShims, in_use, like_module, shim
+from pargym.listing.plain.signals import raised, users_line
 from pargym.listing.plain.state.reach import Reach
-from pargym.listing.plain.state.values import ATOMS, MISSING, put_some
+from pargym.listing.plain.state.values import ATOMS, MISSING, ByAttribute, put_some
 
 _CLOCKS = ["time", "monotonic", "perf_counter", "process_time"]
 # Functions whose results cannot be listed, by their modules or classes.
@@ -43,7 +45,8 @@ class StandIns:
     """Use it through `standing_in`. Other threads go on drawing from the real generators."""
 
     def __init__(self) -> None:
-        self.desk = Desk()
+        self.desk, self.shims = Desk(), BuiltinShims(through_builtin)
+        self._outer = in_use.shims, dict(vars(questions))  # A policy or an env may itself call `tabulate`.
         self._replaced: list[tuple[Any, Any, Any]] = []  # a holder, a place in it, and what was there
         self._substitutes: dict[int, tuple[Any, Any]] = {}  # by the original's id, with that original
         self.unseeded = stand_in(self.desk, generators.Generator, generators.default_rng())
@@ -57,7 +60,21 @@ class StandIns:
             for name, method in names.items():
                 self._replace_everywhere(module, name, getattr(substitute, method))
 
-    def take_over_constructors(self) -> None:
+    def take_over_all(self, reach: Reach) -> None:
+        """Get ready to list the code's chance, which begins once the desk has a `chance`."""
+        self._take_over_constructors()
+        self.take_over(reach)
+        in_use.shims, self.shims.compared = self.shims, reach.beside_type
+        questions.needs_real_booleans = reach.compares_to_booleans
+        real_sample = gym.spaces.Box.sample
+
+        def sample(space: Any, *args: Any, **options: Any) -> Any:
+            is_listed = self.desk.is_listing and space.is_bounded() and space.dtype.kind in "iu"
+            return sample_box(space) if is_listed else real_sample(space, *args, **options)
+
+        self.replace(ByAttribute(gym.spaces.Box, ["sample"]), "sample", sample)
+
+    def _take_over_constructors(self) -> None:
         """So that generators which are made later are stand-ins too."""
         for module, name, kind in [
             (np.random, "default_rng", generators.Generator),
@@ -79,11 +96,11 @@ class StandIns:
                 for name, function in shims.items():
                     setattr(substitute, name, staticmethod(function))
             else:
-                substitute = _like_module(owner, shims)
+                substitute = like_module(owner, shims)
                 self._substitutes |= {id(getattr(owner, name)): (each, owner) for name, each in shims.items()}
             self._substitutes[id(owner)] = substitute, owner
         classes = {name: self._substitutes[id(getattr(datetime, name))][0] for name in ("datetime", "date")}
-        self._substitutes[id(datetime)] = _like_module(datetime, classes), datetime
+        self._substitutes[id(datetime)] = like_module(datetime, classes), datetime
 
     def take_over(self, reach: Reach) -> None:
         for namespace in reach.namespaces:
@@ -106,7 +123,9 @@ class StandIns:
         holder[place] = value
 
     def leave(self) -> None:
-        self.desk.thread = None
+        self.desk.thread, in_use.shims, raised.signal = None, self._outer[0], None
+        vars(questions).update(self._outer[1])
+        self.shims.remove()
         for holder, place, value in reversed(self._replaced):
             put_some(holder, {place: value})
 
@@ -167,6 +186,7 @@ class StandIns:
     def _unlisted(self, name: str, *_: Any, **__: Any) -> Any:
         if not self.desk.is_listing:
             return DECLINED
+        self.desk.was_used = True
         source = (
             "the clock"
             if name.startswith((*_CLOCKS, "now", "today", "utc", "local"))
@@ -195,9 +215,3 @@ def sparing_generators(maker: Any) -> Iterator[None]:
         if not isinstance(maker, gym.Env):
             stand_ins.take_over(Reach([("", maker)]))
         yield
-
-
-def _like_module(module: types.ModuleType, changes: dict[str, Any]) -> types.ModuleType:
-    twin = types.ModuleType(module.__name__)
-    vars(twin).update(vars(module) | changes)
-    return twin

@@ -17,7 +17,8 @@ from pargym.listing.plain.chance.continuous import ContinuousDraw, refuse_contin
 from pargym.listing.plain.chance.core import Chance, Sampler, Unrepeatable
 from pargym.listing.plain.chance.generators import Desk, EpisodeSeed
 from pargym.listing.plain.chance.missed import MissedGenerators
-from pargym.listing.plain.markers.marker import ComparisonMarker, Marker, questions
+from pargym.listing.plain.markers.counters import ComparisonMarker
+from pargym.listing.plain.markers.marker import Marker, questions
 from pargym.listing.plain.markers.slots import Origin, Role, promote
 from pargym.listing.plain.settings import Settings
 from pargym.listing.plain.signals import Refusal, raised, refuse
@@ -156,7 +157,7 @@ class Stepper:
             self.memory.on_locked_array()
         if asked:
             promote(origin for origins in asked for origin in origins)
-        if ContinuousDraw.__name__ in text:
+        if ContinuousDraw.__name__ in text or "dtype('O')" in text:  # an array of such draws
             refuse_continuous(self.chance, self.chance.line)
         if Marker.__name__ in text:
             trace, names = error.__traceback__, set[str]()
@@ -192,6 +193,8 @@ class Stepper:
             put(target, content)
         questions.step, self._desk.is_step = steps_before, True
         result = self._env.step(self.actions[column] if self._first is None else self._first + column)
+        if result is None:
+            refuse("its step returns nothing; let it return observation, reward, terminated, truncated, info")
         if len(result) != 5:
             refuse(
                 "its step is written as for the old gym; let it return observation, reward, terminated, "
@@ -302,12 +305,14 @@ class Stepper:
         """List the move again at each step at which a counter's comparison turns. Only its end may differ."""
         last_step = final_step = None
         step = 0
-        while final_step is None and (step := self._next_turn(step)):
+        while final_step is None and (step := self._next_turn(step, again=last_step is None)):
             try:
                 later = self._listed(partial(self._step, snapshot, column, lambda *_: None, step - 1))
             except Exception:
                 later = []
             endings = {label.truncated if label.final else None for (_, _, label), _ in later}
+            if None in endings and last_step is None and self._is_as_at_first(snapshot, column, step):
+                continue
             if _shares(later) != _shares(leaves) or (last_step is None and None in endings):
                 if last_step is None:
                     self._blame_counters()
@@ -321,10 +326,18 @@ class Stepper:
         ends_anyway = all(label.final for (_, _, label), _ in leaves)
         return None if ends_anyway and final_step is None else (last_step, final_step)
 
-    def _next_turn(self, after: int) -> int:
-        """The next step at which one of the comparisons so far turns, or 0."""
-        steps = [*(step for ends in self._ends for step in ends), *map(_first_change, questions.compared)]
-        return min((step for step in steps if step and step > after), default=0)
+    def _next_turn(self, after: int, *, again: bool) -> int:
+        """The next step at which a comparison turns, or 0. With `again`, an equality's second turn counts."""
+        steps = [step for ends in self._ends for step in ends if step]
+        compared = {id(each): each for each in questions.compared}.values()
+        steps += [step for each in compared for step in each.turns()[: 2 if again else 1]]
+        return min((step for step in steps if step > after), default=0)
+
+    def _is_as_at_first(self, snapshot: Snapshot, column: int, step: int) -> bool:
+        first, later = (
+            self._listed(partial(self._step, snapshot, column, lambda _, key: key, k)) for k in (0, step - 1)
+        )
+        return first == later
 
     def _agree_on_limits(self, limits: Limits | None) -> None:
         """`limits` are None for a move that ends the episode at any step."""
@@ -343,20 +356,13 @@ def _label(observation: int, mask: bytes | None) -> Label:
     return Label(observation, mask, False)
 
 
-def _first_change(comparison: ComparisonMarker) -> int | None:
-    step = comparison.first_change()
-    if step is not None:
-        comparison.count.slot.was_compared = True
-    return step
-
-
 def _flags(terminated: Any, truncated: Any, steps_before: int) -> tuple[bool, bool, Limits]:
     """A counter's comparison that is returned as it is tells the step limit with no further replay."""
     flags, steps = [], []
     for flag in (terminated, truncated):
         is_limit = type(flag) is ComparisonMarker and not flag.at(0)
         flags.append(flag.at(steps_before) if is_limit else bool(flag))
-        steps.append(_first_change(flag) if is_limit else None)
+        steps.append(next(iter(flag.turns()), None) if is_limit else None)
     final_step, last_step = steps
     return (
         flags[0],

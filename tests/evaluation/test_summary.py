@@ -54,8 +54,7 @@ def test_a_sound_env_has_only_its_figures(summary):
     assert "par 7.0000 0.0000 100% 4.0" in text
     assert f"random {-4 + 11 / 16:.4f} {11 - 11 / 16:.4f} 6% 4.0" in text  # Only four moves right end it.
     assert text.endswith(
-        "Nothing is hidden: the observation shows all that matters. "
-        "These attributes do not matter, or only count the steps: trail."
+        "Nothing is hidden: the observation shows all that matters. These attributes do not matter: trail."
     )
     assert "cycle" not in text
 

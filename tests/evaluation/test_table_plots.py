@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from matplotlib.quiver import Quiver
+from plain_envs import corridor
+from textbook import gambler, gridworld
 from toy_text import TAXI
 
-from pargym import UsageError, tabulate
+from pargym import Table, UsageError, tabulate
 
 
 class Line(gym.Env):
@@ -148,3 +150,17 @@ def test_other_observations_need_a_layout():
 def test_bad_input_is_refused(arguments, words):
     with pytest.raises(UsageError, match=words):
         tabulate(Line).plot(**arguments)
+
+
+def test_a_maze_that_numbers_its_cells_is_drawn_as_a_grid():
+    grid = Table.from_arrays(*gridworld()).plot(gamma=0.9)
+    assert grid.axes[0].images[0].get_array().shape[:2] == (5, 5)
+    line = Table.from_arrays(gambler()).plot()
+    assert not line.axes[0].images
+
+
+def test_a_name_with_dollar_signs_stays_text_when_the_figure_is_drawn_later():
+    env = corridor(action_names=(r"$\broken{$", "on"))
+    figure = tabulate(env, env_kwargs={"length": 40}).plot()
+    assert figure._repr_png_()
+    assert r"$\broken{$" in [label.get_text() for label in figure.axes[1].get_yticklabels()]

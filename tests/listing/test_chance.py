@@ -7,6 +7,7 @@ import os
 import pickle
 import random
 import signal
+import sys
 import threading
 import time
 from random import choice
@@ -272,11 +273,15 @@ def test_drawing_again_costs_the_rejected_outcomes_times_all(free_cell):
         (lambda env: max(0, env.np_random.normal()), 1 / np.sqrt(2 * np.pi)),
         (lambda env: u if (u := random.random()) > 0.5 else 0, 0.375),
         (lambda env: np.random.normal([1, 2], 1).sum(), 3),
+        (lambda env: np.float32(np.int64(1) + random.gauss(1, 1)), 2),
+        (lambda env: r if isinstance(r := random.random(), float) and np.isfinite(r) else -9, 0.5),
+        (lambda env: gym.spaces.Box(1, 3, (2,), int).sample().max(), 22 / 9),
     ],
 )
 def test_noise_in_a_reward_counts_by_its_mean(pays, mean):
     assert par(bet(pays)) == pytest.approx(mean)
     assert "float" not in globals()
+    assert np is sys.modules["numpy"]
 
 
 def test_an_env_that_draws_when_it_is_made_is_one_env():
@@ -303,9 +308,13 @@ def never_content(env):
         pass
 
 
+def only_real(env):
+    return not type(env.np_random).__module__.startswith("pargym")
+
+
 def only_when_listed(env):
     """As if the adapter were wrong: only the check against ordinary play can find that."""
-    return env.np_random.random() < (0.2 if type(env.np_random).__module__.startswith("pargym") else 0.6)
+    return env.np_random.random() < (0.6 if only_real(env) else 0.2)
 
 
 @pytest.mark.parametrize(
@@ -321,6 +330,10 @@ def only_when_listed(env):
         ({"slips": lambda env: random.random() < random.random()}, "combined with another"),
         ({"slips": lambda env: copy.deepcopy(env.np_random).random() < 0.2}, "copies a generator"),
         ({"slips": never_content}, "draws for ever"),
+        (
+            {"after": setting(reward=lambda env: -1 - 3 * only_real(env) + random.random())},
+            "off those listed",
+        ),
         ({"slips": only_when_listed}, r"came \d+ times in \d+"),
         (
             {"begin": setting(ice=lambda env: random.random()), "slips": lambda env: env.ice < 0.2},

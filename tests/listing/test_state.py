@@ -59,6 +59,9 @@ def best_by_search(make, steps):
         ("e.total = 0.0", "e.total += e.reward; e.mean = float(e.total) / 2"),
         ("e.steps = 0", "e.steps += 1\nif e.steps % 100 == 0: log.debug('at %s', e.steps)"),
         ("e.seen = set()", "if e.cell not in e.seen: e.seen.add(e.cell)\ne.count = len(e.seen)"),
+        ("e.steps = 0", "e.steps += 1\nif e.steps == 3: log.debug('third')"),
+        ("e.counts = {}", "e.counts[a] = e.counts.get(a, 0) + 1"),
+        ("e.t, e.mean = 0, 0.0", "e.t += 1; e.mean += (e.np_random.normal() - e.mean) / e.t"),
         ("e.last = None", "e.last = a"),
         ("e.visits = np.zeros(5)", "e.visits[e.cell] += 1"),
         ("e.counts = defaultdict(Counter)", "e.counts[e.cell][a] += 1"),
@@ -97,6 +100,10 @@ def test_what_play_never_depends_on_is_left_out(begin, after):
         ("e.steps = 0", "e.steps += 1 + a; e.cut = e.steps >= 5"),
         ("e.steps = 0", "e.steps += 1; e.cut = a == 1 and e.steps >= 3"),
         ("e.steps = 0", "e.steps += 1; e.cut = e.steps >= 2 + e.cell"),
+        ("e.found = {}", "e.reward = 3 * (e.found.get(e.cell) is None) - 1; e.found[e.cell] = 1"),
+        ("e.owner = [None] * 5", "e.reward = 3 * (e.owner[e.cell] is None) - 1; e.owner[e.cell] = a"),
+        ("e.gems = {2: 1}", "e.reward = 5 * (e.gems.pop(e.cell, None) is not None) - 1"),
+        ("e.steps = 0", "e.steps += 1\nif e.steps >= 3 and e.steps != 3: e.reward = a"),
         ("e.n = 0", "e.n += 1 - a; e.reward = {'2': 5}.get(f'{e.n}', -1)"),
     ],
 )
@@ -338,6 +345,22 @@ def test_long_work_reports_where_there_is_no_terminal(monkeypatch, capsys):
     assert "Listing states: " in capsys.readouterr().err
 
 
+def test_a_copy_of_an_env_has_its_own_closures():
+    class Handled(Corridor):
+        def __init__(self):
+            super().__init__()
+            self.prizes = {"goal": (lambda: 10 * (self.cell == 4), lambda env=self: -(env.cell < 9))}
+
+        def after(self, action):
+            self.reward = sum(prize() for prize in self.prizes["goal"])
+
+    (env := gym.wrappers.FlattenObservation(Handled())).reset(seed=0)
+    table = tabulate(env)
+    assert table.evaluate("optimal").mean == pytest.approx(5)
+    assert pargym.compare(env, {"on": lambda _: 1}, episodes=20)["on"].returns.max() == 6
+    assert env.unwrapped.cell == 0
+
+
 def shorter(env):
     Corridor.__init__(env)
     env.length = 3
@@ -359,3 +382,17 @@ def test_record_regret_knows_its_tables_env():
             pargym.record_regret(env, table=table)
     with pytest.raises(UsageError, match="is with ClipReward"):
         pargym.record_regret(Corridor(), table=tabulate(gym.wrappers.ClipReward(Corridor(), -0.5)))
+
+
+@pytest.mark.parametrize("max_steps", [2, 8])
+def test_a_cache_that_outlives_reset_changes_nothing_under_a_step_limit(max_steps):
+    class Cached(Corridor):
+        def __init__(self):
+            super().__init__()
+            self.costs = {}
+
+        def after(self, action):
+            self.reward = self.costs.setdefault(self.cell, self.cell - 4)
+
+    best = sum(min(step, 4) - 4 for step in range(1, max_steps + 1))
+    assert tabulate(Cached, max_steps=max_steps).evaluate("optimal").mean == pytest.approx(best)

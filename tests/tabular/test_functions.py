@@ -44,6 +44,7 @@ def until_content(cell):
         lambda cell: int(RNG.integers(2) if RNG.random() < 0.02 else 1),
         lambda cell: np.random.choice(2, p=[0.01, 0.99]),
         lambda cell, info: int(info["action_mask"][1] and random.random() > 0.01),
+        lambda cell: int(float(RNG.random()) > 0.01),
         Agent().act,
         until_content,
     ],
@@ -52,6 +53,12 @@ def test_a_function_that_draws_gets_its_exact_mean(table, policy):
     before = RNG.bit_generator.state, random.getstate()
     assert table.evaluate(policy).mean == pytest.approx(table.evaluate([[0.01, 0.99]] * 5).mean, abs=1e-9)
     assert (RNG.bit_generator.state, random.getstate()) == before
+
+
+def test_replays_leave_no_trace_in_an_agent(table):
+    agent, log = Agent(), []
+    table.evaluate(lambda cell: log.append(time.time()) or agent.act(cell))
+    assert (agent.calls, agent.q, log) == (0, {}, [])
 
 
 def test_a_cache_is_no_memory_even_where_something_is_hidden():
@@ -77,6 +84,23 @@ class Remembers:
         return self.cue if seen == 10 else 0
 
 
+class Sticky:
+    last = 0
+
+    def __call__(self, seen):
+        self.last = self.last if random.random() < 0.25 else int(seen % 2)
+        return self.last
+
+
+class WarmsUp:
+    def __init__(self):
+        self.calls = 0
+
+    def __call__(self, seen):
+        self.calls += 1
+        return int(self.calls > 10**5)
+
+
 def decaying(cell, epsilon=[1.0]):  # noqa: B006
     epsilon[0] *= 0.99
     return int(random.random() > epsilon[0])
@@ -86,6 +110,8 @@ def decaying(cell, epsilon=[1.0]):  # noqa: B006
     ("policy", "cause"),
     [
         (Remembers(), "saw before"),
+        (Sticky(), "saw before"),
+        (WarmsUp(), "saw before"),
         (decaying, "saw before"),
         (functools.cache(lambda seen: random.randrange(2)), "saw before"),
         (lambda seen, info: int(info["step"] > 3), r'info\["step"\]'),

@@ -52,8 +52,7 @@ class Summary:
             sections, notes = [*sections, *cycle], [*remarks, *notes]
         notes += [*outside_notes(model), hidden_note(model, par, references.par.optimum)]
         if model.origin.ignored:
-            counting = ", or only count the steps" if model.max_steps else ""
-            notes.append(f"These attributes do not matter{counting}: {', '.join(model.origin.ignored)}.")
+            notes.append(f"These attributes do not matter: {', '.join(model.origin.ignored)}.")
         notes += [note for note in references.notes if note not in references.par.notes]
         notes += [f"No line for {' or '.join(names)}: {why}." for why, names in self._left_out.items()]
 

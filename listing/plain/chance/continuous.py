@@ -113,6 +113,8 @@ class ContinuousDraw:
     def __init__(self, terms: tuple[tuple[Variable, float], ...], shift: float) -> None:
         self.terms, self.shift = terms, shift
 
+    __class__ = float  # type: ignore[assignment]  # for `isinstance`
+
     def as_reward(self) -> NoisyReward:
         mean = self.shift + sum(scale * variable.mean() for variable, scale in self.terms)
         normals = [(variable, scale) for variable, scale in self.terms if variable.is_normal]
@@ -260,6 +262,8 @@ class ContinuousDraw:
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         """NumPy applies Python's operators to an array of objects, one entry at a time."""
+        if ufunc in (np.isfinite, np.isnan, np.isinf):
+            return ufunc(0.0)
         if method == "__call__" and ufunc in _RELATIONS and not options:
             relation = _RELATIONS[ufunc]
             return (

@@ -33,7 +33,7 @@ TAIL = 1e-9  # of the probability, at which an endless tail is cut
 _FAINT = 1e-12  # A replay that is less likely than this waits, since it may be in an endless tail.
 _LONG_LOOP, _LONG_SCRIPT = 8, 24  # picks, from which there may be an endless tail
 _PICKS_BEFORE_ESTIMATE = 20_000
-_TICK = 256  # replays
+_TICK = 64  # replays
 _FIRST_CHECK = 8.0  # replays of one call, before it is asked whether the rest are too many or too faint
 _LONGEST_SAMPLE = 30_000  # picks
 _ENDLESS = "one of its loops draws for ever, since no outcome ends it"
@@ -62,6 +62,7 @@ class Chance:
         self._loops = LoopWatch(self._at_loop_head)
         self._script: tuple[Any, ...] = ()
         self._open: OpenLoops = ()
+        self._junction, self._chance = 0, 1.0
         self._begin_anew()
         self.picks, self.line = 0, ""  # of this replay: how many so far, and where the last was made
 
@@ -152,6 +153,11 @@ class Chance:
             yield
         finally:
             vars(self).update(before, replays=self.replays, notes_lines=self.notes_lines)
+
+    def require_few_left(self) -> None:
+        """Between two replays of a call that has taken long: refuse it if it plainly has too many."""
+        if self._new_picks > _PICKS_BEFORE_ESTIMATE // 20 and self._least_replays() > self.max_replays:
+            self._new_picks = _PICKS_BEFORE_ESTIMATE  # The next pick refuses, and can name its line.
 
     def require_few(self, count: float) -> None:
         """Refuse a call that takes at least so many replays, if that passes the limit."""

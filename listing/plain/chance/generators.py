@@ -11,7 +11,7 @@ import numpy as np
 from pargym.listing.plain.chance.core import Chance
 from pargym.listing.plain.chance.numpy_draws import GeneratorDraws, RandomStateDraws
 from pargym.listing.plain.chance.python_draws import RandomDraws
-from pargym.listing.plain.markers.marker import MARKERS
+from pargym.listing.plain.markers.counters import MARKERS
 from pargym.listing.plain.signals import refuse, users_frame, users_line
 
 # As they are before any shim takes their names.
@@ -30,6 +30,7 @@ class Desk:
         chance: Where draws are listed. With none, they are real, but come from private generators.
         is_step: Whether the call is one that must not go on drawing from an earlier call's constant seed.
         has_real_seed: Whether `reset` was given a number, so that a number need not be a constant seed.
+        was_used: Whether any stand-in has served a call that is listed.
         constant_sites: The places in the code that have been seen to seed with a constant.
         others_drew: The real generators that other threads have drawn from, by their ids.
     """
@@ -37,7 +38,7 @@ class Desk:
     def __init__(self) -> None:
         self.thread: int | None = get_ident()
         self.chance: Chance | None = None
-        self.is_step = self.has_real_seed = False
+        self.is_step = self.has_real_seed = self.was_used = False
         self.constant_sites: set[Any] = set()
         self.others_drew: set[int] = set()
 
@@ -100,6 +101,7 @@ class StandIn:
                     else copy.deepcopy(self._original)
                 )
             return getattr(self._private, name)
+        desk.was_used = True
         if name in _STATE_METHODS:
             return getattr(self, _STATE_METHODS[name])
         if (seeded := self._seeded) is not None:
@@ -109,7 +111,8 @@ class StandIn:
             if desk.is_step and seeded.constant_line:
                 refuse(
                     f"step draws {users_line()} from a generator that was seeded with a constant "
-                    f"{seeded.constant_line}, so every episode has the same luck; seed it with reset's seed"
+                    f"{seeded.constant_line}, or with one of few numbers, so episodes repeat their luck; "
+                    "seed it with reset's seed"
                 )
         if self._adapter is None:
             self._adapter = self._adapter_type(chance)

@@ -149,6 +149,11 @@ class RandomStateDraws(_NumpyDraws):
     random_sample = _NumpyDraws.random
 
 
+def sample_box(space: Any) -> Any:
+    """`Box.sample` for integers. Gymnasium's own puts continuous draws in an array of floats."""
+    return space.np_random.integers(space.low, space.high, space.shape, space.dtype, endpoint=True)
+
+
 def _shape(size: Any) -> tuple[int, ...]:
     return tuple(map(operator.index, size)) if np.ndim(size) else (operator.index(size),)
 

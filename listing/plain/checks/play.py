@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 from scipy.special import rel_entr
 
 from pargym.listing.plain.chance.generators import Random
@@ -16,6 +17,7 @@ from pargym.tabular.graph import Label, NoisyReward
 
 _STEPS, _LONGEST_EPISODE = 2000, 1000
 _SURPRISE = 30  # By Chernoff's bound, a true table is this far off with a probability below e ** -30.
+_DEVIATIONS = 8
 
 Belief = dict[int, float]
 
@@ -32,7 +34,7 @@ class PlayCheck:
         # For each event: its trials, how often it happened, and how often the table expects it.
         self._tallies: dict[tuple[Any, Any, Any], list[Any]] = defaultdict(lambda: [0, 0, 0.0])
         self._counts = stepper.settings.seeds is None  # Seeds that come round again repeat their luck.
-        self._has_noise = stepper.has_noise
+        self._has_noise, self._errors = stepper.has_noise, list[float]()  # each reward less its mean
         self._starts: dict[Label, Belief] = defaultdict(dict)
         for node, chance, _ in self._graph.starts:
             own = self._starts[self._graph.labels[node]]
@@ -83,6 +85,7 @@ class PlayCheck:
             seen = Label(number, self._stepper.mask(info), False)
         after: Belief = {}
         events: dict[Hashable, float] = {}
+        means: set[float] = set()
         happened, total = None, sum(belief.values())
         for before, weight in belief.items():
             for node, chance, paid in self._graph.transitions[before][column] or ():
@@ -97,6 +100,9 @@ class PlayCheck:
                 events[event] = events.get(event, 0) + share
                 if is_shown and (is_noisy or paid == reward or math.isclose(paid, reward, rel_tol=1e-6)):
                     after[node], happened = after.get(node, 0) + share, event
+                    means.add(float(paid))
+        if self._has_noise and len(means) == 1:
+            self._errors.append(float(np.sum(reward)) - means.pop())
         if len(events) > 1 and not is_last and self._counts:
             self._tally(min(belief), column, events, happened)
         return seen, after
@@ -111,6 +117,8 @@ class PlayCheck:
                 tally[2] += chance
 
     def _require_frequencies(self) -> None:
+        if abs(sum(self._errors)) > _DEVIATIONS * math.hypot(*self._errors) + 1e-3:
+            raise Disagreement(f"its rewards were {np.mean(self._errors):+.3g} off those listed, on average")
         episodes = self._first_labels.total()
         for label, count in self._first_labels.items():
             self._tallies["reset", None, label] = [

@@ -7,23 +7,23 @@ with any value. Where code asks whether it is true, the replay is made with each
 
 import dis
 import linecache
-import math
-import operator
 import re
 import threading
-from collections.abc import Callable, Iterable
+from collections import Counter, deque
+from collections.abc import Sequence
+from enum import Enum
 from functools import cache
 from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from pargym.listing.plain.markers.shims import DECLINED, try_shims
+from pargym.listing.plain.markers.shims import try_shims
 from pargym.listing.plain.markers.slots import Origin, Slot, promote
 from pargym.listing.plain.signals import callers, refuse
 
 _MOST_QUESTIONS = 5  # in one replay
-_IMMUTABLE = (int, float, str, bytes, type(None), np.generic)
+_SCALARS = (int, float, str, bytes, np.generic)
 _CHANGING = "add append appendleft clear discard extend fill insert reverse setdefault sort update"
 _CHANGING_OR_FAILING = "pop popitem popleft remove"
 _READING = "all any astype copy count flatten get item items join keys mean sum tolist union values"
@@ -39,6 +39,7 @@ _METHODS = {
     ]
     for name in names.split()
 }
+_GIVING_ENTRIES = {"get", "item", "pop", "popitem", "popleft", "setdefault"}
 _READ_ONLY_NUMPY = {"append", "concatenate", "copy", "count_nonzero", "mean", "std", "sum", "vstack", "round"}
 _LOGGING_LINE = re.compile(r"\s*(print|[\w.]+\.(debug|info|warning|write))\(")
 
@@ -60,7 +61,7 @@ class Questions(threading.local):
 
     def __init__(self) -> None:
         self.asked: list[tuple[Origin, ...]] = []
-        self.compared: list[ComparisonMarker] = []
+        self.compared: list[Any] = []
 
 
 questions = Questions()
@@ -98,6 +99,10 @@ class Marker:
         if not all(origin.is_entropy for origin in self.origins):
             self.on_read()
 
+    def is_mutable_beyond(self, own: tuple[Origin, ...] = ()) -> bool:
+        """Whether it may be a container, or a part of one, from any origin but these."""
+        return any(origin.is_mutable and origin not in own for origin in self.origins)
+
     def derived(self, *others: Any) -> "Marker":
         origins = self.origins
         for other in others:
@@ -127,10 +132,17 @@ class Marker:
         result.is_inside = self.is_inside
         return result
 
-    def _note_held(self, values: Iterable[Any]) -> None:
-        if not all(map(_is_immutable, values)):
-            for origin in self.origins:
+    def _note_held(self, values: Sequence[Any]) -> None:
+        values = [each for each in values if not is_marker(each) or each.is_mutable_beyond(self.origins)]
+        for origin in self.origins:
+            if not all(map(_is_immutable, values)):
                 origin.on_sharing(inside=True)
+            if any(map(holds_objects, values)):
+                origin.on_holding_objects()
+
+    def _entry(self) -> None:
+        for origin in self.origins:
+            origin.on_entry_taken()
 
     def _compared(self, other: Any) -> Any:
         result = self.derived(other)
@@ -160,6 +172,11 @@ class Marker:
 
     def __contains__(self, entry: Any) -> bool:
         return bool(self.derived(entry))
+
+    def __getitem__(self, index: Any) -> "Marker":
+        if type(index) is not slice:
+            self._entry()
+        return self._failing(index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if self.in_place is not None and (
@@ -191,6 +208,9 @@ class Marker:
                 self.on_read()
             if may_fail:
                 self._failing()
+            if name in _GIVING_ENTRIES:
+                self._note_held((None,) if name in ("get", "setdefault") and len(given) == 1 else given[1:])
+                self._entry()
             # A part may be an object whose method of this name does anything.
             return self._changed(*given) if changes or self.is_inside else self._combined(*given)
 
@@ -234,117 +254,48 @@ class Marker:
     __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __rpow__ = __and__ = __rand__ = derived
     __xor__ = __rxor__ = __lshift__ = __rlshift__ = __rshift__ = __neg__ = __abs__ = __invert__ = derived
     __round__ = __floor__ = __ceil__ = __copy__ = derived
-    __getitem__ = __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _failing
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _failing
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = __ipow__ = _updated
     __ior__ = __iand__ = __ixor__ = _updated
 
 
-class CountMarker(Marker):
-    """`sign` times a counter's value before this step, plus `offset`."""
-
-    __slots__ = ("offset", "sign", "slot")
-
-    def __init__(self, slot: Slot, sign: int = 1, offset: int = 0) -> None:
-        super().__init__(slot.origins)
-        self.slot, self.sign, self.offset = slot, sign, offset
-
-    def __add__(self, other: Any) -> Marker:
-        if type(other) not in (int, np.int64):
-            return self.derived(other)
-        return count_of(self.slot, self.sign, self.offset + int(other))
-
-    def __sub__(self, other: Any) -> Marker:
-        return self + -other if type(other) in (int, np.int64) else self.derived(other)
-
-    def __rsub__(self, other: Any) -> Marker:
-        return count_of(self.slot, -self.sign, -self.offset) + other
-
-    __radd__ = __iadd__ = __add__  # type: ignore[assignment]
-    __isub__ = __sub__  # type: ignore[assignment]
-
-    def __bool__(self) -> bool:
-        return bool(self != 0)
-
-    __hash__ = Marker.on_read
+def is_marker(value: Any) -> bool:
+    """`isinstance` with any other class would count as reading it."""
+    return issubclass(type(value), Marker)
 
 
-class ComparisonMarker(Marker):
-    """Whether a count stands in some relation to a number. That is known for each step."""
-
-    __slots__ = ("count", "number", "relation")
-
-    def __init__(self, count: CountMarker, relation: Callable[[Any, Any], Any], number: float) -> None:
-        super().__init__(count.origins, True)
-        self.count, self.relation, self.number = count, relation, number
-
-    def at(self, step: int) -> bool:
-        slot, count = self.count.slot, self.count
-        return self.relation(
-            count.sign * (slot.first + (slot.stride or 0) * step) + count.offset, self.number
+def holds_objects(value: Any) -> bool:
+    """Whether it is, or holds, anything that code may test with `is`, such as None or an enum's member."""
+    if is_marker(value):
+        return value.is_mutable_beyond()
+    if type(value) is bool:
+        return questions.needs_real_booleans
+    if isinstance(value, dict):
+        makes_objects = getattr(value, "default_factory", None) not in (
+            None,
+            int,
+            float,
+            list,
+            set,
+            dict,
+            Counter,
         )
-
-    def first_change(self) -> int | None:
-        """The number of the first step in which the answer is not that of an episode's first step."""
-        slot = self.count.slot
-        if not slot.stride or not math.isfinite(self.number):
-            return None
-        meeting = math.floor((self.count.sign * (self.number - self.count.offset) - slot.first) / slot.stride)
-        steps = (max(step, 1) for step in (meeting, meeting + 1))
-        return next((step + 1 for step in steps if self.at(step) != self.at(0)), None)
-
-    def __bool__(self) -> bool:
-        if not questions.is_open or questions.step is None:
-            return super().__bool__()
-        questions.compared.append(self)
-        return self.at(questions.step)
-
-    __hash__ = Marker.on_read
-
-
-def count_of(slot: Slot, sign: int, offset: int) -> CountMarker:
-    """Counts and their comparisons never change, so each is made once."""
-    if (sign, offset) not in slot.made:
-        slot.made[sign, offset] = CountMarker(slot, sign, offset)
-    return slot.made[sign, offset]
-
-
-def _relating(relation: Callable[[Any, Any], Any]) -> Any:
-    def compare(count: CountMarker, other: Any) -> Any:
-        if type(other) not in (int, float, np.int64, np.float64):
-            return count._compared(other)
-        made, key = count.slot.made, (count.sign, count.offset, relation, other)
-        if key not in made:
-            made[key] = ComparisonMarker(count, relation, float(other))
-        return bool(made[key]) if questions.needs_real_booleans else made[key]
-
-    return compare
-
-
-for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
-    setattr(CountMarker, f"__{_name}__", _relating(getattr(operator, _name)))
-
-MARKERS = frozenset({Marker, CountMarker, ComparisonMarker})
-
-
-def through_builtin(name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """What a shim of a built-in function gives for a marker or a continuous draw."""
-    if len(args) == 1 and not options:
-        if type(args[0]) in MARKERS:
-            if name == "int" and (
-                type(args[0]) is CountMarker or (not args[0].is_inside and args[0].origins[0].is_entropy)
-            ):
-                return args[0]
-            return args[0]._failing() if name in ("min", "max", "int", "float") else args[0].derived()
-        if name == "float" and hasattr(type(args[0]), "as_reward"):
-            return args[0]
-    return DECLINED
+        return makes_objects or any(map(holds_objects, value.values()))
+    if isinstance(value, tuple | list | set | frozenset | deque):
+        return any(map(holds_objects, value))
+    if isinstance(value, np.ndarray):
+        return value.dtype.hasobject
+    return isinstance(value, Enum) or not (isinstance(value, _SCALARS))
 
 
 def _is_immutable(value: Any) -> bool:
-    """A marker's own origins answer for it, unless it is a part of theirs that is now held elsewhere."""
-    if type(value) in MARKERS or hasattr(type(value), "as_reward"):
-        return True
-    return all(map(_is_immutable, value)) if type(value) is tuple else isinstance(value, _IMMUTABLE)
+    if is_marker(value):
+        return not value.is_mutable_beyond()
+    return (
+        all(map(_is_immutable, value))
+        if type(value) is tuple
+        else value is None or isinstance(value, _SCALARS)
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ import dis
 import threading
 from collections.abc import Callable
 from functools import cache
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from pargym.user_code import is_standard
 
 _FUNCTIONS = {"len", "sum", "min", "max", "sorted", "any", "all", "repr"}
 _CLASSES = {"float", "int", "str", "list", "tuple", "set", "frozenset", "dict"}
+_NUMPY_FLOATS = {"float32", "float64"}
 
 DECLINED: Any = object()  # A shim's own case returns this to leave the call to the real thing.
 
@@ -44,7 +45,7 @@ class _ClassShim(type):
 def shim(real: Any, instead: Callable[..., Any]) -> Any:
     if isinstance(real, type):
         members = {"_instead": instead, "_real": real, "__module__": real.__module__}
-        if real in (int, float, str):
+        if real in (int, float, str, np.float32, np.float64):
             members["dtype"] = np.dtype(real)  # so that `dtype=float` means the same
         return _ClassShim(real.__name__, (real,), members)
 
@@ -59,27 +60,41 @@ class BuiltinShims:
     """Those of one listing.
 
     Attributes:
-        may_shim_classes: False where the code compares `type(x)` with a class, which a shim would spoil.
+        compared: Names that the code may compare with `type(x)`, which a shim would spoil.
     """
 
     def __init__(self, instead: Callable[..., Any]) -> None:
-        self._instead, self.may_shim_classes = instead, True
+        self._instead, self.compared = instead, set[str]()
         self._placed: list[tuple[dict[str, Any], str, Any]] = []  # a module's globals, a name, and why
 
-    def add(self, module: dict[str, Any], names: set[str], reason: Any) -> bool:
-        names = (names & (_FUNCTIONS | _CLASSES if self.may_shim_classes else _FUNCTIONS)) - module.keys()
-        for name in names:
-            module[name] = shim(
-                getattr(builtins, name), lambda *args, _=name, **options: self._instead(_, args, options)
-            )
+    def add(self, module: dict[str, Any], code: CodeType, reason: Any) -> bool:
+        """Shim the built-in names that the code uses, and NumPy's floats. It says whether any is new."""
+        names, count = global_names(code), len(self._placed)
+        for name in (names & (_FUNCTIONS | (_CLASSES - self.compared))) - module.keys():
+            module[name] = self._shim(builtins, name)
             self._placed.append((module, name, reason))
-        return bool(names)
+        for name in names if _NUMPY_FLOATS & {*code.co_names} else ():
+            if module.get(name) is np:
+                module[name] = like_module(np, {each: self._shim(np, each) for each in _NUMPY_FLOATS})
+                self._placed.append((module, name, reason))
+        return len(self._placed) > count
 
     def remove(self, is_needed: Callable[[Any], bool] = lambda reason: False) -> None:
         for module, name, reason in self._placed:
             if not is_needed(reason):
                 del module[name]
+                if not hasattr(builtins, name):
+                    module[name] = np
         self._placed = [each for each in self._placed if is_needed(each[2])]
+
+    def _shim(self, module: ModuleType, name: str) -> Any:
+        return shim(getattr(module, name), lambda *args, **options: self._instead(name, args, options))
+
+
+def like_module(module: ModuleType, changes: dict[str, Any]) -> ModuleType:
+    twin = ModuleType(module.__name__)
+    vars(twin).update(vars(module) | changes)
+    return twin
 
 
 class _InUse(threading.local):
@@ -95,7 +110,7 @@ def try_shims(reason: Any) -> None:
     if frame is None or in_use.shims is None or is_standard(frame.f_globals):
         return
     is_library = frame.f_globals.get("__name__", "").startswith(("numpy.", "scipy.", "pargym."))
-    if not is_library and in_use.shims.add(frame.f_globals, global_names(frame.f_code), reason):
+    if not is_library and in_use.shims.add(frame.f_globals, frame.f_code, reason):
         send(Restart())
 
 

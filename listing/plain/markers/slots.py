@@ -21,6 +21,7 @@ class Origin:
 
     is_entropy = False  # whether it differs from episode to episode, as a seed should
     is_true = False
+    is_mutable = False  # whether it has been seen to hold a container
 
     def on_read(self) -> None:
         """Learn from it, so that the same marker is not made again. Or refuse."""
@@ -31,6 +32,12 @@ class Origin:
 
     def on_sharing(self, *, inside: bool) -> None:
         """Its value, or a part of that, may also be held by something else."""
+
+    def on_holding_objects(self) -> None:
+        """It may hold something that code can test with `is`."""
+
+    def on_entry_taken(self) -> None:
+        """Code has taken out one of its entries."""
 
 
 class Slot(Origin):
@@ -56,6 +63,7 @@ class Slot(Origin):
         self.made: dict[Any, Any] = {}
         self._changed: set[bool] = set()
         self._shared: set[bool] = set()
+        self.holds_objects = self._gives_entries = False
 
     def put(self, value: Any) -> None:
         self._holder[self._name] = value
@@ -74,6 +82,17 @@ class Slot(Origin):
     def on_sharing(self, *, inside: bool) -> None:
         self._shared |= {True, inside}
         if self._changed & self._shared:
+            promote(self.origins)
+
+    def on_holding_objects(self) -> None:
+        """No marker can notice `entry is None`."""
+        self.holds_objects = True
+        if self._gives_entries:
+            promote(self.origins)
+
+    def on_entry_taken(self) -> None:
+        self._gives_entries = True
+        if self.holds_objects or self.role is Role.STATE:
             promote(self.origins)
 
     def stop_counting(self) -> NoReturn:

@@ -14,7 +14,8 @@ import numpy as np
 
 from pargym.listing.plain.chance.continuous import ContinuousDraw
 from pargym.listing.plain.chance.generators import StandIn
-from pargym.listing.plain.markers.marker import MARKERS, ComparisonMarker, CountMarker, Marker, count_of
+from pargym.listing.plain.markers.counters import MARKERS, ComparisonMarker, CountMarker, count_of
+from pargym.listing.plain.markers.marker import Marker, holds_objects
 from pargym.listing.plain.markers.slots import Role, Slot
 from pargym.listing.plain.signals import Restart, send
 from pargym.listing.plain.state.constants import Comparison, ConstantWatch
@@ -297,14 +298,16 @@ class _StateWalk(Walk):
         if slot.role is Role.STATE or issubclass(kind, _SINGLETONS):
             return value, self.key(value, holder, name)
         if kind in MARKERS:
-            if value.origins != slot.origins and not all(origin.is_entropy for origin in value.origins):
+            if value.is_mutable_beyond(slot.origins):
                 slot.on_sharing(inside=False)
+                slot.on_holding_objects()
         elif issubclass(kind, StandIn):
             slot.usual = value
             return value, _UNREAD
         elif not issubclass(kind, _DATA):
             return value, self.key(value, holder, name)
-        elif kind not in ATOMS:
+        elif kind is not ContinuousDraw and kind not in ATOMS:
+            slot.is_mutable = True
             self._replaced.append((slot, value))
         if slot not in self._memory._markers:
             self._memory._markers[slot] = Marker(slot.origins)
@@ -329,6 +332,8 @@ class _StateWalk(Walk):
         return count_of(slot, 1, 0)
 
     def _note_sharing(self, slot: Slot, value: Any) -> None:
+        if not slot.holds_objects and holds_objects(value):
+            slot.on_holding_objects()
         parts = PositionWalk(self._constants)
         parts.key(value)
         shared = (parts.seen.keys() | parts.buffers.keys()) & (self.seen.keys() | self.buffers.keys())

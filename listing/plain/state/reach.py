@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pargym.listing.plain.markers.shims import global_names
 from pargym.listing.plain.state.values import (
     ATOMS,
@@ -102,7 +104,7 @@ class Reach:
         shared: Those of the code, which other objects can reach too.
         objects: Each object that has a namespace, by its id.
         compares_to_booleans: Whether the code has `is True` or `is False`.
-        calls_type: Whether it asks for `type(...)`.
+        beside_type: The global names in those of its functions that ask for `type(...)`.
     """
 
     def __init__(self, roots: Iterable[tuple[str, Any]], *, with_code: bool = True) -> None:
@@ -119,7 +121,7 @@ class Reach:
         self._contents: dict[tuple[Namespace, str], Contents] = {}
         self.objects: dict[int, Any] = {}
         self.shared: list[Namespace] = []
-        self.compares_to_booleans = self.calls_type = False
+        self.compares_to_booleans, self.beside_type = False, set[str]()
 
         self.roots = [
             space for prefix, root in roots if (found := self._object(prefix, root)) for space in found
@@ -230,7 +232,8 @@ class Reach:
             self._globals(function.__globals__, global_names(code), code.co_names)
             self._modules[id(function.__globals__)].assigned |= _assigned(code)
             self.compares_to_booleans |= _compares_to_booleans(code)
-            self.calls_type |= "type" in global_names(code)
+            if "type" in global_names(code):
+                self.beside_type |= global_names(code)
             for imported in _imports(code):
                 self._module(sys.modules.get(imported), code.co_names)
 
@@ -247,7 +250,8 @@ class Reach:
     def _globals(self, module: dict[str, Any], names: Iterable[str], attributes: tuple[str, ...]) -> None:
         if id(module) not in self._modules:
             self._modules[id(module)] = self._shared("the global ", module, [])
-        names = sorted(name for name in names if name in module and not name.startswith("__"))
+        # NumPy itself is left out, since a shim may take its place.
+        names = sorted(name for name in names if module.get(name, np) is not np and not name.startswith("__"))
         self._namespace(self._modules[id(module)], names)
         for name in names:
             self._module(module[name], attributes)

@@ -18,7 +18,7 @@ import numpy as np
 
 from pargym.listing.plain.chance.continuous import ContinuousDraw
 from pargym.listing.plain.chance.generators import GENERATORS
-from pargym.listing.plain.markers.marker import MARKERS
+from pargym.listing.plain.markers.counters import MARKERS
 from pargym.listing.plain.signals import refuse
 
 Key = Any  # a hashable value
@@ -193,7 +193,11 @@ class Walk:
     def _reference(self, value: Any, *_: Any) -> Key:
         self.on_reference(value)
         if isinstance(value, gym.Space):
-            return repr(value)
+            if type(value).__module__.startswith("gymnasium."):
+                return repr(value)
+            return type(value), Walk({}).key(
+                [each for name, each in vars(value).items() if name != "_np_random"]
+            )
         return "generator" if isinstance(value, GENERATORS) else value
 
     def _opaque(self, value: Any, *_: Any) -> Key:
