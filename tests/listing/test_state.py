@@ -394,5 +394,9 @@ def test_a_cache_that_outlives_reset_changes_nothing_under_a_step_limit(max_step
         def after(self, action):
             self.reward = self.costs.setdefault(self.cell, self.cell - 4)
 
-    best = sum(min(step, 4) - 4 for step in range(1, max_steps + 1))
-    assert tabulate(Cached, max_steps=max_steps).evaluate("optimal").mean == pytest.approx(best)
+    class Plain(Corridor):
+        def after(self, action):
+            self.reward = self.cell - 4
+
+    cached, plain = (tabulate(env, max_steps=max_steps).evaluate("optimal").mean for env in (Cached, Plain))
+    assert cached == pytest.approx(plain)
