@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pargym.errors import UsageError
 from pargym.literals import parse_settings
 from pargym.registry import find_game, registration
 from pargym.scripts import arguments
@@ -57,7 +58,7 @@ def run(args: Namespace) -> None:
     if find_game(args.env):  # It goes by its id, so that the preset fills in the options left open.
         env, options, name = args.env, arguments.env_kwargs(args), registration(args.env).short_name
     else:
-        env, options = arguments.env_source(args), None
+        env, options = _other_env(args), None
         name = re.sub(r"-v\d+$|[^\w-]", "", env.id.rpartition("/")[2]).lower() or "env"
     out = Path(args.out) if args.out is not None else _default_folder(name, args.resume)
     seed = args.seed[0] if args.seed and len(args.seed) == 1 else args.seed
@@ -86,7 +87,26 @@ def run(args: Namespace) -> None:
     print(f"Took {time.monotonic() - began:.0f} s.")
     sets = [word for pair in args.set for word in ("--set", pair)]
     policy = f"./{out}" if str(out) == out.name else out  # a bare name could also be a solver's
-    print("Next:", command_line(["pargym", "compare", args.env, policy, *sets]))
+    print(
+        "Next:",
+        command_line(["pargym", "compare" if isinstance(env, str) else "solve", args.env, policy, *sets]),
+    )
+
+
+def _other_env(args: Namespace) -> Any:
+    from pargym.agents.storage.runs import TABLE
+
+    try:
+        return arguments.env_source(args)
+    except UsageError as error:
+        if (
+            args.resume
+            and args.out
+            and (table := Path(args.out, TABLE)).is_file()
+            and table != Path(args.env)
+        ):
+            raise UsageError(f"{error}; to resume without the env, give {table} in its place") from error
+        raise
 
 
 def _default_folder(name: str, resume: bool) -> Path:

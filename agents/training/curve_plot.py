@@ -1,5 +1,6 @@
 """The picture of a learning curve."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from pargym.agents.training.points import Point
 from pargym.rollouts.scale import Scale
 
 _LEGEND_WIDTH = 46  # in characters
+_LOWEST_SCORE = -1  # that is shown, as long as some point is above it
 
 
 def plot_curve(
@@ -41,6 +43,12 @@ def plot_curve(
         draw_curve(axes, points, "regret", label="what its moves lost; 0 is perfect play", color="C3", **dots)
         axes.set_title("Regret", fontsize="medium")
         axes.set(ylabel="mean regret of an episode", ylim=(0, None))
+    means = [point.mean for point in points if point.mean is not None and math.isfinite(point.mean)]
+    if scale and means and min(means) < (floor := scale.mean(_LOWEST_SCORE)) < max(means):
+        # With no step limit, an early policy's return can be so low that the rest would look flat.
+        panels["mean"].set_ylim(floor, max(*means, scale.par) + (scale.par - floor) / 20)
+        if axes := panels.get("regret"):
+            axes.set_ylim(0, scale.par - floor)
     if axes := panels.get("training_return"):
         label = _label("recent episodes, while exploring", notes.get("training"))
         draw_curve(axes, points, "training_return", label=label, color="C1")

@@ -13,7 +13,9 @@ from run_folders import curve, quick, record
 
 import pargym
 from pargym import Table, UsageError, compare, load_agent, train
+from pargym.agents.training.curve_plot import plot_curve
 from pargym.agents.training.exact_validation import ExactValidator
+from pargym.agents.training.points import Point
 from pargym.scripts.main import main
 
 SMALL = {"n_envs": 64, "batch_size": 512, "n_epochs": 2, "validations": 2}
@@ -131,6 +133,19 @@ def test_a_task_that_never_ends_gets_a_discounted_curve(tmp_path):
     assert record(tmp_path)["baselines"] == pytest.approx({"random": 15, "optimal": 20})
 
 
+def test_an_agent_that_never_ends_is_kept_and_resumed(tmp_path):
+    small(Corridor(400), steps=1024, hyperparams={"net_arch": []}, out=tmp_path)
+    assert record(tmp_path)["best"]["validation_return"] == -np.inf
+    train(tmp_path / "table.npz", steps=2048, out=tmp_path, resume=True)
+    assert {row["validation_return"] for row in curve(tmp_path)} - {""} == {"-inf"}
+
+
+def test_a_hopeless_first_point_does_not_flatten_the_picture():
+    points = [Point(1, -1e9, regret=1e9), Point(2, -np.inf, regret=np.inf), Point(3, -12, regret=2)]
+    returns, regrets = plot_curve("", points, {"random": -20, "optimal": -10}, {}).axes
+    assert (returns.get_ylim(), regrets.get_ylim()) == ((-30, -9), (0, 20))
+
+
 def test_what_is_hidden_is_graded_by_what_the_agent_sees():
     env, points = limited(Tiger, 3), []
     agent = small(env, steps=2048, algo="ppo", on_validation=points.append)
@@ -197,6 +212,8 @@ def test_the_command_trains_a_files_class(tmp_path, monkeypatch, capsys):
     assert record(tmp_path / "runs/maze")["env_kwargs"] == {"cost": 2}
     main(["compare", "trained_maze.py:Maze", "runs/maze", "--episodes", "2"])
     assert "trained in Maze cost=2, and plays here in Maze." in capsys.readouterr().out
+    assert main(["train", "gone.py:Maze", "--out", "runs/maze", "--resume"]) == 2
+    assert "table.npz in its place" in capsys.readouterr().err
 
 
 @pytest.mark.slow
