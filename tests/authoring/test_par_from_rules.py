@@ -192,6 +192,7 @@ def test_par_does_not_peek_at_the_tiger(register, steps, best):
     )
     table = tabulate("Tiger-v0", env_kwargs=options)
     assert table.hidden
+    assert table.make().unwrapped.game == table.make_vec(2).game
     assert table.evaluate("optimal").mean == pytest.approx(best, abs=1e-5)
     result = compare(table, {"listen": lambda _: LISTEN}, episodes=300)
     assert result["optimal"].interval[0] < best < result["optimal"].interval[1]

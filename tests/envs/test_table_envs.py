@@ -146,6 +146,7 @@ def events(env, table, episodes):
         (observation, info), rewards, ending = env.reset(), [], (False, False)
         seen[0][table._model.observations.find(observation)] += 1
         while not any(ending):
+            assert len(rewards) < 1000
             observation, reward, *ending, info = env.step(legal_action(table, info, rng))
             rewards.append(reward)
         seen[1][*rewards[:4], len(rewards) > 4, bool(ending[0])] += 1
