@@ -1,7 +1,6 @@
 """An agent that trained in a table. It is its network's logits for each observation, and needs no torch."""
 
 import reprlib
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -12,8 +11,7 @@ from pargym.agents.agent import Agent
 from pargym.envs.game import Game
 from pargym.envs.sources.source import EnvSource
 from pargym.errors import UsageError
-from pargym.literals import as_typed
-from pargym.tabular.model import Model
+from pargym.tabular.model import Model, Origin
 from pargym.tabular.numbering import MISSING
 from pargym.tabular.observations import Observations
 from pargym.tabular.storage import digest
@@ -21,13 +19,13 @@ from pargym.types import Array
 
 
 class TableAgent(Agent):
-    """Of `table` it reads the observations and their masks. `env_kwargs` are those that it trained with."""
+    """Of `table` it reads the observations and their masks."""
 
     kind = "probabilities"
 
-    def __init__(self, table: Model, logits: Array, env_kwargs: Mapping[str, Any]) -> None:
+    def __init__(self, table: Model, logits: Array) -> None:
         self.game, self._random = None, None
-        self._table, self.logits, self._env_kwargs = table, logits, env_kwargs
+        self._table, self.logits = table, logits
         if logits.shape != (len(table.observations), table.actions.count):
             raise UsageError(f"the logits do not fit the table of {table.name}")
 
@@ -51,8 +49,8 @@ class TableAgent(Agent):
         own = self._table
         if source.table is not None and digest(source.table) == digest(own):
             return None
-        then = _described(own.name, self._env_kwargs, own.origin.wrappers)
-        now = _described(source.id, source.env_kwargs, source.wrapper_names())
+        unlisted = Origin.of(source.id, source.env_kwargs, source.wrapper_names())
+        then, now = _described(own.origin), _described(source.table.origin if source.table else unlisted)
         if then == now:
             return None if source.table is None else (then, "one of that name whose table differs")
         return then, now
@@ -105,6 +103,6 @@ class TableAgent(Agent):
         return legal
 
 
-def _described(name: str, options: Mapping[str, Any], wrappers: list[str]) -> str:
-    typed = [f"{key}={as_typed(value)}" for key, value in sorted(options.items())]
-    return " in ".join(filter(None, [" ".join([name, *typed]), ", ".join(wrappers)]))
+def _described(origin: Origin) -> str:
+    env = " ".join([origin.name, *sorted(origin.options)])
+    return f"{env} in {', '.join(origin.wrappers)}" if origin.wrappers else env

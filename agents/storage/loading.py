@@ -97,7 +97,7 @@ def _load_run(folder: Path, settings: dict[str, Any]) -> Agent:
         with reading(folder, errors=(OSError,)):
             if run.table:
                 logits = np.load(checkpoint.verified(folder) / LOGITS)
-                return TableAgent(run.read_table(folder), logits, run.env_kwargs)
+                return TableAgent(run.read_table(folder), logits)
             return load(run.game, checkpoint.verified(folder), **settings)
     except UsageError:
         if Run.read(folder) == run:

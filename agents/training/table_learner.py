@@ -24,7 +24,7 @@ class TableLearner(PPOLearner):
         logits = self.model.policy.features_extractor.logits()
         if not np.isfinite(logits).all():
             raise DivergedError
-        return TableAgent(self.setup.table, logits, self.setup.env_kwargs)
+        return TableAgent(self.setup.table, logits)
 
     def _scaled_envs(self) -> VecNormalize:
         envs = self._scaled(TableVecEnv(self.setup.played, self.params["n_envs"]))
