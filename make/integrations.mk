@@ -9,8 +9,8 @@ test-libraries: ## Test against TorchRL, Tianshou, Minigrid, rliable, pymdptoolb
 		hypothesis pytest
 	$(VENV)-libraries/bin/python -m pytest -m slow tests/integrations/test_libraries.py tests/tabular
 
-test-published: ## Tabulate envs that other people have published, in a venv of their own (five minutes)
+test-published: ## Tabulate envs that other people have published, in a venv of their own (ten minutes)
 	$(NEW_VENV) $(VENV)-published
-	$(VENV)-published/bin/python $(PIP_INSTALL) --editable . cython scikit-image
+	$(VENV)-published/bin/python $(PIP_INSTALL) --editable . cython pandas scikit-image
 	$(VENV)-published/bin/python -m pip install --quiet --no-deps --requirement tools/published_envs.txt
 	$(VENV)-published/bin/python tools/published_envs.py

@@ -129,6 +129,12 @@ class EnvSource:
         with discarding(self.make()) as twin:
             return own_generators(self.sample, twin)
 
+    def options(self) -> dict[str, Any]:
+        """A table with no env behind it has them only as text."""
+        if self.table and self.is_only_a_table:
+            return dict(each.split("=", 1) for each in self.table.origin.options)
+        return self.game.options() if self.game else dict(self.env_kwargs)
+
     def wrapper_names(self) -> list[str]:
         """What stands between the env and the policies, outermost first."""
         if self.is_native:

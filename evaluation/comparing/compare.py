@@ -88,7 +88,7 @@ def run(
     results, remarks = sum_up(source, lineup, plan, played)
     return Comparison(
         source.id,
-        source.game.options() if source.game else dict(source.env_kwargs),
+        source.options(),
         plan.seeds.tolist(),
         results,
         lineup.par,

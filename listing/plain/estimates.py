@@ -4,6 +4,7 @@ import itertools
 import sys
 import time
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any, NamedTuple, NoReturn
 
 import psutil
@@ -19,9 +20,9 @@ from pargym.tabular import graph as graphs
 from pargym.tabular.graph import Label
 
 _MAX_BYTES = 3 * 2**30
-_FIRST_ESTIMATE, _SAMPLING = 2.0, 15.0  # seconds of processor time
+_FIRST_ESTIMATE, _SAMPLING = 2.0, 12.0  # seconds of processor time
 _PROBED_MOVES, _LONGEST_PROBE = 5, 30_000
-_SAMPLED_STATES, _SAMPLED_STEPS = 4000, 20
+_SAMPLED_STATES, _SAMPLED_STEPS, _TIMED_STEPS = 4000, 20, 30
 
 
 class Position(NamedTuple):
@@ -63,7 +64,6 @@ class SizeWatch:
     def __init__(self, stepper: Stepper, search: StateSearch, bar: Bar) -> None:
         self._stepper, self._search, self._bar, self._rng = stepper, search, bar, Random(0)
         self._began, self._estimate_due, self._note_due = time.thread_time(), _FIRST_ESTIMATE, 0.0
-        self._first_replay = stepper.chance.replays - 1
         self._memory, self._has_sampled = psutil.Process().memory_info().rss, False
 
     def tick(self) -> None:
@@ -84,8 +84,7 @@ class SizeWatch:
             with self._stepper.aside():
                 self._estimate_replays()
                 if spent >= 2 * _FIRST_ESTIMATE and not self._has_sampled:
-                    self._has_sampled = True
-                    self._estimate_states(spent / (chance.replays - self._first_replay))
+                    self._estimate_states(max(_SAMPLING, spent))
 
     def refuse_states(self, size: str) -> NoReturn:
         refuse(
@@ -119,27 +118,41 @@ class SizeWatch:
         detail += f", through the draws {chance.line}"
         self._refuse_replays(f"at least {len(waiting) * width * min(counts):.2g}", detail)
 
-    def _estimate_states(self, seconds_a_replay: float) -> None:
-        """Where two random walks seldom meet in the same state, there are many: the birthday problem."""
-        search, met, meetings = self._search, Counter[Any](), 0
-        frontier: list[Any] = search.queue.get(search.steps - 1) or [None]
-        affordable = _SAMPLING / (_SAMPLED_STATES * seconds_a_replay)
-        steps = min(int(affordable), _SAMPLED_STEPS, (search.max_steps or sys.maxsize) - search.steps)
-        has_state, deadline = self._stepper.settings.state is not None, time.thread_time() + _SAMPLING
+    def _estimate_states(self, seconds: float) -> None:
+        """Where two random walks seldom meet in the same state, there are many: the birthday problem.
+
+        In a slow env the walks must be short, so it is tried again later, with more seconds.
+        """
+        met, meetings, began = Counter[Any](), 0, time.thread_time()
+        for _ in range(_TIMED_STEPS):
+            self._walk(1)
+        affordable = seconds * _TIMED_STEPS / (max(time.thread_time() - began, 1e-6) * _SAMPLED_STATES / 2)
+        left = (self._search.max_steps or sys.maxsize) - self._search.steps + 1
+        steps = max(1, min(int(affordable), _SAMPLED_STEPS, left))
+        self._has_sampled = steps == min(_SAMPLED_STEPS, left)
         for count in range(1, _SAMPLED_STATES):
-            if (chosen := self._rng.choice(frontier)) is None:  # It is still listing the starts.
-                label, key, _ = random_play(self._stepper, self._rng, 0)
-            else:
-                start = Position(search.graph.labels[chosen[0]], (chosen[0],), chosen[1])
-                label, key, _ = random_play(self._stepper, self._rng, max(steps, 1), start)
-            state = label, key[0] if has_state else key
+            state = self._walk(steps)
             meetings += met[state]
             met[state] += 1
-            if meetings > _SAMPLED_STATES**2 / (4 * graphs.MAX_STATES) or time.thread_time() > deadline:
+            if (
+                meetings > _SAMPLED_STATES**2 / (4 * graphs.MAX_STATES)
+                or time.thread_time() > began + 1.5 * seconds
+            ):
                 return
             # Some meetings are added, so that a lucky lack of them refuses no env that would fit.
             if (estimate := count * (count - 1) / 2 / (meetings + 4)) > 1.5 * graphs.MAX_STATES:
                 self.refuse_states(f"at least {estimate:.1g} states, by an estimate")
+
+    def _walk(self, steps: int) -> Hashable:
+        """The state that some random steps reach from the edge of the search."""
+        search = self._search
+        if frontier := search.queue.get(search.steps - 1):
+            node, snapshot = self._rng.choice(frontier)
+            start = Position(search.graph.labels[node], (node,), snapshot)
+            label, key, _ = random_play(self._stepper, self._rng, steps, start)
+        else:  # It is still listing the starts.
+            label, key, _ = random_play(self._stepper, self._rng, 0)
+        return label, key if self._stepper.settings.state is None else key[0]
 
     def _refuse_replays(self, count: str, detail: str) -> NoReturn:
         refuse(

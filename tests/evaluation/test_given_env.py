@@ -76,14 +76,14 @@ def test_another_envs_heading_names_its_wrappers_and_options():
     assert "FrozenLake-v1 map_name=8x8 in ClipReward, max_episode_steps=7:" in str(compare(env, ["random"]))
 
 
-def test_a_wrapper_that_reads_the_original_env_is_refused():
+def test_a_wrapper_that_reads_the_env_reads_its_own_copy():
     def make():
         inner = gym.make("CartPole-v1")
         return wrappers.TransformReward(inner, lambda reward: inner.unwrapped.state[0])
 
-    with pytest.raises(ValueError, match="give a function that makes it"):
-        compare(make(), ["random"])
-    assert len(set(compare(make, ["random"], episodes=3)["random"].returns)) == 3
+    copied, made = (compare(env, ["random"], episodes=3)["random"].returns for env in (make(), make))
+    assert len(set(made)) == 3
+    assert copied.tolist() == made.tolist()
 
 
 @pytest.mark.parametrize("name", ["train", "make_vec_env", "write_dataset"])

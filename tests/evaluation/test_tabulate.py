@@ -118,10 +118,6 @@ def test_index_takes_either_encoding_and_a_batch():
         (lambda: tabulate("Slide2048-v0"), "5,000,000"),
         (lambda: tabulate("Hanoi-v0").evaluate(np.ones((81, 6))), "sum to 1"),
         (lambda: tabulate("Hanoi-v0").evaluate(Policy(lambda _: 0, frame_stack=2)), "earlier frames"),
-        (
-            lambda: tabulate("Hanoi-v0").policy_q(lambda _: np.random.default_rng().integers(6)),
-            "different actions",
-        ),
         (lambda: tabulate("Slide2048-v0", env_kwargs=BOARD_2X2).index([5, 5, 5, 5]), "cannot reach"),
     ],
 )

@@ -28,6 +28,7 @@ def test_every_move_of_hanoi_is_one_line_of_the_triangle():
 @pytest.mark.parametrize(
     ("name", "arguments", "expected"),
     [
+        ("textbook.py", [], r"\[\[22\.  24\.4 22\.  19\.4 17\.5\]"),
         ("critic_error.py", ["--steps", 2000], r"PPO, seed 3: error [-+]\d"),
         ("unseen_positions.py", ["--steps", 4000], r"a best move in \d+ of \d+"),
         ("dagger.py", ["--rounds", 2], r"DAgger \(imitation\) +-?\d"),
