@@ -9,7 +9,7 @@ import pytest
 from gymnasium import spaces
 from plain_envs import GridWorld, Tiger, bet, limited
 
-from pargym import Table, UsageError, tabulate
+from pargym import Table, UsageError, compare, tabulate
 
 SAMPLE = Path(__file__).with_name("lake_format_1.npz")
 
@@ -94,3 +94,10 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         tabulate("Hanoi-v0").save(path)
     with pytest.raises(UsageError, match="No such file"):
         Table.load(tmp_path / "other.npz")
+
+
+def test_a_loaded_table_names_its_options_in_every_heading(tmp_path):
+    tabulate("FrozenLake-v1", env_kwargs={"is_slippery": False}).save(tmp_path / "lake.npz")
+    table = Table.load(tmp_path / "lake.npz")
+    for result in (table.evaluate("random"), compare(table, ["random"], episodes=2)):
+        assert "is_slippery=False" in str(result).splitlines()[0]

@@ -292,7 +292,7 @@ class _StateWalk(Walk):
         value = holder.get(name, MISSING)
         if type(value) is ComparisonMarker:
             value = holder[name] = bool(value)
-        kind = type(value)
+        kind: type = type(value)
         if slot.role is Role.COUNTER and self._is_start is not None:
             return self._counted(slot, value), _UNREAD
         if slot.role is Role.STATE or issubclass(kind, _SINGLETONS):
