@@ -1,7 +1,9 @@
 """The whole way from a plain env to its model: take it over, list its states, and check them."""
 
+import gc
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
@@ -39,6 +41,7 @@ from pargym.tabular.model import Model, Origin
 _TRIAL_EPISODES, _TRIAL_STEPS = 8, 12
 _MOST_RESTARTS = 1000
 _COMPARED_MAKINGS = 20
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def list_env(source: EnvSource, settings: Settings) -> EnvSource:
@@ -59,7 +62,7 @@ def list_env(source: EnvSource, settings: Settings) -> EnvSource:
         varied = set() if copier else _varied_attributes(make, env, settings)
     if isinstance(env.unwrapped, TableEnv):
         raise UsageError("its chance is in compiled code; wrap the env that it was listed from")
-    with discarding(env), discarding(other), standing_in() as stand_ins:
+    with discarding(env), discarding(other), standing_in() as stand_ins, _collecting_seldom():
         model = _Lister(env, settings, stand_ins).run(
             other, Origin.of(source.id, source.env_kwargs, wrappers), varied
         )
@@ -227,6 +230,17 @@ class _Lister:
             f"its {'reset' if questions.step is None else 'step'} raised {type(error).__name__} at "
             f"{where.filename}, line {where.lineno}: {error}{advice}"
         ) from error
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A listing makes many objects that stay, and Python would search them for garbage again and again."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_COLLECTIONS))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _is_in_library(file: str) -> bool:

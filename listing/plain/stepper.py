@@ -193,14 +193,11 @@ class Stepper:
             put(target, content)
         questions.step, self._desk.is_step = steps_before, True
         result = self._env.step(self.actions[column] if self._first is None else self._first + column)
-        if result is None:
-            refuse("its step returns nothing; let it return observation, reward, terminated, truncated, info")
-        if len(result) != 5:
-            refuse(
-                "its step is written as for the old gym; let it return observation, reward, terminated, "
-                "truncated, info"
-            )
-        observation, reward, terminated, truncated, info = result
+        try:
+            observation, reward, terminated, truncated, info = result
+        except (TypeError, ValueError):
+            fault = "returns nothing" if result is None else "is written as for the old gym"
+            refuse(f"its step {fault}; let it return observation, reward, terminated, truncated, info")
         if type(reward) is not float:
             reward = float(reward) if type(reward) is int else self._as_reward(reward)
         if not math.isfinite(reward):
