@@ -17,7 +17,7 @@ def tabulated(source: EnvSource, settings: Settings = Settings()) -> EnvSource: 
         assert listed.table is not None
         listed.table.rows  # noqa: B018  (so that too many beliefs are refused now)
     except UsageError as error:
-        if source.id in str(error):
+        if source.game and source.id in str(error):
             raise
         raise UsageError(f"cannot tabulate {source.id}: {error}") from error.__cause__
     return listed

@@ -61,6 +61,8 @@ class Slot(Origin):
         self.first: Any = None
         self.stride: int | None = None
         self.made: dict[Any, Any] = {}
+        # Each may hold False for the value itself, and True for a part of it. A change to what is also
+        # shared could be seen through another attribute, so the slot is then part of the state.
         self._changed: set[bool] = set()
         self._shared: set[bool] = set()
         self.holds_objects = self._gives_entries = False

@@ -292,7 +292,7 @@ class _StateWalk(Walk):
         value = holder.get(name, MISSING)
         if type(value) is ComparisonMarker:
             value = holder[name] = bool(value)
-        kind: type = type(value)
+        kind = type(value)
         if slot.role is Role.COUNTER and self._is_start is not None:
             return self._counted(slot, value), _UNREAD
         if slot.role is Role.STATE or issubclass(kind, _SINGLETONS):
@@ -306,7 +306,7 @@ class _StateWalk(Walk):
             return value, _UNREAD
         elif not issubclass(kind, _DATA):
             return value, self.key(value, holder, name)
-        elif kind is not ContinuousDraw and kind not in ATOMS:
+        elif kind not in ATOMS and not isinstance(value, ContinuousDraw):
             slot.is_mutable = True
             self._replaced.append((slot, value))
         if slot not in self._memory._markers:
