@@ -35,6 +35,16 @@ venv/bin/pargym watch Slide2048 pretrained --explain --record game.mp4
 
 $pip install --constraint clone/constraints.txt "$(echo wheels/*.whl)[train]"
 main_job from-wheel
+
+# The manual's env, which knows nothing of pargym. Its saved table needs none of its code.
+awk '/^```python/ { copy = 1; next } copy && /^```/ { exit } copy' clone/docs/solve.md > myenv.py
+venv/bin/pargym solve myenv.py:Maze --plot maze.png --save maze.npz
+venv/bin/pargym train myenv.py:Maze --steps 500000 --out runs/maze
+venv/bin/python -c 'import numpy; numpy.save("ana.npy", numpy.zeros((5, 5, 4)))'
+venv/bin/pargym solve myenv.py:Maze runs/maze ana.npy
+rm myenv.py
+venv/bin/pargym solve maze.npz runs/maze
+
 $pip uninstall --yes pargym
 $pip install --constraint clone/constraints.txt "git+file://$checkout"
 main_job from-git
