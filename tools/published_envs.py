@@ -77,7 +77,7 @@ DRAWN = {
         ("ophthasim", "ophthasim/GlaucomaIOP-v0", "continuous draw"),
         ("crosswalk_env", "crosswalk-v1", "states"),
         ("multi_level_maze", "MultiLevelMaze-v0", "states"),
-        ("envpack", "envpack/2048-v0", NO_ANSWER),
+        ("envpack", "envpack/2048-v0", "states"),
         ("rlnav", "GridWorld-v0", "AttributeError"),
         ("boing_gym", "Boing-v0", NO_ANSWER),
         ("flappy_bird_gymnasium", "FlappyBird-v0", NO_ANSWER),
