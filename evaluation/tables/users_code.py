@@ -109,7 +109,7 @@ class UsersCode:
                 # Each successor is as likely as any other, so that rare pasts come up too.
                 if not len(following := chain.indices[chain.indptr[place] : chain.indptr[place + 1]]):
                     break
-                place = rng.choice(following)
+                place = rng.choice(following.tolist())
         pairs = np.column_stack(chain.nonzero())
         places = np.concatenate([order, pairs[:: len(pairs) // (most + 1) + 1].ravel()]).astype(np.int64)
         if self._missed.find_suspects():

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
+from toy_text import TAXI
 
 import pargym
 from pargym import Policy, UsageError, compare, greedy, tabulate
@@ -99,7 +100,7 @@ def means(env, policy):
 
 @pytest.fixture(scope="module")
 def taxi():
-    return tabulate("Taxi-v4", max_steps=30)
+    return tabulate(TAXI, max_steps=30)
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from run_folders import NTUPLE, quick_ntuple
+from toy_text import TAXI
 
 import pargym
 from pargym import UsageError, compare
@@ -164,7 +165,7 @@ def test_a_risk_that_never_went_wrong_is_no_cheating():
 
 
 def test_a_tables_optimal_allows_only_for_a_failure_that_it_can_have():
-    best = compare("Taxi-v4")["optimal"]
+    best = compare(TAXI)["optimal"]
     assert best.mean - 0.6 < best.interval[0] < 7.93 < best.interval[1] < best.mean + 0.6
     best = compare(Lottery(ruin=0.002), ["optimal"], episodes=20, seed=0)["optimal"]
     assert best.returns.min() == 1

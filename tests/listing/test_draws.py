@@ -104,7 +104,7 @@ PYTHON = [
     "r.randrange(10, 0, -4)",
     "r.getrandbits(2)",
     "r.choice('aab'), r.choice([[0], [1]])",
-    "written_through(r.choice)",
+    "written_through(lambda rows: r.choice(list(rows)))",
     "r.choices([0, 1, 2], [1, 0, 3], k=2)",
     "r.choices(range(3), cum_weights=[1, 2, 6])",
     "r.choices([1], k=0), r.sample(range(3), 2)",

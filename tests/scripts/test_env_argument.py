@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from toy_text import TAXI
 
 import pargym
 from pargym.scripts.main import main
@@ -68,7 +69,7 @@ def test_a_saved_table_is_compared_and_watched(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["Taxi-v3"], "Taxi-v4"),
+        (["Taxi-v2"], TAXI),
         (["misnamed.py"], "misnamed.py:MyEnv"),
         (["misnamed.py:Maz"], "has no 'Maz'; its envs are Maze"),
         (["absent.py:Maze"], "No such file"),
