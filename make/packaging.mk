@@ -26,5 +26,5 @@ test-newest: ## Run the tests that need no extra, on the newest Python and the n
 	$(NEWEST_PYTHON) -m venv --clear build/newest
 	build/newest/bin/python -m pip install --quiet --editable . hypothesis ipython pytest pytest-xdist
 	NUMBA_CACHE_DIR=build/newest/cache build/newest/bin/python -m pytest -n 2 --dist loadfile \
-		tests/core tests/envs tests/solvers tests/scripts tests/viewer \
+		tests/core tests/envs tests/listing tests/tabular tests/solvers tests/scripts tests/viewer \
 		tests/evaluation/test_compar*.py tests/agents/test_ntuple.py tests/evaluation/test_statistics.py

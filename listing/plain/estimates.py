@@ -21,6 +21,7 @@ from pargym.tabular.graph import Label
 
 _MAX_BYTES = 3 * 2**30
 _FIRST_ESTIMATE, _SAMPLING = 2.0, 12.0  # seconds of processor time
+_BETWEEN_NOTES = 0.2  # seconds
 _PROBED_MOVES, _LONGEST_PROBE = 5, 30_000
 _SAMPLED_STATES, _SAMPLED_STEPS, _TIMED_STEPS = 4000, 20, 30
 
@@ -72,7 +73,7 @@ class SizeWatch:
             self._refuse_replays(f"more than {chance.replays - 1:,}", "")
         if time.monotonic() < self._note_due:
             return
-        self._note_due, spent = time.monotonic() + 0.2, time.thread_time() - self._began
+        self._note_due, spent = time.monotonic() + _BETWEEN_NOTES, time.thread_time() - self._began
         self._bar.update(
             note=f"{len(search.nodes):,} found in {search.steps:,} steps, by {chance.replays:,} replays"
         )

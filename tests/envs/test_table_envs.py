@@ -13,10 +13,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from plain_envs import GridWorld, Pig, Tiger, limited
-from sb3_contrib import MaskablePPO
 from scipy import stats
-from stable_baselines3.common.env_checker import check_env as check_for_sb3
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 import pargym
 from pargym import Table, UsageError
@@ -193,6 +190,7 @@ def test_each_of_many_outcomes_has_its_chance():
 
 
 def test_noise_of_another_form_is_refused_and_still_evaluated(tmp_path):
+    pytest.importorskip("stable_baselines3")
     pargym.tabulate(TwoUniforms).save(tmp_path / "table.npz")
     table = Table.load(tmp_path / "table.npz")
     for play in (table.make, table.make_vec, table.make_vec_env, lambda: pargym.compare(table, ["random"])):
@@ -207,9 +205,9 @@ def test_the_checkers_pass(name):
     env, original = table_of(name).make(), ENVS[name]()
     assert (env.observation_space, env.action_space) == (original.observation_space, original.action_space)
     check_env(env)
-    if name != "cards":  # Stable-Baselines3 has no Tuple observations.
-        check_for_sb3(env)
     assert list(env.reset()[1]) == ["action_mask"]
+    if name != "cards":  # Stable-Baselines3 has no Tuple observations.
+        pytest.importorskip("stable_baselines3.common.env_checker").check_env(env)
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
@@ -237,8 +235,8 @@ def test_the_batch_is_gymnasiums_batch_of_single_envs(name, mode):
 
 @pytest.mark.parametrize("name", ["lake", "cards", "grid", "deadline"])
 def test_the_vec_env_is_a_dummy_vec_env_of_single_envs(name):
-    table = table_of(name)
-    ours, theirs = table.make_vec_env(5, seed=3), DummyVecEnv([table.make] * 5)
+    vec_env, table = pytest.importorskip("stable_baselines3.common.vec_env"), table_of(name)
+    ours, theirs = table.make_vec_env(5, seed=3), vec_env.DummyVecEnv([table.make] * 5)
     theirs.seed(3)
     ours.action_space.seed(0)
     np.testing.assert_equal(ours.reset(), theirs.reset())
@@ -255,7 +253,8 @@ def test_the_vec_env_is_a_dummy_vec_env_of_single_envs(name):
 @pytest.mark.parametrize("name", ["lake", "grid", "deadline"])
 def test_maskable_ppo_learns_in_it(name):
     policy = "MultiInputPolicy" if name == "grid" else "MlpPolicy"
-    model = MaskablePPO(policy, table_of(name).make_vec_env(4), n_steps=16, n_epochs=1).learn(64)
+    algorithm = pytest.importorskip("sb3_contrib").MaskablePPO
+    model = algorithm(policy, table_of(name).make_vec_env(4), n_steps=16, n_epochs=1).learn(64)
     assert len(model.ep_info_buffer) >= 8  # No episode is longer than 6 steps.
 
 
@@ -311,6 +310,7 @@ def test_a_copy_goes_on_alike_and_alone(duplicate):
 
 
 def test_its_envs_stand_for_the_table():
+    pytest.importorskip("stable_baselines3")
     table = table_of("lake")
     for env in (table.make(), table.make, table.make_vec(2), table.make_vec_env(2)):
         again = pargym.tabulate(env)
@@ -329,6 +329,7 @@ def test_a_wrapper_around_it_is_played_and_not_passed_over():
 
 
 def test_a_games_table_gives_the_game():
+    pytest.importorskip("stable_baselines3")
     table = pargym.tabulate(gym.make("Hanoi-v0", disks=2, max_episode_steps=3))
     env, envs, vec_env = table.make(), table.make_vec(2), table.make_vec_env(2)
     assert env.unwrapped.game == envs.game == vec_env.game == gym.make("Hanoi-v0", disks=2).unwrapped.game
@@ -357,6 +358,7 @@ def test_workers_play_the_same_episodes(loaded):
 
 
 def test_a_task_counts_the_steps_of_a_tables_batches(loaded):
+    pytest.importorskip("stable_baselines3")
     starts = []
 
     def method(task, seed):

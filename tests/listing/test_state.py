@@ -330,6 +330,7 @@ def scattered(env, action):
 )
 def test_an_env_that_is_plainly_too_large_is_refused_by_an_estimate(methods, cause, monkeypatch):
     monkeypatch.setattr(estimates, "_FIRST_ESTIMATE", 0)
+    monkeypatch.setattr(estimates, "_BETWEEN_NOTES", 0)
     monkeypatch.setattr(graph, "MAX_STATES", 5000)
     with pytest.raises(UsageError, match=cause):
         tabulate(

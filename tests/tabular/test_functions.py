@@ -7,7 +7,6 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-import torch
 from plain_envs import Corridor, Tiger, bet, limited
 from scipy import stats
 
@@ -116,7 +115,6 @@ def decaying(cell, epsilon=[1.0]):  # noqa: B006
         (functools.cache(lambda seen: random.randrange(2)), "saw before"),
         (lambda seen, info: int(info["step"] > 3), r'info\["step"\]'),
         (lambda seen: int(time.time() % 1 < 0.5), "clock"),
-        (lambda seen: int(torch.rand(1) < 1e-9), "torch's global generator"),
         (lambda seen: int(stats.bernoulli.rvs(1e-9)), "out of pargym's reach"),
         (lambda seen: int(RNG.beta(1, 2) < 0.5), "beta"),
         (lambda seen: int(np.argmax(RNG.random(2))), "continuous draw at .*test_functions.py"),
@@ -125,3 +123,9 @@ def decaying(cell, epsilon=[1.0]):  # noqa: B006
 def test_a_function_with_a_memory_or_unlisted_chance_is_refused(policy, cause):
     with pytest.raises(UsageError, match=f"{cause}.*compare"):
         tabulate(Maze).evaluate(policy)
+
+
+def test_a_function_that_draws_with_torch_is_refused():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(UsageError, match="torch's global generator"):
+        tabulate(Maze).evaluate(lambda seen: int(torch.rand(1) < 1e-9))

@@ -19,7 +19,12 @@ from pargym.listing.plain.signals import REPLAY, Abandon, Restart, callers, is_o
 
 _PATIENCE = 3000  # passes, after which a loop that has joined no replays is not worth tracing
 _GATHERING = {"LIST_APPEND", "SET_ADD", "MAP_ADD"}
-_RETURNS = [["RETURN_VALUE"], ["POP_TOP", "RETURN_CONST"], ["POP_TOP", "LOAD_CONST", "RETURN_VALUE"]]
+_RETURNS = [  # as each version of Python compiles them
+    ["RETURN_VALUE"],
+    ["POP_TOP", "RETURN_CONST"],
+    ["POP_TOP", "LOAD_CONST", "RETURN_VALUE"],
+    ["POP_TOP", "LOAD_COMMON_CONSTANT", "RETURN_VALUE"],
+]
 
 
 class Loop(NamedTuple):
@@ -166,6 +171,8 @@ def _loops_of(code: CodeType) -> tuple[Loop, ...]:
     for each in instructions:
         if each.opcode in dis.hasjrel and each.argval <= each.offset:
             ends[each.argval] = each.offset
+    for head in sorted(ends, reverse=True):  # An inner loop may lie past the outer one's last jump back.
+        ends[head] = max(last for inner, last in ends.items() if head <= inner <= ends[head])
     loops = []
     for head, last in ends.items():
         inside = [

@@ -299,6 +299,6 @@ def _imports(code: types.CodeType) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def _compares_to_booleans(code: types.CodeType) -> bool:
     return any(
-        first.opname == "LOAD_CONST" and type(first.argval) is bool and second.opname == "IS_OP"
+        first.argrepr in ("True", "False") and second.opname == "IS_OP"
         for first, second in pairwise(dis.get_instructions(code))
     )
