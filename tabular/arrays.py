@@ -20,7 +20,7 @@ def model_from_arrays(
 ) -> Model:
     """The arguments are those of `Table.from_arrays`."""
     entries = read_entries(transitions, rewards)
-    size, has_masks = entries.size, legal is not None or not entries.offered.all()
+    size = entries.size
     legal = (
         entries.offered if legal is None else entries.offered & _flags("legal", legal, entries.offered.shape)
     )
@@ -47,7 +47,7 @@ def model_from_arrays(
     for number in range(size):
         observations.add(number)
     return Model(
-        Origin("MDP", has_masks=has_masks, starts_anywhere=True),
+        Origin("MDP", starts_anywhere=True),
         states,
         outcomes,
         np.concatenate([np.arange(size), twins]),

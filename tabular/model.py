@@ -38,7 +38,6 @@ class Origin:
         seeds: Those that the starts were taken from, if any.
         ignored: The attributes that were found not to matter.
         changing: All the attributes that play changes. By the others, the same env can be recognised.
-        has_masks: Whether its `info` has an `action_mask`.
         starts_anywhere: Whether an observation is the whole state, so that an episode may begin at any.
     """
 
@@ -47,7 +46,6 @@ class Origin:
     seeds: list[int] | None = None
     ignored: list[str] = field(default_factory=list)
     changing: list[str] = field(default_factory=list)
-    has_masks: bool = True
     starts_anywhere: bool = False
     board: Board | None = None
     options: list[str] = field(default_factory=list)

@@ -25,7 +25,7 @@ from pargym.listing.plain.checks.play import Disagreement, PlayCheck
 from pargym.listing.plain.estimates import SizeWatch, random_play
 from pargym.listing.plain.markers.marker import questions
 from pargym.listing.plain.markers.slots import Role, Slot
-from pargym.listing.plain.recognising import differences, prefixed
+from pargym.listing.plain.recognising import differences, outside, prefixed
 from pargym.listing.plain.search import StateSearch, TooManyStates
 from pargym.listing.plain.settings import Settings
 from pargym.listing.plain.signals import Refusal, Restart
@@ -102,9 +102,8 @@ class _Lister:
 
     def _require_set_by_reset(self, names: set[str]) -> None:
         """An env that cannot be copied must be the same each time that it is made, once it is reset."""
-        anew = tuple(place.slot.label for place in self._memory.places if not place.slot.is_carried)
-        inside = tuple(f"{label}." for label in anew)
-        if varied := sorted(name for name in names if name not in anew and not name.startswith(inside)):
+        anew = [place.slot.label for place in self._memory.places if not place.slot.is_carried]
+        if varied := outside(sorted(names), anew):
             remedy = "let it draw in reset, or give it a seed"
             if not self._settings.may_copy:
                 remedy = "give pargym.tabulate(env) in its place"
@@ -176,7 +175,6 @@ class _Lister:
                 if slot.role is not Role.STATE and slot.was_ignored and not slot.was_compared
             ],
             changing=[slot.label for slot in slots],
-            has_masks=stepper.has_masks,
             starts_anywhere=describing.is_toy_text(env) and len(set(graph.labels)) == len(graph.labels),
             board=describing.board_of(env),
         )

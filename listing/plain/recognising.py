@@ -1,6 +1,6 @@
 """Telling whether two env objects are the same env, by their classes, wrappers and constant attributes."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -33,12 +33,13 @@ def prefixed(chain: list[Any]) -> list[tuple[str, Any]]:
 def differences(one: Any, other: Any, ignored: Collection[str] = ()) -> list[str]:
     """The attributes in which two envs differ. One that only the first has does not count."""
     mine, theirs = _attributes(one), _attributes(other)
-    inside = tuple(f"{label}." for label in ignored)
-    return [
-        label
-        for label, key in theirs.items()
-        if label not in ignored and not label.startswith(inside) and mine.get(label, MISSING) != key
-    ]
+    return [label for label in outside(theirs, ignored) if mine.get(label, MISSING) != theirs[label]]
+
+
+def outside(labels: Iterable[str], attributes: Collection[str]) -> list[str]:
+    """The labels that name none of those attributes, nor a part of one."""
+    parts = tuple(f"{attribute}." for attribute in attributes)
+    return [label for label in labels if label not in attributes and not label.startswith(parts)]
 
 
 def require_same_env(env: Any, source: EnvSource) -> None:

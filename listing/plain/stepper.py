@@ -67,7 +67,7 @@ class Stepper:
         questions.asked.clear()
         self.memory.begin()
         self.observations, self._moves = Observations(), 0
-        self.has_masks = self.has_noise = False
+        self.has_noise = False
         self.chance.sampler = None
         self.limits: Limits | None = None
         self.leftovers: dict[tuple[Any, ...], Snapshot] = {}
@@ -260,7 +260,6 @@ class Stepper:
             raise invalid(
                 'info["action_mask"]', given, f"a 0 or 1 for each of the {self.actions.count} actions"
             )
-        self.has_masks = True
         return legal.tobytes() if 0 < np.count_nonzero(legal) < len(legal) else None
 
     def _key(self, *, is_start: bool) -> Any:
